@@ -1,0 +1,126 @@
+"""Whose standard errors a study reproduces. A convention is a row of data, never a branch."""
+
+from dataclasses import dataclass, replace
+from enum import Enum
+from typing import Literal, NamedTuple, TypeAlias
+
+ConventionName: TypeAlias = Literal["stata", "areg", "xtreg", "r", "fixest", "statsmodels"]
+Family: TypeAlias = Literal["ols", "iv", "ml"]
+
+
+class Scale(Enum):
+    """The finite-sample factor, for N observations, K parameters and G clusters or periods."""
+
+    NONE = "1"
+    H = "N/(N−K)"
+    N = "N/(N−1)"
+    M = "(N−1)/(N−K)"
+    G = "G/(G−1)"
+    C = "G/(G−1)·(N−1)/(N−K)"
+
+
+class Law(Enum):
+    """The distribution that tests and intervals refer to."""
+
+    NORMAL = "normal"
+    RESIDUAL = "t(N−K)"
+    GROUPS = "t(G−1)"
+
+
+class Adjustment(NamedTuple):
+    scale: Scale
+    law: Law
+
+
+@dataclass(frozen=True)
+class Rule:
+    """How one command of one package finishes each kind of variance."""
+
+    command: str
+    iid: Adjustment
+    hetero: Adjustment
+    cluster: Adjustment
+    hac: Adjustment
+    robust: Literal["hetero", "hc3", "first_effect"] = "hetero"
+    # Several ways of clustering: each term with its own G, or one factor from the smallest.
+    multiway: Literal["each", "min"] = "each"
+    # Absorbed effects left out of K when clustering: none, those nested in clusters, the first.
+    uncounted: Literal["none", "nested", "first"] = "none"
+
+
+@dataclass(frozen=True)
+class Convention:
+    plain: dict[Family, Rule]
+    absorbed: dict[Family, Rule]
+    drops_singletons: bool = False
+    prewhitens: bool = False
+    information: Literal["observed", "expected"] = "observed"
+    sigma_is_parameter: bool = False
+
+    def rule(self, family: Family, absorbs: bool) -> Rule:
+        return (self.absorbed if absorbs else self.plain)[family]
+
+
+LARGE = Adjustment(Scale.NONE, Law.NORMAL)
+SMALL = Adjustment(Scale.H, Law.RESIDUAL)
+SMALL_GROUPS = Adjustment(Scale.C, Law.GROUPS)
+
+
+def _z(scale: Scale) -> Adjustment:
+    return Adjustment(scale, Law.NORMAL)
+
+
+def _t(scale: Scale) -> Adjustment:
+    return Adjustment(scale, Law.RESIDUAL)
+
+
+def _large(command: str) -> Rule:
+    return Rule(command, LARGE, LARGE, LARGE, LARGE)
+
+
+REGRESS = Rule("Stata's regress", SMALL, SMALL, SMALL_GROUPS, SMALL)
+STATA_ML = Rule("Stata's maximum likelihood", LARGE, _z(Scale.N), _z(Scale.G), _z(Scale.N))
+REGHDFE = replace(REGRESS, command="Stata's reghdfe", multiway="min", uncounted="nested")
+AREG = replace(REGRESS, command="Stata's areg")
+XTREG = replace(REGRESS, command="Stata's xtreg, fe", robust="first_effect", uncounted="first")
+STATA: dict[Family, Rule] = {"ols": REGRESS, "iv": _large("Stata's ivregress"), "ml": STATA_ML}
+
+R_LM = Rule("R's lm with sandwich", SMALL, SMALL, _t(Scale.C), _t(Scale.NONE), robust="hc3")
+R: dict[Family, Rule] = {
+    "ols": R_LM,
+    "iv": replace(R_LM, command="R's ivreg with sandwich", cluster=_t(Scale.G)),
+    "ml": Rule("R's glm with sandwich", LARGE, _z(Scale.H), _z(Scale.G), LARGE, robust="hc3"),
+}
+
+FEOLS = replace(REGHDFE, command="fixest's feols", hac=SMALL_GROUPS)
+FEGLM = Rule("fixest's feglm", _z(Scale.M), _z(Scale.H), _z(Scale.C), _z(Scale.C))
+FIXEST: dict[Family, Rule] = {
+    "ols": FEOLS,
+    "iv": FEOLS,
+    "ml": replace(FEGLM, multiway="min", uncounted="nested"),
+}
+
+STATSMODELS: dict[Family, Rule] = {
+    "ols": Rule("statsmodels' OLS", SMALL, _z(Scale.H), _z(Scale.C), LARGE),
+    "iv": _large("linearmodels' IV2SLS"),
+    "ml": replace(_large("statsmodels' maximum likelihood"), cluster=_z(Scale.C)),
+}
+
+CONVENTIONS: dict[ConventionName, Convention] = {
+    "stata": Convention(
+        STATA,
+        {
+            "ols": REGHDFE,
+            "iv": replace(REGHDFE, command="Stata's ivreghdfe"),
+            "ml": replace(STATA_ML, command="Stata's ppmlhdfe", multiway="min"),
+        },
+        drops_singletons=True,
+    ),
+    "areg": Convention(STATA, {"ols": AREG, "iv": AREG, "ml": STATA_ML}),
+    "xtreg": Convention(
+        STATA, {"ols": XTREG, "iv": XTREG, "ml": replace(STATA_ML, robust="first_effect")}
+    ),
+    "r": Convention(R, R, prewhitens=True, information="expected", sigma_is_parameter=True),
+    "fixest": Convention(FIXEST, FIXEST, drops_singletons=True, information="expected"),
+    "statsmodels": Convention(STATSMODELS, STATSMODELS),
+}

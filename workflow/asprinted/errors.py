@@ -1,0 +1,54 @@
+"""The one kind of error that users see."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class UserError(ValueError):
+    """A mistake in a study or its data: the cause, and what to do about it.
+
+    Code far from the study file gives `about`, the word at fault; `Source.blame` finds its line.
+    """
+
+    def __init__(
+        self,
+        cause: str,
+        advice: str = "",
+        *,
+        about: str = "",
+        file: str = "",
+        line: int | None = None,
+    ) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.advice = advice
+        self.about = about
+        self.file = file
+        self.line = line
+
+    def __str__(self) -> str:
+        place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
+        head = f"{place}: {self.cause}" if place else self.cause
+        return f"{head}\n  {self.advice}" if self.advice else head
+
+
+def nearest(word: str, known: Iterable[str], count: int = 1) -> list[str]:
+    by_lower = {name.lower(): name for name in known}
+    return [by_lower[name] for name in difflib.get_close_matches(word.lower(), by_lower, count)]
+
+
+def listing(names: Iterable[str], most: int = 12) -> str:
+    items = list(names)
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def unknown(kind: str, word: str, known: Iterable[str]) -> UserError:
+    """The error for a name that is not among `known`, with the nearest that is."""
+    names = list(known)
+    if close := nearest(word, names):
+        advice = f"Did you mean '{close[0]}'?"
+    else:
+        advice = f"Choose from: {listing(names, 30)}." if names else "None is defined."
+    line = getattr(word, "line", None)
+    return UserError(f"there is no {kind} '{word}'", advice, about=str(word), line=line)

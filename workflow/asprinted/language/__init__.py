@@ -1,0 +1,1 @@
+"""Expressions and formulas: parsed without data, evaluated without `eval`."""

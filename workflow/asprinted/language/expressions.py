@@ -1,0 +1,131 @@
+"""The parser of expressions."""
+
+from functools import lru_cache
+
+from asprinted.errors import UserError
+from asprinted.language.signatures import check_count, check_function
+from asprinted.language.tokens import Tokens
+from asprinted.language.tree import (
+    AND,
+    BINDING,
+    COMPARISON,
+    NOT,
+    OR,
+    SIGN,
+    Call,
+    Name,
+    Node,
+    Number,
+    Text,
+)
+
+LONGEST_CHAIN = 150
+TRUTHS = {
+    **dict.fromkeys(["true", "True", "TRUE"], 1.0),
+    **dict.fromkeys(["false", "False", "FALSE"], 0.0),
+}
+
+
+@lru_cache(maxsize=4096)
+def parse_expression(source: str) -> Node:
+    tokens = Tokens(source)
+    node = expression(tokens)
+    tokens.finish()
+    return node
+
+
+def expression(tokens: Tokens, weakest: int = OR) -> Node:
+    """Read on while operators bind at least as tightly as `weakest`."""
+    with tokens.nested():
+        node = _operand(tokens)
+        for _ in range(LONGEST_CHAIN):
+            operator = "in" if tokens.symbol() == "not" else tokens.symbol()
+            binding = BINDING.get(operator, 0)
+            if binding < weakest:
+                return node
+            if binding == COMPARISON:
+                node = _comparisons(tokens, node)
+            else:
+                tokens.pop()
+                right = expression(tokens, SIGN if operator == "^" else binding + 1)
+                node = Call(operator, (node, right))
+    raise UserError(
+        f"the expression chains more than {LONGEST_CHAIN} operators", "Use rowsum(), or `in`."
+    )
+
+
+def _comparisons(tokens: Tokens, left: Node) -> Node:
+    """`a < b <= c` is `a < b & b <= c`."""
+    negated = tokens.take("not")
+    if negated or tokens.symbol() == "in":
+        tokens.expect("in")
+        member = Call("in", (left, _list(tokens)))
+        return Call("!", (member,)) if negated else member
+    operator = tokens.pop().text
+    right = expression(tokens, COMPARISON + 1)
+    test = Call(operator, (left, right))
+    if BINDING.get(tokens.symbol()) != COMPARISON:
+        return test
+    with tokens.nested():
+        return Call("&", (test, _comparisons(tokens, right)))
+
+
+def _list(tokens: Tokens) -> Node:
+    if tokens.next[:2] == ("word", "c"):
+        tokens.pop()
+    if tokens.take("("):
+        return Call("list", _arguments(tokens, ")"))
+    tokens.expect("[")
+    return Call("list", _arguments(tokens, "]"))
+
+
+def _arguments(tokens: Tokens, closing: str) -> tuple[Node, ...]:
+    found = []
+    while not tokens.take(closing):
+        found.append(expression(tokens))
+        if tokens.symbol() != closing and not tokens.take(","):
+            raise tokens.unexpected(f"A ',' or a '{closing}' belongs there.")
+    return tuple(found)
+
+
+def _operand(tokens: Tokens) -> Node:
+    if tokens.take("not"):
+        return Call("!", (expression(tokens, NOT),))
+    if tokens.take("!"):
+        return _negation(tokens)
+    if tokens.take("-"):
+        return Call("neg", (expression(tokens, SIGN),))
+    if tokens.take("+"):
+        return expression(tokens, SIGN)
+    return atom(tokens)
+
+
+def _negation(tokens: Tokens) -> Node:
+    """Stata negates the next value and R the whole comparison, so `!x > 1` is refused."""
+    node = expression(tokens, SIGN)
+    if tokens.symbol() == "in":
+        node = _comparisons(tokens, node)
+    if BINDING.get(tokens.symbol(), 0) > AND:
+        raise tokens.unexpected("Stata and R read this ! differently. Write !(...) or (!x).")
+    return Call("!", (node,))
+
+
+def atom(tokens: Tokens) -> Node:
+    """A literal, a column, a call, or an expression in brackets."""
+    if tokens.take("("):
+        node = expression(tokens)
+        tokens.expect(")")
+        return node
+    if tokens.next.kind in ("symbol", "end"):
+        raise tokens.unexpected("A number, a column or a function belongs there.")
+    kind, text, _ = tokens.pop()
+    if kind == "number":
+        return Number(float(text), text)
+    if kind == "text":
+        return Text(text[1:-1])
+    if kind == "word" and tokens.take("("):
+        check_function(text)
+        arguments = _arguments(tokens, ")")
+        check_count(text, len(arguments))
+        return Call(text, arguments)
+    return Number(TRUTHS[text], text) if kind == "word" and text in TRUTHS else Name(text)

@@ -1,0 +1,68 @@
+"""Rows placed in time, so that a lag is found by the value of time and never by the row."""
+
+import numpy as np
+import pandas as pd
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.language.tree import level_name
+from asprinted.language.values import Groups, Values
+
+
+def periods(time: Values, name: str) -> Array:
+    """Time as whole numbers. Dates count years, quarters, months, weeks or days, as they fall."""
+    if isinstance(time, pd.Categorical):
+        return np.asarray(np.append(_calendar_periods(time.categories, name), np.nan)[time.codes])
+    if (broken := np.flatnonzero(time % 1 > 0)).size:
+        raise UserError(
+            f"the time column '{name}' holds {level_name(time[broken[0]])}, not a whole number",
+            "Derive a count of periods, such as 4 * year + quarter.",
+            about=name,
+        )
+    return time
+
+
+def _calendar_periods(levels: pd.Index, name: str) -> Array:
+    dates = pd.to_datetime(levels, format="ISO8601", errors="coerce")
+    if dates.hasnans:
+        raise UserError(
+            f"the time column '{name}' holds '{levels[dates.isna()][0]}', which is not a date",
+            "Use whole numbers, or dates such as 2020-03-31.",
+            about=name,
+        )
+    months, days = (np.asarray(dates, f"datetime64[{unit}]").astype(np.int64) for unit in "MD")
+    monthly = len(np.unique(months)) == len(months)
+    counts, lengths = (months, (12, 3, 1)) if monthly else (days, (7, 1))
+    step = next(length for length in lengths if len(np.unique(counts % length)) <= 1)
+    return np.asarray(counts // step, float)
+
+
+class Timeline:
+    """At most one row for each unit and period."""
+
+    def __init__(self, time: Values, name: str, units: Groups | None = None) -> None:
+        counted = periods(time, name)
+        unit = np.zeros(len(counted), np.int64) if units is None else units.codes
+        self.placed = np.flatnonzero(~np.isnan(counted) & (unit >= 0))
+        self.length = len(counted)
+        known = counted[self.placed]
+        self.period = (known - known.min(initial=np.inf)).astype(np.int64)
+        self.span = int(self.period.max(initial=0)) + 1
+        self.keys = pd.Index(unit[self.placed] * self.span + self.period)
+        if not self.keys.is_unique:
+            repeated = level_name(time[self.placed[self.keys.duplicated().argmax()]])
+            advice = "Name the column that tells the units of the panel apart, or aggregate first."
+            raise UserError(
+                f"{name} = {repeated} is repeated" + (" within one unit" if units else ""),
+                "Lags need one row for each unit and period." if units else advice,
+                about=name,
+            )
+
+    def earlier(self, lag: int) -> Array:
+        """For each row, the row of its unit `lag` periods before it; -1 where there is none."""
+        found = np.full(self.length, -1)
+        if abs(lag) < self.span:
+            match = self.keys.get_indexer(self.keys - lag)
+            inside = (match >= 0) & (self.period >= lag) & (self.period - lag < self.span)
+            found[self.placed[inside]] = self.placed[match[inside]]
+        return found

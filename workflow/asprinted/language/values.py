@@ -1,0 +1,133 @@
+"""The two kinds of column, and rows grouped by them.
+
+Numbers are float64 with NaN for missing. Text is a pandas Categorical with sorted levels.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError, listing
+from asprinted.language.tree import level_name
+
+Values: TypeAlias = Array | pd.Categorical
+
+
+def is_text(values: Values) -> bool:
+    return isinstance(values, pd.Categorical)
+
+
+def values_of(series: pd.Series) -> Values:
+    return series.array if isinstance(series.dtype, pd.CategoricalDtype) else series.to_numpy()
+
+
+def is_missing(values: Values) -> Array:
+    return np.asarray(values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values))
+
+
+def as_numbers(values: Values, name: object) -> Array:
+    if isinstance(values, pd.Categorical):
+        shown = listing((f"'{level}'" for level in values.categories[:4]), 3)
+        raise UserError(
+            f"{name} is text ({shown}), where numbers are needed",
+            'Compare it, as in x == "a", or use another column.',
+            about=str(name),
+        )
+    return values
+
+
+def finite(values: Array) -> Array:
+    """`log(0)` and `1/0` are missing."""
+    infinite = np.isinf(values)
+    return np.where(infinite, np.nan, values) if infinite.any() else values
+
+
+def take(values: Values, rows: Array) -> Values:
+    """The values at `rows`, where -1 gives missing."""
+    return pd.api.extensions.take(values, rows, allow_fill=True)
+
+
+def aligned(columns: Sequence[Values]) -> tuple[list[Array], pd.Index | None]:
+    """Columns of one kind as comparable numbers, and the levels that they stand for if text."""
+    texts = [column for column in columns if isinstance(column, pd.Categorical)]
+    if not texts:
+        return list(columns), None
+    if len(texts) < len(columns):
+        raise UserError("text and numbers are mixed", "Quote text, and leave numbers unquoted.")
+    levels = pd.Index(sorted({level for text in texts for level in text.categories}))
+    places = [np.append(levels.get_indexer(text.categories), np.nan)[text.codes] for text in texts]
+    return places, levels
+
+
+def restored(places: Array, levels: pd.Index | None) -> Values:
+    """The inverse of `aligned`."""
+    if levels is None:
+        return places
+    return pd.Categorical.from_codes(np.nan_to_num(places, nan=-1).astype(np.int64), levels)
+
+
+@dataclass(frozen=True, eq=False)
+class Groups:
+    """Rows numbered 0 to `count` - 1 in the sorted order of their keys; -1 where one is missing."""
+
+    codes: Array
+    count: int
+
+    @cached_property
+    def sizes(self) -> Array:
+        return np.bincount(self.codes + 1, minlength=self.count + 1)[1:]
+
+    @cached_property
+    def first(self) -> Array:
+        """The first row of each group."""
+        rows = np.empty(self.count + 1, np.intp)
+        rows[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
+        return rows[:-1]
+
+    @cached_property
+    def order(self) -> Array:
+        """The rows sorted by group."""
+        # NumPy sorts 16-bit integers in linear time.
+        return np.argsort(self.codes.astype(np.min_scalar_type(-self.count)), kind="stable")
+
+    def sum(self, values: Array) -> Array:
+        """(n, ...) to (count, ...). No key may be missing."""
+        if values.ndim == 1:
+            return np.bincount(self.codes, values, self.count)
+        return np.stack([self.sum(column) for column in values.T], axis=1)
+
+    def nested_in(self, outer: "Groups") -> bool:
+        return bool((outer.codes[self.first][self.codes] == outer.codes).all())
+
+    def names(self, *keys: Values) -> list[str]:
+        """Each group as text, given the columns that made it."""
+        heads = zip(*(np.asarray(key[self.first]) for key in keys), strict=True)
+        return [", ".join(map(level_name, head)) for head in heads]
+
+
+def group_by(*keys: Values) -> Groups:
+    groups = _numbered(keys[0])
+    for key in keys[1:]:
+        inner = _numbered(key)
+        both = groups.codes * float(inner.count) + inner.codes
+        groups = _numbered(np.where((groups.codes < 0) | (inner.codes < 0), np.nan, both))
+    return groups
+
+
+def _numbered(key: Values) -> Groups:
+    if isinstance(key, pd.Categorical):
+        key = np.where(key.codes < 0, np.nan, key.codes)
+    if len(key) and np.ptp(key) < 4 * len(key):
+        # Small whole numbers, the usual ids, need no hash table.
+        offsets = key - key.min()
+        whole = offsets.astype(np.intp)
+        if (whole == offsets).all():
+            places = np.cumsum(np.bincount(whole) > 0) - 1
+            return Groups(places[whole], int(places[-1]) + 1)
+    codes, levels = pd.factorize(key, sort=True)
+    return Groups(codes, len(levels))

@@ -1,0 +1,67 @@
+"""The one table of numbers, and the CSV files that hold results."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from asprinted.records import Statistics
+
+PLAIN_NUMBER = re.compile(r"[-+]?[\d,]*\.?\d+([eE][-+]?\d+)?%?")
+
+
+class Address(NamedTuple):
+    model: str
+    analysis: str
+    se: str
+    term: str
+    statistic: str
+
+    def __str__(self) -> str:
+        return " / ".join(filter(None, self))
+
+
+Numbers = dict[Address, float]
+
+
+def addressed(
+    model: str, analysis: str, se: str, terms: Mapping[str, Statistics]
+) -> Iterator[tuple[Address, float]]:
+    for term, statistics in terms.items():
+        for statistic, value in statistics.items():
+            yield Address(model, analysis, se, term, statistic), value
+
+
+def to_csv(header: Sequence[str], rows: Iterable[Iterable[str | float]]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(map(_cell, row) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: str | float) -> str:
+    """Full precision, and empty for what could not be computed.
+
+    An apostrophe goes before text that a spreadsheet would run as a formula.
+    """
+    if not isinstance(value, str):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    risky = value.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r"))
+    return f"'{value}" if risky and not PLAIN_NUMBER.fullmatch(value) else value
+
+
+def from_csv(text: str) -> list[list[str]]:
+    """The rows that `to_csv` wrote, without the header."""
+    rows = list(csv.reader(io.StringIO(text)))[1:]
+    return [[cell[1:] if re.match(r"'+[-=+@\t\r]", cell) else cell for cell in row] for row in rows]
+
+
+def numbers_to_csv(numbers: Numbers) -> str:
+    return to_csv([*Address._fields, "value"], ((*at, value) for at, value in numbers.items()))
+
+
+def numbers_from_csv(text: str) -> Numbers:
+    return {Address(*row[:5]): float(row[5] or "nan") for row in from_csv(text)}

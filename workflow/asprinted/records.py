@@ -1,0 +1,133 @@
+"""What computing hands to the verdicts and the report: numbers, notes and plot data, as JSON."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+from pydantic import BaseModel, ConfigDict
+
+Statistics: TypeAlias = dict[str, float]
+INFERENCE = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high")
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants", defer_build=True)
+
+
+class Count(NamedTuple):
+    """A line of the account of N: what happened, and the rows left after it."""
+
+    event: str
+    rows: int
+
+
+class Layer(Record):
+    """One set of marks. Layers of one `series` share a colour, a marker and a legend entry.
+
+    points: x, y, and `size` rows behind each      line, steps: x, y
+    band: x, low, high                              bars: x (centres), y
+    intervals: x, low, high, at heights y           across: rules at y      upright: rules at x
+    """
+
+    kind: Literal["points", "line", "steps", "band", "bars", "intervals", "across", "upright"]
+    x: tuple[float, ...] = ()
+    y: tuple[float, ...] = ()
+    low: tuple[float, ...] = ()
+    high: tuple[float, ...] = ()
+    size: tuple[float, ...] = ()
+    series: str = ""
+
+
+class Chart(Record):
+    """One panel. With `rows`, heights 0, 1, … run downwards and carry those names."""
+
+    name: str
+    caption: str
+    x_label: str
+    y_label: str = ""
+    layers: tuple[Layer, ...]
+    rows: tuple[str, ...] = ()
+    wide: bool = False
+
+
+class NumberTable(Record):
+    """Which of a finding's numbers to set out: terms and statistics, each with its heading."""
+
+    rows: dict[str, str]
+    columns: dict[str, str]
+    note: str = ""
+
+
+class Finding(Record):
+    """The result of an analysis: its numbers by term, and how to show them."""
+
+    title: str
+    sentence: str
+    numbers: dict[str, Statistics]
+    needs_look: bool = False
+    tables: tuple[NumberTable, ...] = ()
+    charts: tuple[Chart, ...] = ()
+    notes: tuple[str, ...] = ()
+    section: Literal["effects", "robustness", "diagnostics"] = "diagnostics"
+
+
+class Findings(Record):
+    """A model's analyses, by name."""
+
+    found: dict[str, Finding]
+    notes: tuple[str, ...] = ()
+
+
+class ModelResult(Record):
+    """`coefficients` is by standard error, then term. `terms` has the omitted ones too.
+
+    `findings` are those that come with the model unasked.
+    """
+
+    coefficients: dict[str, dict[str, Statistics]]
+    statistics: Statistics
+    terms: tuple[str, ...]
+    omitted: tuple[str, ...]
+    treatment: tuple[str, ...]
+    errors: dict[str, str]
+    account: tuple[Count, ...]
+    findings: dict[str, Finding] = {}
+    notes: tuple[str, ...] = ()
+
+
+class GridRow(NamedTuple):
+    outcome: str
+    controls: str
+    fixed_effects: str
+    subset: str
+    weights: str
+    estimator: str
+    se: str
+    term: str
+    estimate: float
+    std_error: float
+    statistic: float
+    p_value: float
+    conf_low: float
+    conf_high: float
+    nobs: float
+    r2: float
+    note: str
+
+
+class GridResult(Record):
+    rows: tuple[GridRow, ...]
+    notes: tuple[str, ...] = ()
+
+
+class DataFacts(Record):
+    """What is known of a data set beside its rows. `unread` columns exist, and are not in use."""
+
+    account: tuple[Count, ...] = ()
+    unread: tuple[str, ...] = ()
+    labels: dict[str, str] = {}
+    notes: tuple[str, ...] = ()
+
+
+class DataSummary(Record):
+    numbers: dict[str, Statistics]
+    facts: DataFacts
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,1 @@
+"""From YAML to a frozen, checked `Study`. Nothing here imports pandas."""

@@ -1,0 +1,14 @@
+"""The table of analyses. Each is run by the module of its name in `asprinted.analyses`."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from asprinted.study.analyses.diagnostics import Diagnostic
+from asprinted.study.fields import name_alone
+
+Analysis = Annotated[
+    Diagnostic,
+    Field(discriminator="type"),
+    BeforeValidator(name_alone),
+]

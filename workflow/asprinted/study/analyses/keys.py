@@ -1,0 +1,15 @@
+"""What the options of every analysis have in common."""
+
+from typing import ClassVar
+
+from asprinted.study.fields import Keys
+
+
+class AnalysisKeys(Keys):
+    needs_treatment: ClassVar[bool] = False
+    type: str
+    name: str | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or self.type

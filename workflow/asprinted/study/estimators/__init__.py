@@ -1,0 +1,14 @@
+"""The table of estimators."""
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from asprinted.study.estimators.linear import LeastSquares
+from asprinted.study.fields import name_alone
+
+Estimator = Annotated[
+    LeastSquares,
+    Field(discriminator="type"),
+    BeforeValidator(name_alone),
+]

@@ -1,0 +1,10 @@
+"""The options of linear estimators."""
+
+from typing import Literal
+
+from asprinted.study.estimators.keys import EstimatorKeys
+
+
+class LeastSquares(EstimatorKeys):
+    module = "least_squares"
+    type: Literal["ols"]

@@ -1,0 +1,176 @@
+"""`for`, `$name` and `like`, written out."""
+
+import itertools
+import math
+import re
+from collections.abc import Callable
+
+from asprinted.errors import UserError, unknown
+from asprinted.language.tree import PLAIN_NAME
+from asprinted.study.source import Tree, Word
+
+MOST_MODELS = 5_000
+DOLLAR = r"\$\{(\w+)\}|\$([^\W\d]\w*)"
+IN_EXPRESSION = re.compile(rf"""{DOLLAR}|"[^"]*"|'[^']*'|`[^`]*`|[\w.]*\(|[)\[\]]""")
+# Under these keys a $ is the user's own text.
+PROSE = {"title", "source", "labels", "prose", "note", "where", "accept", "file", "published"}
+
+
+def expand(tree: dict[Word, Tree]) -> dict[Word, Tree]:
+    lists = _lists(_section(tree, "lists"))
+    repeated = _repeated(_section(tree, "models"), lists)
+    filled = _splice({**tree, Word("models"): repeated, Word("lists"): None}, lists)
+    return {**filled, Word("models"): _inherited(filled["models"]), Word("lists"): lists}
+
+
+def _section(tree: dict[Word, Tree], name: str) -> dict[Word, Tree]:
+    key = next((key for key in tree if key == name), Word(name))
+    section = tree.get(key) or {}
+    if not isinstance(section, dict):
+        raise UserError(
+            f"'{name}' takes names with their contents", "Write name: ...", line=key.line
+        )
+    return section
+
+
+def _items(tree: Tree) -> list[Tree]:
+    return tree if isinstance(tree, list) else [] if tree is None else [tree]
+
+
+def _list_name(tree: Tree) -> Word | None:
+    found = re.fullmatch(DOLLAR, tree) if isinstance(tree, Word) else None
+    return Word(found[1] or found[2], tree.line) if found else None
+
+
+def _lists(declared: dict[Word, Tree]) -> dict[str, list[Word]]:
+    done: dict[str, list[Word]] = {}
+
+    def flat(item: Tree, inside: tuple[str, ...], line: int) -> list[Word]:
+        if isinstance(item, list):
+            return [word for part in item for word in flat(part, inside, line)]
+        if not isinstance(item, Word):
+            raise UserError("a list holds names and terms only", "Write [a, b].", line=line)
+        name = _list_name(item)
+        return [item] if name is None else resolve(name, inside)
+
+    def resolve(name: Word, inside: tuple[str, ...]) -> list[Word]:
+        if name not in declared:
+            raise unknown("list", name, declared)
+        if name in inside:
+            raise UserError(f"the list '{name}' contains itself", "Take it out.", line=name.line)
+        if name not in done:
+            done[name] = flat(_items(declared[name]), (*inside, name), name.line)
+        return done[name]
+
+    return {name: resolve(name, ()) for name in declared}
+
+
+def _splice(tree: Tree, lists: dict[str, list[Word]]) -> Tree:
+    if isinstance(tree, dict):
+        return {k: v if _is_prose(k, v) else _splice(v, lists) for k, v in tree.items()}
+    if isinstance(tree, list):
+        spliced = [(_list_name(item), _splice(item, lists)) for item in tree]
+        return [word for name, item in spliced for word in (item if name else [item])]
+    if name := _list_name(tree):
+        return [Word(item, name.line) for item in _look_up(name, lists)]
+    return _in_expression(tree, lists) if isinstance(tree, Word) and "$" in tree else tree
+
+
+def _is_prose(key: str, value: Tree) -> bool:
+    """A model or a data set may itself be called `source` or `note`."""
+    return key in PROSE and (key == "labels" or not isinstance(value, dict))
+
+
+def _look_up(name: Word, lists: dict[str, list[Word]]) -> list[Word]:
+    if name not in lists:
+        raise unknown("list", name, lists)
+    return lists[name]
+
+
+def _in_expression(word: Word, lists: dict[str, list[Word]]) -> Word:
+    """A list is arguments inside a call or square brackets, and a bracketed sum elsewhere."""
+    opened: list[str] = []
+
+    def written(found: re.Match[str]) -> str:
+        if name := found[1] or found[2]:
+            items = _look_up(Word(name, word.line), lists)
+            is_sum = not opened or opened[-1] in ("(", "I(")
+            return f"({' + '.join(items)})" if is_sum else ", ".join(items)
+        if found[0][-1] in "([":
+            opened.append(found[0])
+        elif found[0] in ")]" and opened:
+            opened.pop()
+        return found[0]
+
+    return Word(IN_EXPRESSION.sub(written, word), word.line)
+
+
+def _repeated(models: dict[Word, Tree], lists: dict[str, list[Word]]) -> dict[Word, Tree]:
+    found: dict[Word, Tree] = {}
+    for name, model in models.items():
+        if not isinstance(model, dict):
+            advice = "Write formula: y ~ x on the next line, indented."
+            raise UserError(f"the model '{name}' has no keys", advice, line=name.line)
+        keys = {key: value for key, value in model.items() if key != "for"}
+        for binding in _bindings(_splice(model.get("for"), lists), name):
+            own_name = _bind(name, binding)
+            if own_name in found:
+                advice = "Put each variable of `for` in the name, as in m_${y}."
+                raise UserError(f"two models are called '{own_name}'", advice, line=name.line)
+            found[own_name] = _each_word(keys, lambda word, b=binding: _bind(word, b))
+    return found
+
+
+def _bindings(loop: Tree, name: Word) -> list[dict[str, Tree]]:
+    """A mapping is crossed; a list of mappings gives paired values."""
+    found: list[dict[str, Tree]] = []
+    for axes in _items(loop) or [{}]:
+        values = [_items(items) for items in axes.values()] if isinstance(axes, dict) else [[]]
+        if not all(items and all(isinstance(item, Word) for item in items) for items in values):
+            advice = "Write for: {y: [a, b]}, or for: [{y: a, x: c}, {y: b, x: d}] to pair them."
+            raise UserError("`for` takes variables with their values", advice, line=name.line)
+        if len(found) + math.prod(map(len, values)) > MOST_MODELS:
+            cause = f"`for` makes more than {MOST_MODELS:,} models"
+            raise UserError(cause, "Use a grid for so many.", line=name.line)
+        found += [dict(zip(axes, row, strict=True)) for row in itertools.product(*values)]
+    return found
+
+
+def _bind(word: Word, binding: dict[str, Tree]) -> Word:
+    return Word(re.sub(DOLLAR, lambda at: binding.get(at[1] or at[2], at[0]), word), word.line)
+
+
+def _each_word(tree: Tree, change: Callable[..., Word]) -> Tree:
+    if isinstance(tree, dict):
+        return {change(key): _each_word(value, change) for key, value in tree.items()}
+    if isinstance(tree, list):
+        return [_each_word(item, change) for item in tree]
+    return None if tree is None else change(tree)
+
+
+def _inherited(models: dict[Word, Tree]) -> dict[Word, Tree]:
+    def resolve(name: Word) -> Tree:
+        line_of_descent = [name]
+        while (parent := models[line_of_descent[-1]].get("like")) is not None:
+            if not isinstance(parent, Word):
+                raise UserError("`like` names one model", "Write like: main.", line=name.line)
+            if parent not in models:
+                raise unknown("model", parent, models)
+            if parent in line_of_descent:
+                cause = f"the model '{parent}' is like itself"
+                raise UserError(cause, "Break the circle of `like`.", line=parent.line)
+            line_of_descent.append(parent)
+        keys: dict[Word, Tree] = {}
+        for model in line_of_descent:
+            keys |= {key: value for key, value in models[model].items() if key not in keys}
+        lapsed = "treatment" not in models[name] and _lacks_treatment(keys)
+        dropped = ("like", "treatment") if lapsed else ("like",)
+        return {key: value for key, value in keys.items() if key not in dropped}
+
+    return {name: resolve(name) for name in models}
+
+
+def _lacks_treatment(model: Tree) -> bool:
+    """A treatment that `like` copied lapses when the new formula does not mention it."""
+    names = re.findall(PLAIN_NAME, str(model.get("treatment")))
+    return not set(names) <= set(re.findall(PLAIN_NAME, str(model.get("formula"))))

@@ -1,0 +1,133 @@
+"""The keys of a grid, and the combinations of choices that they stand for."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, Literal, Self
+
+from pydantic import model_validator
+
+from asprinted.errors import UserError, unknown
+from asprinted.study.estimators import Estimator
+from asprinted.study.fields import EffectText, Expression, Keys, Many, Some, TermsText, TermText
+from asprinted.study.models import Weights, check_distinct
+from asprinted.study.standard_errors import StandardError
+
+MOST_SPECIFICATIONS = 2**20
+
+
+class Controls(Keys):
+    any_of: Some[TermsText] | None = None
+    cumulative: Some[TermsText] | None = None
+    sets: Some[Many[TermsText]] | None = None
+    always: Many[TermsText] = ()
+
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
+        if sum(way is not None for way in (self.any_of, self.cumulative, self.sets)) != 1:
+            raise UserError("controls vary in one way", "Give `any_of`, `cumulative` or `sets`.")
+        listed = [*self.always, *(self.any_of or self.cumulative or ())]
+        if repeated := [name for name in listed if listed.count(name) > 1]:
+            raise UserError(f"the control '{repeated[0]}' is listed twice", "Keep one of them.")
+        if 2 ** len(self.any_of or ()) > MOST_SPECIFICATIONS:
+            raise _too_large()
+        return self
+
+    def choices(self) -> list[tuple[str, ...]]:
+        if pool := self.any_of:
+            sizes = range(len(pool) + 1)
+            varied = [chosen for size in sizes for chosen in itertools.combinations(pool, size)]
+        elif self.cumulative:
+            varied = [self.cumulative[:size] for size in range(len(self.cumulative) + 1)]
+        else:
+            varied = list(self.sets or ())
+        return [self.always + chosen for chosen in varied]
+
+
+class Vary(Keys):
+    """The axes. Those that decide the sample come first, so that neighbours share work."""
+
+    subset: dict[str, Expression | None] | None = None
+    weights: Some[Weights | None] | None = None
+    fixed_effects: Some[Many[EffectText]] | None = None
+    estimator: Some[Estimator] | None = None
+    outcome: Some[Expression] | None = None
+    treatment: Some[TermText] | None = None
+    se: Some[StandardError] | None = None
+    controls: Controls | None = None
+
+
+def choice_name(axis: str, value: Any) -> str:
+    """A choice as it stands in the grid's file."""
+    match axis:
+        case "controls" | "fixed_effects":
+            return " + ".join(value)
+        case "weights":
+            return "" if value is None else str(value.column)
+        case "estimator":
+            return str(value.type)
+        case "se":
+            return str(value.label)
+    return str(value)
+
+
+class Grid(Keys):
+    like: str
+    vary: Vary
+    sample: Literal["own", "common"] = "own"
+    exclude: Many[dict[str, Many[str | None]]] = ()
+
+    @cached_property
+    def axes(self) -> dict[str, list[Any]]:
+        return {
+            axis: values.choices() if isinstance(values, Controls) else list(values)
+            for axis, values in self.vary
+            if values
+        }
+
+    @property
+    def size(self) -> int:
+        """The number of combinations, before any is excluded."""
+        return math.prod(map(len, self.axes.values()))
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        if not self.axes:
+            raise UserError("the grid varies nothing", "Give `vary` an axis, such as `outcome`.")
+        if self.size > MOST_SPECIFICATIONS:
+            raise _too_large()
+        check_distinct((se.label for se in self.vary.se or ()), "standard errors")
+        for axis, names in (pair for rule in self.exclude for pair in rule.items()):
+            if axis not in self.axes:
+                raise unknown("varied axis", axis, self.axes)
+            known = {name for value in self.axes[axis] for name in _names(axis, value)}
+            if strangers := [name for name in names if name is not None and name not in known]:
+                raise unknown(f"choice of {axis}", strangers[0], sorted(known))
+        return self
+
+    def combinations(self, start: int = 0, stop: int | None = None) -> Iterator[dict[str, Any]]:
+        for values in itertools.islice(itertools.product(*self.axes.values()), start, stop):
+            chosen = dict(zip(self.axes, values, strict=True))
+            if not any(_excludes(rule, chosen) for rule in self.exclude):
+                yield chosen
+
+
+def _names(axis: str, value: Any) -> set[str]:
+    return set(value) if isinstance(value, tuple) else {choice_name(axis, value)} - {""}
+
+
+def _excludes(rule: dict[str, tuple[str | None, ...]], chosen: dict[str, Any]) -> bool:
+    """Controls and effects match when all those named are in; other axes when any is chosen."""
+
+    def matches(axis: str, names: tuple[str | None, ...]) -> bool:
+        present: set[str | None] = {*_names(axis, chosen[axis])} or {None}
+        wanted = set(names) or {None}
+        return wanted <= present if isinstance(chosen[axis], tuple) else bool(wanted & present)
+
+    return all(matches(axis, names) for axis, names in rule.items())
+
+
+def _too_large() -> UserError:
+    cause = f"the grid has more than {MOST_SPECIFICATIONS:,} specifications"
+    return UserError(cause, "Move some controls to `always`, or split the grid.")

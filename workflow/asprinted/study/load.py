@@ -1,0 +1,62 @@
+"""From the text of a study file to a checked `Study`."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from asprinted.errors import UserError, listing, unknown
+from asprinted.study.expand import expand
+from asprinted.study.source import Source, Tree, read_yaml
+from asprinted.study.study import Study
+from asprinted.study.validation import validated
+
+
+def load_study(text: str, file: str) -> Study:
+    try:
+        typed = read_yaml(text)
+        if not isinstance(typed, dict):
+            raise UserError("this is not a study", "It needs the keys `data` and `models`.")
+        source = Source(file, text, _with_defaults(expand(typed)))
+    except UserError as error:
+        raise Source(file, text, None).blame(error) from None
+    study = validated(Study, source)
+    study._origin = source
+    _check_references(study)
+    return study
+
+
+def _with_defaults(tree: Tree) -> Tree:
+    """Each model with what the study settles for it, so that it can be read alone."""
+    datasets = list(tree["data"]) if isinstance(tree.get("data"), dict) else []
+    for name, model in tree["models"].items():
+        if model.get("data") is None and len(datasets) > 1:
+            advice = f"Add data: with one of {listing(datasets)}."
+            raise UserError(f"the model '{name}' names no data set", advice, line=name.line)
+        model["data"] = model.get("data") or next(iter(datasets), None)
+        model["convention"] = model.get("convention") or tree.get("convention")
+    return tree
+
+
+def _check_references(study: Study) -> None:
+    def need(kind: str, name: str, known: dict[str, Tree], *path: str) -> None:
+        if name not in known:
+            raise study.origin.blame(unknown(kind, name, known), *path)
+
+    for name, dataset in study.data.items():
+        for needed in dataset.needs:
+            need("data set", needed, study.data, "data", name)
+    try:
+        TopologicalSorter({name: data.needs for name, data in study.data.items()}).prepare()
+    except CycleError as cycle:
+        names = cycle.args[1]
+        error = UserError(f"the data set '{names[0]}' is made from itself", " needs ".join(names))
+        raise study.origin.blame(error, "data", names[0]) from None
+    for name, model in study.models.items():
+        need("data set", model.data, study.data, "models", name, "data")
+    for name, grid in study.grids.items():
+        need("model", grid.like, study.models, "grids", name, "like")
+        if not study.models[grid.like].treatment:
+            cause = f"the grid '{name}' follows the treatment of '{grid.like}', which has none"
+            error = UserError(cause, "Give that model a `treatment`.")
+            raise study.origin.blame(error, "grids", name, "like")
+    for name, table in study.tables.items():
+        for member in table.models:
+            need("model", member, study.models, "tables", name, "models")

@@ -1,0 +1,47 @@
+"""The whole study."""
+
+from pydantic import Field, PrivateAttr
+
+from asprinted.conventions import ConventionName
+from asprinted.study.datasets import DataSet
+from asprinted.study.fields import FileName, Keys, Many
+from asprinted.study.grids import Grid
+from asprinted.study.models import Model
+from asprinted.study.published import Published
+from asprinted.study.source import Source
+from asprinted.study.tables import Table
+
+
+class Study(Keys):
+    title: str | None = None
+    source: str | None = None
+    convention: ConventionName = "stata"
+    seed: int = Field(0, ge=0)
+    level: float = Field(0.95, ge=0.5, lt=1)
+    lists: dict[str, Many[str]] = Field(default_factory=dict)
+    labels: dict[str, str] = Field(default_factory=dict)
+    data: dict[str, DataSet] = Field(min_length=1)
+    models: dict[str, Model] = Field(default_factory=dict)
+    grids: dict[FileName, Grid] = Field(default_factory=dict)
+    tables: dict[FileName, Table] = Field(default_factory=dict)
+    published: Many[Published] = ()
+
+    _origin: Source = PrivateAttr()
+
+    @property
+    def origin(self) -> Source:
+        """The file that this was read from."""
+        return self._origin
+
+    def lineage(self, name: str) -> list[str]:
+        """A data set and all that it is made from, each after its own sources."""
+        found: list[str] = []
+
+        def visit(dataset: str) -> None:
+            if dataset not in found:
+                for needed in self.data[dataset].needs:
+                    visit(needed)
+                found.append(dataset)
+
+        visit(name)
+        return found
