@@ -1,0 +1,1 @@
+"""What is computed from fits: coefficients, grids, and one module for each analysis."""

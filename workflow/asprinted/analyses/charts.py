@@ -1,0 +1,60 @@
+"""Plot data whose size does not grow with the number of rows."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.language.values import group_by
+from asprinted.records import Chart, Layer, Statistics
+
+CELLS = (56, 40)
+ZERO_ACROSS = Layer(kind="across", y=(0,))
+ZERO_UPRIGHT = Layer(kind="upright", x=(0,))
+
+
+def short(values: Iterable[float]) -> tuple[float, ...]:
+    return tuple(float(f"{value:.7g}") for value in values)
+
+
+def cloud(x: Array, y: Array, copies: Array | None = None) -> Layer:
+    """Points counted in the cells of a fixed lattice, so that no row's values are shown."""
+    (across, left, width), (up, bottom, height) = _cells(x, CELLS[0]), _cells(y, CELLS[1])
+    counts = np.bincount(across * CELLS[1] + up, copies)
+    filled = np.flatnonzero(counts)
+    return Layer(
+        kind="points",
+        x=short(left + filled // CELLS[1] * width),
+        y=short(bottom + filled % CELLS[1] * height),
+        size=short(counts[filled]),
+    )
+
+
+def _cells(values: Array, count: int) -> tuple[Array, float, float]:
+    low, step = float(values.min()), float(np.ptp(values)) / (count - 1) or 1.0
+    return np.rint((values - low) / step).astype(np.intp), low, step
+
+
+def binned_means(x: Array, y: Array, weights: Array | None = None, series: str = "") -> Layer:
+    """The mean of y in up to twenty bins of x with about as many rows in each."""
+    bins = int(np.clip(len(x) // 8, 2, 20))
+    edges = np.quantile(x[:: max(1, len(x) // 100_000)], np.arange(1, bins) / bins)
+    groups = group_by(np.searchsorted(edges, x).astype(float))
+    mass = np.ones(len(x)) if weights is None else weights
+    across, up = (groups.sum(values * mass) / groups.sum(mass) for values in (x, y))
+    return Layer(kind="line", x=short(across), y=short(up), series=series)
+
+
+def intervals(
+    name: str, caption: str, x_label: str, rows: Mapping[str, Statistics], rule: float = 0.0
+) -> Chart:
+    """A forest plot: one row for each estimate, with its interval."""
+    x, low, high = (
+        short(row.get(statistic, np.nan) for row in rows.values())
+        for statistic in ("estimate", "conf_low", "conf_high")
+    )
+    marks = Layer(kind="intervals", x=x, low=low, high=high, y=short(range(len(rows))))
+    layers = (Layer(kind="upright", x=(rule,)), marks)
+    return Chart(
+        name=name, caption=caption, x_label=x_label, layers=layers, rows=tuple(rows), wide=True
+    )

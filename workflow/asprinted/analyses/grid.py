@@ -1,0 +1,112 @@
+"""A grid: the treatment's coefficient in every combination of choices."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from asprinted.data.dataset import Dataset
+from asprinted.errors import UserError
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.fitting import fit_all
+from asprinted.estimators.spec import Spec
+from asprinted.language.evaluate import evaluate
+from asprinted.language.expressions import parse_expression
+from asprinted.language.formula import Term, joined
+from asprinted.language.formulas import parse_effects, parse_term, parse_terms
+from asprinted.language.tree import Name, Node, plain, variables
+from asprinted.records import INFERENCE, GridResult, GridRow
+from asprinted.study.grids import Grid, choice_name
+from asprinted.study.standard_errors import StandardError
+from asprinted.variance.kinds import infer
+from asprinted.wording import with_labels
+
+
+def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> GridResult:
+    """The rows of combinations `start` to `stop`."""
+    needs = _needs(base, grid)
+    for name in variables(*needs, *_subsets(grid)):
+        evaluate(Name(name), data.scope())  # A misspelt column is a mistake, not a failed cell.
+    if grid.sample == "common":
+        base = replace(base, also=needs)
+    choices = list(grid.combinations(start, stop))
+    specs = [varied(base, grid, chosen) for chosen in choices]
+    found = {
+        index: list(_rows(specs[index], choices[index], fit)) for index, fit in fit_all(data, specs)
+    }
+    return GridResult.model_construct(rows=tuple(row for at in sorted(found) for row in found[at]))
+
+
+def varied(base: Spec, grid: Grid, chosen: dict[str, Any]) -> Spec:
+    formula, treatment = base.formula, _treatment(base)
+    changes: dict[str, Any] = {
+        axis: chosen[axis] for axis in ("weights", "estimator") if axis in chosen
+    }
+    if "controls" in chosen:
+        controls = (term for text in chosen["controls"] for term in parse_terms(text))
+        formula = formula.with_controls(treatment, controls)
+    if "treatment" in chosen:
+        changes["treatment"] = parse_term(chosen["treatment"])
+        formula = formula.with_treatment(treatment, changes["treatment"])
+    if "outcome" in chosen:
+        formula = replace(formula, outcome=parse_expression(chosen["outcome"]))
+    if "fixed_effects" in chosen:
+        formula = replace(formula, effects=parse_effects(*chosen["fixed_effects"]))
+    if "subset" in chosen:
+        text = (grid.vary.subset or {})[chosen["subset"]]
+        changes["subset"] = parse_expression(text) if text else None
+    if "se" in chosen:
+        changes["se"] = (chosen["se"].in_panel(base.panel.unit, base.panel.time),)
+    return replace(base, formula=formula, **changes)
+
+
+def _treatment(spec: Spec) -> Term:
+    if spec.treatment is None:
+        raise UserError("the grid's model has no treatment", "Give it a `treatment`.")
+    return spec.treatment
+
+
+def _subsets(grid: Grid) -> list[Node]:
+    return [parse_expression(text) for text in (grid.vary.subset or {}).values() if text]
+
+
+def _needs(base: Spec, grid: Grid) -> tuple[Node, ...]:
+    """What some specification needs. Each choice is tried once, beside the first of the others."""
+    axes = dict(grid.axes)
+    if "controls" in axes:
+        axes["controls"] = [tuple(dict.fromkeys(t for terms in axes["controls"] for t in terms))]
+    first = {axis: values[0] for axis, values in axes.items()}
+    specs = (varied(base, grid, first | {axis: value}) for axis in axes for value in axes[axis])
+    return tuple(dict.fromkeys(node for spec in specs for node in spec.needs))
+
+
+def _rows(spec: Spec, chosen: dict[str, Any], fit: Fit | UserError) -> Iterator[GridRow]:
+    formula, treatment = spec.formula, _treatment(spec)
+    choices = (
+        plain(formula.outcome),
+        joined(chosen["controls"] if "controls" in chosen else formula.controls(treatment)),
+        joined(formula.effects),
+        chosen.get("subset", ""),
+        choice_name("weights", spec.weights),
+        spec.estimator.type,
+    )
+    terms = [treatment.name] if isinstance(fit, UserError) else fit.treatment_terms
+    for se in spec.se:
+        for term in terms:
+            numbers, note = _numbers(fit, se, term)
+            yield GridRow._make((*choices, se.label, term, *numbers, note))
+
+
+def _numbers(fit: Fit | UserError, se: StandardError, term: str) -> tuple[list[float], str]:
+    nothing = [math.nan] * len(INFERENCE)
+    if isinstance(fit, UserError):
+        return [*nothing, math.nan, math.nan], fit.cause
+    quality = [fit.statistics["nobs"], fit.statistics.get("r2", math.nan)]
+    try:
+        fit.index(term)
+        inference = infer(fit, se, only=term)
+    except UserError as error:
+        return nothing + quality, error.cause
+    found = inference.coefficients()[term]
+    note = with_labels(" ".join(fit.notes + inference.notes), str)
+    return [found[name] for name in INFERENCE] + quality, note

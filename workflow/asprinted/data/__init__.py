@@ -1,0 +1,1 @@
+"""Files and steps, which give data sets."""

@@ -1,0 +1,79 @@
+"""The one record that every estimator returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.conventions import Family, Rule
+from asprinted.errors import UserError, unknown
+from asprinted.estimators.design import Column
+from asprinted.estimators.problem import Problem
+from asprinted.estimators.sample import Sample
+from asprinted.estimators.scores import Scores
+from asprinted.estimators.spec import Spec
+from asprinted.records import Statistics
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The bread is `root @ root.T`, and a row's influence on `coef` is `root @ its score`.
+
+    terms       the names of `coef`, without those `omitted`
+    columns     the columns of the design that were kept
+    rank        the parameters that K counts, apart from absorbed ones
+    dispersion  what the bread is multiplied by under iid: Σwe²/N, or 1 for a likelihood
+    fitted      the fitted values on the outcome's scale, computed on demand
+    """
+
+    problem: Problem
+    family: Family
+    terms: tuple[str, ...]
+    coef: Array
+    root: Array
+    scores: Scores
+    columns: tuple[Column, ...]
+    rank: int
+    dispersion: float
+    statistics: Statistics
+    omitted: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    fitted: Callable[[], Array] | None = None
+
+    @property
+    def spec(self) -> Spec:
+        return self.problem.spec
+
+    @property
+    def sample(self) -> Sample:
+        return self.problem.sample
+
+    @property
+    def rule(self) -> Rule:
+        return self.spec.rules.rule(self.family, bool(self.spec.formula.effects))
+
+    @property
+    def treatment_terms(self) -> list[str]:
+        """The treatment's own columns, omitted or not: one, or one for each level."""
+        return [c.name for c in self.problem.regressors if c.term == self.spec.treatment]
+
+    def index(self, term: str) -> int:
+        if term in self.omitted:
+            cause = f"{term} is omitted, being collinear with earlier terms or absorbed"
+            raise UserError(cause, "Take out what it is collinear with.", about=term)
+        if term not in self.terms:
+            raise unknown("term", term, self.terms)
+        return self.terms.index(term)
+
+    def influence(self, term: str) -> Array:
+        """(n,): how far each row moves the coefficient, to first order."""
+        return self.scores.along(self.root[[self.index(term)]].T).rows[:, 0]
+
+    def only(self, term: str) -> "Fit":
+        """A view for the variance of one coefficient, which costs far less than that of all."""
+        index = self.index(term)
+        size = np.linalg.norm(self.root[index])
+        scores = self.scores.along(self.root[[index]].T / size)
+        coef, root = self.coef[[index]], np.array([[size]])
+        return replace(self, terms=(term,), coef=coef, root=root, scores=scores)

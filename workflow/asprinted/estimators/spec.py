@@ -1,0 +1,56 @@
+"""A specification: all that decides a fit, parsed and with the study's defaults filled in."""
+
+from dataclasses import dataclass
+
+from asprinted.conventions import CONVENTIONS, Convention, ConventionName
+from asprinted.language.expressions import parse_expression
+from asprinted.language.formula import Formula, Term
+from asprinted.language.tree import Name, Node
+from asprinted.study.estimators import Estimator
+from asprinted.study.models import Model, Panel, Weights
+from asprinted.study.standard_errors import StandardError
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Variants are made with `dataclasses.replace`. A row also needs a value for each of `also`."""
+
+    formula: Formula
+    se: tuple[StandardError, ...]
+    estimator: Estimator
+    convention: ConventionName
+    weights: Weights | None
+    subset: Node | None
+    panel: Panel
+    treatment: Term | None
+    level: float
+    seed: int
+    also: tuple[Node, ...] = ()
+
+    @classmethod
+    def of(cls, model: Model, level: float = 0.95, seed: int = 0) -> "Spec":
+        formula = model.parsed
+        return cls(
+            formula=formula,
+            se=tuple(se.in_panel(model.panel.unit, model.panel.time) for se in model.se),
+            estimator=model.estimator,
+            convention=model.convention,
+            weights=model.weights,
+            subset=parse_expression(model.subset) if model.subset else None,
+            panel=model.panel,
+            treatment=formula.term_of(model.treatment) if model.treatment else None,
+            level=level,
+            seed=seed,
+        )
+
+    @property
+    def rules(self) -> Convention:
+        return CONVENTIONS[self.convention]
+
+    @property
+    def needs(self) -> list[Node]:
+        """Everything that a row must have a value for: one sample serves every standard error."""
+        columns = [name for se in self.se for name in se.columns]
+        columns += [self.weights.column] if self.weights else []
+        options = map(parse_expression, self.estimator.expressions)
+        return [*self.formula.nodes, *options, *map(Name, columns), *self.also]

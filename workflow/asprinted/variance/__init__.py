@@ -1,0 +1,1 @@
+"""Standard errors, each written once on the `Fit`."""

@@ -1,0 +1,50 @@
+"""A convention's finite-sample factor and distribution, applied to one fit."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from asprinted.conventions import LARGE, SMALL, Adjustment, Law, Scale
+from asprinted.estimators.fit import Fit
+from asprinted.language.values import Groups
+from asprinted.study.standard_errors import StandardError
+
+
+class Applied(NamedTuple):
+    factor: float
+    df: float
+    words: str
+
+
+def chosen(se: StandardError, usual: Adjustment, small: Adjustment = SMALL) -> Adjustment:
+    """The convention's own, unless `small` forces or drops the finite-sample rules."""
+    return usual if se.small is None else small if se.small else LARGE
+
+
+def parameters(fit: Fit, clusters: Sequence[Groups] = ()) -> int:
+    """K."""
+    return fit.rank
+
+
+def applied(
+    fit: Fit, adjustment: Adjustment, groups: int = 0, clusters: Sequence[Groups] = ()
+) -> Applied:
+    """`groups` is G: the number of clusters, or of periods."""
+    n, k = fit.sample.nobs, parameters(fit, clusters)
+    ratio = groups / (groups - 1) if groups > 1 else math.nan
+    factor = {
+        Scale.NONE: 1.0,
+        Scale.H: n / (n - k),
+        Scale.N: n / (n - 1),
+        Scale.M: (n - 1) / (n - k),
+        Scale.G: ratio,
+        Scale.C: ratio * (n - 1) / (n - k),
+    }[adjustment.scale]
+    df = {Law.NORMAL: math.inf, Law.RESIDUAL: n - k, Law.GROUPS: groups - 1.0}[adjustment.law]
+    scale = "no factor" if adjustment.scale is Scale.NONE else f"factor {adjustment.scale.value}"
+    law = "normal tests" if adjustment.law is Law.NORMAL else adjustment.law.value
+    return Applied(factor, df, f"{scale}, {law}")
+
+
+def attributed(fit: Fit, se: StandardError, rules: Applied) -> str:
+    return f"{rules.words}, as in {fit.rule.command}" if se.small is None else rules.words

@@ -1,0 +1,94 @@
+"""Variances that allow for correlation over time. Lags count time, never rows."""
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fit import Fit
+from asprinted.language.timeline import Timeline
+from asprinted.language.tree import Name
+from asprinted.study.standard_errors import Hac
+from asprinted.variance.adjustment import applied, attributed, chosen
+from asprinted.variance.inference import Inference
+from asprinted.wording import counted, named
+
+
+def newey_west(fit: Fit, se: Hac) -> Inference:
+    """Pairs of one unit's rows j periods apart get the weight 1 − j/(L+1), as in Stata's newey."""
+    sample, time = fit.sample, time_column(se)
+    if sample.copies is not None and (sample.copies > 1).any():
+        cause = "frequency weights repeat a period, so hac has no meaning with them"
+        raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
+    units = sample.groups(se.unit) if se.unit else None
+    timeline = Timeline(sample.values(Name(time)), time, units)
+    name = f"Newey-West within {named(se.unit)}" if se.unit else "Newey-West"
+    return _long_run(fit, se, fit.scores.rows, timeline, name)
+
+
+def time_column(se: Hac) -> str:
+    if se.time is None:
+        advice = "Give it `time`, or give the model `panel: {time: ...}`."
+        raise UserError(f"{se.type} errors need to know the time", advice, about=se.type)
+    return se.time
+
+
+def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -> Inference:
+    periods = len(np.unique(timeline.period))
+    if periods < 2:
+        raise UserError(f"{se.type} errors need two periods or more", "Use robust.", about=se.type)
+    prewhite = fit.spec.rules.prewhitens if se.prewhite is None else se.prewhite
+    recolour = np.eye(scores.shape[1])
+    if prewhite:
+        scores, recolour = _prewhitened(scores, timeline)
+    lags = _automatic_lag(fit, scores, timeline, periods, prewhite) if se.lags is None else se.lags
+    nearby = scores / 2
+    for lag in range(1, min(lags, timeline.span - 1) + 1):
+        nearby += (1 - lag / (lags + 1)) * _lagged(scores, timeline, lag)
+    half = scores.T @ nearby
+    rules = applied(fit, chosen(se, fit.rule.hac), periods)
+    meat = rules.factor * recolour @ (half + half.T) @ recolour.T
+    words = f"{name} with {counted(lags, 'lag')} of {named(se.time)}"
+    words += (
+        ", chosen by Newey and West's 1994 rule" * (se.lags is None) + ", prewhitened" * prewhite
+    )
+    notes: tuple[str, ...] = ()
+    if lags and (timeline.earlier(1) < 0).all():
+        notes = (f"No two values of {named(se.time)} are 1 apart; lags count its units, not rows.",)
+    return Inference(
+        fit, fit.root, meat, rules.df, f"{words} ({attributed(fit, se, rules)})", notes=notes
+    )
+
+
+def _lagged(values: Array, timeline: Timeline, lag: int) -> Array:
+    """Zero where that period has no row."""
+    source = timeline.earlier(lag)
+    found = values[source]
+    found[source < 0] = 0
+    return np.asarray(found)
+
+
+def _prewhitened(scores: Array, timeline: Timeline) -> tuple[Array, Array]:
+    """The residuals of a VAR(1), and the matrix that undoes it (Andrews and Monahan 1992)."""
+    source = timeline.earlier(1)
+    follows = source >= 0
+    if follows.sum() <= scores.shape[1]:
+        cause = "too few periods follow one another to prewhiten"
+        raise UserError(cause, "Set prewhite: false.", about="se")
+    before = scores[source[follows]]
+    transition = np.linalg.lstsq(before, scores[follows])[0]
+    residuals = np.zeros_like(scores)
+    residuals[follows] = scores[follows] - before @ transition
+    return residuals, np.linalg.inv(np.eye(len(transition)) - transition.T)
+
+
+def _automatic_lag(
+    fit: Fit, scores: Array, timeline: Timeline, periods: int, prewhite: bool
+) -> int:
+    """The floor of sandwich's bwNeweyWest, which sums the slopes' scores in their own units."""
+    slopes = np.array([term != "Intercept" or len(fit.terms) == 1 for term in fit.terms], float)
+    series = scores @ np.linalg.solve(fit.root, slopes)
+    lags = np.arange(1, int((3 if prewhite else 4) * (periods / 100) ** (2 / 9)) + 1)
+    covariances = np.array([series @ _lagged(series, timeline, int(lag)) for lag in lags])
+    total = series @ series + 2 * covariances.sum()
+    ratio = 2 * (lags @ covariances) / total if total else 0.0
+    return int(1.1447 * (ratio**2 * periods) ** (1 / 3))
