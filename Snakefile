@@ -1,0 +1,10 @@
+from asprinted.pipeline.workflow import RULES
+
+
+include: RULES
+
+
+rule all:
+    input:
+        ASPRINTED.reports,
+    default_target: True

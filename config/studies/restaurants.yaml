@@ -1,0 +1,106 @@
+title: Do chains get better health inspections?
+source: Huntington-Klein, The Effect, chapter 13
+seed: 2021
+lists:
+  controls: [Year, Weekend]
+labels:
+  inspection_score: Inspection score
+  NumberofLocations: Number of locations
+  business_name: Chain
+  score: Mean inspection score
+  locations: Mean number of locations
+  first_year: First year inspected
+  n: Inspections
+
+data:
+  inspections:
+    file: data/restaurant_inspections.csv
+  years:
+    from: inspections
+    steps:
+      - aggregate: {score: mean(inspection_score), locations: mean(NumberofLocations)}
+        by: Year
+      - filter: Year <= 2009
+  chains:
+    from: inspections
+    steps:
+      - aggregate: {score: mean(inspection_score), first_year: min(Year), n: count()}
+        by: business_name
+
+models:
+  bivariate:
+    data: inspections
+    formula: inspection_score ~ NumberofLocations
+    treatment: NumberofLocations
+    se: iid
+  with_year:
+    like: bivariate
+    formula: inspection_score ~ NumberofLocations + Year
+  quadratic:
+    like: bivariate
+    formula: inspection_score ~ NumberofLocations + I(NumberofLocations^2)
+  by_year:
+    like: bivariate
+    formula: inspection_score ~ NumberofLocations*Year + Weekend
+  by_weekend:
+    like: bivariate
+    formula: inspection_score ~ NumberofLocations*Weekend + Year
+  main:
+    like: bivariate
+    formula: inspection_score ~ NumberofLocations + $controls
+    se:
+      - {type: cluster, by: business_name}
+      - iid
+      - robust
+      - {type: bootstrap, reps: 2000}
+      - {type: bootstrap, reps: 2000, by: business_name, name: cluster bootstrap}
+    analyses:
+      - vif
+      - residuals
+      - stability
+      - {type: placebo, outcomes: Weekend}
+  yearly:
+    data: years
+    formula: score ~ locations
+    se: {type: hac, time: Year, lags: 3}
+  by_${kind}:
+    for: {kind: [frequency, inverse_variance, sampling]}
+    data: chains
+    formula: score ~ first_year
+    weights: {$kind: n}
+
+grids:
+  robustness:
+    like: main
+    vary:
+      outcome: [inspection_score, log(inspection_score)]
+      controls: {any_of: $controls}
+      subset: {all years: null, to 2009: Year <= 2009, from 2010: Year >= 2010}
+
+tables:
+  scores:
+    title: Inspection scores and the size of the chain
+    models: [bivariate, with_year, quadratic, by_year, by_weekend]
+  dependence:
+    title: Errors that allow for dependence within chains and over time
+    models: [main, yearly]
+  chains:
+    title: Chains under each kind of weight
+    models: [by_frequency, by_inverse_variance, by_sampling]
+
+published:
+  - {model: bivariate, term: NumberofLocations, estimate: -0.019}
+  - {model: bivariate, term: Intercept, estimate: 94.866}
+  - {model: bivariate, r2: 0.065}
+  - {model: with_year, term: NumberofLocations, estimate: -0.019}
+  - {model: quadratic, term: NumberofLocations, estimate: -0.0802}
+  - {model: quadratic, term: I(NumberofLocations^2), estimate: 0.0001}
+  - {model: by_year, term: NumberofLocations, estimate: -1.466}
+  - {model: by_year, term: "NumberofLocations:Year", estimate: 0.001}
+  - {model: by_weekend, term: NumberofLocations, estimate: -0.019}
+  - {model: by_weekend, term: "NumberofLocations:Weekend", estimate: -0.010}
+  - model: bivariate
+    term: NumberofLocations
+    estimate: -0.0019
+    where: the text
+    accept: The chapter's own table has -0.019.

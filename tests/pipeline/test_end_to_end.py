@@ -1,0 +1,42 @@
+import subprocess
+
+from support import cars, lay_out, snakemake
+
+STUDY = """
+title: Fuel
+data:
+  d: {file: data/d.csv}
+models:
+  m: {formula: mpg ~ hp + wt, se: iid}
+published:
+  - {model: m, term: hp, estimate: -0.03177}
+  - {model: m, term: wt, estimate: -2.71}
+"""
+
+
+def test_a_study_becomes_a_report_and_check_fails_until_accepted(tmp_path):
+    assert snakemake(lay_out(tmp_path, STUDY, d=cars())).returncode == 0
+    text = subprocess.check_output(["pdftotext", tmp_path / "reports/study.pdf", "-"], text=True)
+    assert "Replication: partial" in text
+    assert "Fuel" in (tmp_path / "reports/index.html").read_text(encoding="utf-8")
+    failed = snakemake(tmp_path, "check")
+    assert failed.returncode == 1
+    assert "printed -2.71" in failed.stdout
+    lay_out(tmp_path, STUDY.replace("-2.71", "-2.71, accept: a misprint"))
+    assert snakemake(tmp_path, "check").returncode == 0
+
+
+def test_a_model_that_cannot_be_fitted_stops_the_run_in_a_few_lines(tmp_path):
+    done = snakemake(lay_out(tmp_path, STUDY.replace("se: iid", "subset: hp < 0"), d=cars()))
+    assert done.returncode == 1
+    assert "study.yaml, line 6: model 'm': no rows" in done.stdout
+    assert len(done.stdout.splitlines()) <= 5
+
+
+def test_without_pango_the_html_is_built_and_the_last_line_installs_it(tmp_path):
+    stand_in = tmp_path / "libraries/weasyprint"
+    stand_in.mkdir(parents=True)
+    (stand_in / "__init__.py").write_text("raise OSError('cannot load library libpango')")
+    done = snakemake(lay_out(tmp_path, STUDY, d=cars()), PYTHONPATH=str(stand_in.parent))
+    assert (tmp_path / "reports/study.html").exists()
+    assert "pango" in done.stdout.splitlines()[-1]

@@ -1,0 +1,67 @@
+import subprocess
+import sys
+
+import pytest
+
+from asprinted.study.load import load_study
+from support import refusal
+
+HEAD = "data:\n  d: {file: d.csv}\nlists: {both: [a, b], all: [$both, C(g)]}\nmodels:\n"
+
+
+def study(models):
+    return load_study(HEAD + models, "s.yaml")
+
+
+def test_lists_are_sums_arguments_or_items():
+    model = study(
+        "  m:\n    formula: y ~ x:$all + rowsum($both)\n    se: {type: cluster, by: [$both, c]}"
+    ).models["m"]
+    assert str(model.parsed) == "y ~ rowsum(a, b) + x:a + x:b + x:C(g)"
+    assert model.se[0].by == ("a", "b", "c")
+
+
+def test_for_and_like():
+    models = study(
+        "  m_${y}: {for: {y: $both}, formula: $y ~ x, se: iid, treatment: x}\n"
+        "  n_${y}:\n    for: [{y: a, s: no}, {y: b, s: on}]\n    like: m_${y}\n    subset: $s\n"
+    ).models
+    assert list(models) == ["m_a", "m_b", "n_a", "n_b"]
+    last = models["n_b"]
+    assert (last.formula, last.subset, last.se[0].type) == ("b ~ x", "on", "iid")
+
+
+def test_a_printed_number_keeps_its_zeros():
+    loaded = study("  m: {formula: y ~ x}\npublished: {model: m, r2: 0.10}")
+    assert loaded.published[0].figures == {"r2": "0.10"}
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        ("    subest: x", "Did you mean 'subset'"),
+        ("    formula: y ~ z", "repeated"),
+        ("    se: robsut", "Did you mean 'robust'"),
+        ("    se: {type: cluster}", "'by' is missing"),
+        ("    se: {type: bootstrap, reps: many}", "whole number"),
+        ("    like: n", "no model 'n'"),
+        ("    like: m", "like itself"),
+        ("    weights: w", "inverse_variance"),
+        ("    convention: Stata", "Did you mean 'stata'"),
+        ("    subset: !missing(x)", "quotes"),
+        ("    subset: ! missing(x)", "quotes"),
+        ("    subset: $bth", "Did you mean 'both'"),
+        ("    treatment: xx", "Did you mean 'x'"),
+        ("    analyses: stability", "treatment"),
+        ("    analyses: {type: placebo, outcomes: rowsum(a, b)}", "comma"),
+    ],
+)
+def test_a_mistake_is_placed_and_explained(lines, said):
+    message = refusal(study, f"  m:\n    formula: y ~ x\n{lines}\n")
+    assert message.startswith("s.yaml, line 7:")
+    assert said in message
+
+
+def test_planning_imports_no_numerical_library():
+    code = "import sys, asprinted.pipeline.workflow; print({'pandas', 'numpy'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"

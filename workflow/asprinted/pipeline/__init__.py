@@ -1,0 +1,1 @@
+"""Planning jobs, running them, and keeping their results."""

@@ -1,0 +1,58 @@
+"""What each job does. A stage imports its heavy libraries only when it has work to do."""
+
+from collections.abc import Callable
+
+from asprinted.numbers import numbers_to_csv, to_csv
+from asprinted.pipeline.files import write
+from asprinted.pipeline.gather import VERDICTS, gather_grids, gather_numbers
+from asprinted.pipeline.jobs import Job
+from asprinted.pipeline.tasks import Work
+from asprinted.records import GridRow
+from asprinted.verdicts.entries import entries
+from asprinted.verdicts.judge import judge
+from asprinted.verdicts.verdict import Verdicts
+
+
+def run_tasks(work: Work, job: Job) -> None:
+    if todo := [task for task in job.tasks if not work.product(task).exists()]:
+        from asprinted.pipeline.compute import compute
+
+        compute(work, todo)
+
+
+def collect(work: Work, job: Job) -> None:
+    numbers, *grids = (work.project.root / output for output in job.outputs)
+    for path, rows in zip(grids, gather_grids(work).values(), strict=True):
+        write(path, to_csv(GridRow._fields, rows))
+    for path in set((numbers.parent / "grids").glob("*.csv")) - set(grids):
+        path.unlink()
+    write(numbers, numbers_to_csv(gather_numbers(work)))
+
+
+def compare(work: Work, job: Job) -> None:
+    numbers = gather_numbers(work)
+    printed = entries(work.project, work.study, numbers)
+    verdicts = Verdicts(items=tuple(judge(printed, numbers, work.study.level)))
+    write(work.folder / VERDICTS, verdicts.model_dump_json())
+    write(work.project.root / job.outputs[0], verdicts.to_csv())
+
+
+def html(work: Work, job: Job) -> None:
+    from asprinted.pipeline.publish import write_html
+
+    write_html(work, work.project.root / job.outputs[0])
+
+
+def pdf(work: Work, job: Job) -> None:
+    from asprinted.pipeline.publish import write_pdf
+
+    write_pdf(work.project.root / job.outputs[0])
+
+
+STAGES: dict[str, Callable[[Work, Job], None]] = {
+    **dict.fromkeys(["load", "fit", "diagnose", "grid"], run_tasks),
+    "collect": collect,
+    "compare": compare,
+    "html": html,
+    "pdf": pdf,
+}

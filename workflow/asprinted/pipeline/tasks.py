@@ -1,0 +1,172 @@
+"""A study as tasks, each named by a hash of its slice of the study, its data and the code."""
+
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import metadata
+from pathlib import Path
+from typing import Literal, NamedTuple, TypeAlias
+
+from pydantic import BaseModel
+
+import asprinted
+from asprinted.errors import UserError
+from asprinted.language.tree import PLAIN_NAME, variables
+from asprinted.pipeline.files import WORK, checksum, digest
+from asprinted.study.project import Project
+from asprinted.study.source import words
+from asprinted.study.study import Study
+
+Kind: TypeAlias = Literal["load", "summary", "fit", "diagnose", "grid"]
+LIBRARIES = (
+    "numpy",
+    "scipy",
+    "pandas",
+    "pyarrow",
+    "statsmodels",
+    "linearmodels",
+    "matplotlib",
+    "weasyprint",
+)
+SHARD = 2**14
+
+
+class Task(NamedTuple):
+    """`name` is a data set's, a model's or a grid's. A large grid is in several `part`s."""
+
+    kind: Kind
+    name: str
+    part: int = 0
+
+
+@cache
+def versions() -> dict[str, str]:
+    python = ".".join(map(str, sys.version_info[:3]))
+    libraries = {name: metadata.version(name) for name in LIBRARIES}
+    return {"asprinted": asprinted.__version__, "Python": python, **libraries}
+
+
+@cache
+def code_key() -> str:
+    package = Path(asprinted.__file__).parent
+    files = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")
+    return digest(versions(), [path.read_text(encoding="utf-8") for path in files])
+
+
+@dataclass(frozen=True)
+class Work:
+    """One study of a project, and where its results are kept."""
+
+    project: Project
+    name: str
+    study: Study
+
+    @property
+    def folder(self) -> Path:
+        return self.project.root / WORK / self.name
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        """Those that are used; all of them in a study that has no model yet."""
+        used = {model.data for model in self.study.models.values()}
+        return [name for name in self.study.data if name in used or not used]
+
+    def tasks(self, kind: Kind) -> list[Task]:
+        models, grids = self.study.models, self.study.grids
+        match kind:
+            case "load" | "summary":
+                return [Task(kind, name) for name in self.datasets]
+            case "fit":
+                return [Task(kind, name) for name in models]
+            case "diagnose":
+                return [Task(kind, name) for name, model in models.items() if model.analyses]
+        parts = {name: -(-grid.size // SHARD) for name, grid in grids.items()}
+        return [Task(kind, name, part) for name in grids for part in range(parts[name])]
+
+    def dataset_of(self, task: Task) -> str:
+        if task.kind in ("load", "summary"):
+            return task.name
+        return self.study.models[self.model_of(task)].data
+
+    def model_of(self, task: Task) -> str:
+        return self.study.grids[task.name].like if task.kind == "grid" else task.name
+
+    def data_files(self, *datasets: str) -> list[str]:
+        sources = (self.study.data[name] for d in datasets for name in self.study.lineage(d))
+        return list(dict.fromkeys(source.file for source in sources if source.file))
+
+    @property
+    def printed_files(self) -> list[str]:
+        return [entry.file for entry in self.study.published if entry.file]
+
+    def checksum(self, file: str) -> str:
+        try:
+            return checksum(self.project.locate(file), self.project.root)
+        except UserError as error:
+            raise self.study.origin.blame(error) from None
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        return {f: self.checksum(f) for f in self.data_files(*self.datasets) + self.printed_files}
+
+    @cached_property
+    def mentioned(self) -> frozenset[str]:
+        """Every word that might name a column. Only such columns are read."""
+        texts = list(
+            words([self.study.origin.tree.get(key) for key in ("data", "models", "grids")])
+        )
+        names = (
+            found[0] or found[1]
+            for t in texts
+            for found in re.findall(rf"`([^`]+)`|({PLAIN_NAME})", t)
+        )
+        return frozenset([*map(str, texts), *names])
+
+    def variables(self, dataset: str) -> list[str]:
+        """Those in the formulas of the data set's models, apart from absorbed effects."""
+        formulas = (m.parsed for m in self.study.models.values() if m.data == dataset)
+        named = (
+            [*variables(f.outcome), *(v for t in f.regressors + f.instruments for v in t.variables)]
+            for f in formulas
+        )
+        return list(dict.fromkeys(name for names in named for name in names))
+
+    @cached_property
+    def _data_keys(self) -> dict[str, str]:
+        return {
+            name: digest(
+                code_key(),
+                [(source, _dump(self.study.data[source])) for source in self.study.lineage(name)],
+                [self.checksums[file] for file in self.data_files(name)],
+            )
+            for name in self.datasets
+        }
+
+    def key(self, task: Task) -> str:
+        study, own = self.study, list[object]()
+        if task.kind == "load":
+            own = [sorted(self.mentioned)]
+        elif task.kind == "summary":
+            own = [self.variables(task.name)]
+        else:
+            model = study.models[self.model_of(task)]
+            own = [
+                study.level,
+                study.seed,
+                _dump(model, () if task.kind == "diagnose" else ("analyses",)),
+            ]
+            own += (
+                [_dump(study.grids[task.name], ("like",)), task.part] if task.kind == "grid" else []
+            )
+        return digest(task.kind, self._data_keys[self.dataset_of(task)], own)
+
+    def product(self, task: Task) -> Path:
+        return (
+            self.folder / "store" / f"{self.key(task)}.{'arrow' if task.kind == 'load' else 'json'}"
+        )
+
+
+def _dump(keys: BaseModel, without: tuple[str, ...] = ()) -> str:
+    """`repr` is complete and ordered, and needs no serialiser to be built."""
+    return repr([(name, value) for name, value in keys if name not in without])

@@ -1,0 +1,79 @@
+"""All that the rules need, so that the .smk file holds no logic."""
+
+import logging
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from asprinted.errors import UserError
+from asprinted.pipeline.gather import gather_verdicts
+from asprinted.pipeline.jobs import INDEX, Job
+from asprinted.pipeline.messages import described, errors_left
+from asprinted.pipeline.planning import make_plan
+from asprinted.pipeline.snapshot import Snapshot
+
+RULES = str(Path(__file__).parents[1] / "rules" / "asprinted.smk")
+PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
+# No user's text reaches the shell: a job is known by its number.
+COMMAND = PYTHON + " -P -m asprinted.pipeline {params.job} {threads}"
+
+
+class Pipeline:
+    """`snakemake` is the Workflow object of the running Snakefile."""
+
+    def __init__(self, snakemake: Any, logger: logging.Logger) -> None:
+        self.snakemake, self.logger, self.root = snakemake, logger, Path.cwd()
+        try:
+            # A job on a cluster parses the Snakefile again, and must see the same plan.
+            self.plan = make_plan(self.root) if snakemake.is_main_process else None
+        except (UserError, OSError) as error:
+            sys.exit(described(error))
+        self.jobs = self.plan.jobs if self.plan else Snapshot.load(self.root).jobs
+
+    @property
+    def reports(self) -> list[str]:
+        return [file for job in self.jobs for file in job.outputs]
+
+    @property
+    def verdicts(self) -> list[str]:
+        return [job.outputs[0] for job in self.jobs if job.stage == "compare"]
+
+    def rule_name(self, job: Job) -> str:
+        plain = re.sub(r"\W", "_", job.study)
+        name = f"{job.name}_{plain}" + ("" if plain == job.study else f"_{self.jobs.index(job)}")
+        return INDEX if job.study == INDEX else name
+
+    def inputs(self, job: Job) -> Callable[[object], list[str]]:
+        """A data file is an input only if a user's rule makes it; its checksum covers the rest."""
+
+        def is_made(file: str) -> bool:
+            return any(rule.is_producer(file) for rule in self.snakemake.rules)
+
+        return lambda wildcards: [job.order, *job.after, *filter(is_made, job.reads)]
+
+    def succeeded(self) -> None:
+        if self.plan is None:
+            return
+        self.plan.prune()
+        for name, work in self.plan.works.items():
+            done = {
+                job.stage: job
+                for job in self.jobs
+                if job.study == name and not self.plan.is_stale(job)
+            }
+            files = [done[stage].outputs[0] for stage in ("html", "pdf") if stage in done]
+            if "compare" in done:
+                verdict = gather_verdicts(work).in_brief()
+                self._say(
+                    f"{name}: {verdict}. See {' and '.join(files or done['compare'].outputs)}"
+                )
+
+    def failed(self) -> None:
+        for message in errors_left(self.root):
+            self._say(message, logging.ERROR)
+
+    def _say(self, message: str, level: int = logging.INFO) -> None:
+        self.logger.log(level, message, extra={"asprinted": True})

@@ -1,0 +1,90 @@
+"""The parts of a report, described once and apart from any format. All their text is plain."""
+
+from dataclasses import dataclass
+from typing import ClassVar, TypeAlias
+
+from asprinted.records import Chart, Record
+
+
+@dataclass(frozen=True)
+class Cell:
+    """A `numeric` cell is aligned on its decimal point. `mark` is a verdict."""
+
+    text: str = ""
+    numeric: bool = False
+    stars: str = ""
+    mark: str = ""
+    span: int = 1
+
+
+Row: TypeAlias = list[Cell]
+
+
+@dataclass(frozen=True)
+class Table:
+    """Each group of `body` is set off by a rule. `remarks` are listed beneath the note."""
+
+    kind: ClassVar[str] = "table"
+    head: list[Row]
+    body: list[list[Row]]
+    title: str = ""
+    note: str = ""
+    remarks: tuple[str, ...] = ()
+    name: str = ""
+    prose: bool = False
+
+
+class Curve(Record):
+    """A specification curve: estimates in rising order, and which choices each one made."""
+
+    name: str
+    caption: str
+    y_label: str
+    estimates: tuple[float, ...]
+    low: tuple[float, ...]
+    high: tuple[float, ...]
+    choices: dict[str, dict[str, tuple[int, ...]]]
+    declared: float
+    wide: bool = True
+
+
+@dataclass(frozen=True)
+class Figures:
+    kind: ClassVar[str] = "figures"
+    charts: tuple[Chart | Curve, ...]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    kind: ClassVar[str] = "paragraph"
+    text: str
+    lead: str = ""
+    anchor: str = ""
+    flagged: bool = False
+
+
+@dataclass(frozen=True)
+class Heading:
+    kind: ClassVar[str] = "heading"
+    text: str
+
+
+@dataclass(frozen=True)
+class Notes:
+    kind: ClassVar[str] = "notes"
+    items: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Listing:
+    kind: ClassVar[str] = "listing"
+    text: str
+
+
+Block: TypeAlias = Table | Figures | Paragraph | Heading | Notes | Listing
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    blocks: list[Block]

@@ -1,0 +1,70 @@
+"""The analyses' findings, grouped by kind so that many models do not repeat a page."""
+
+from collections.abc import Iterator
+
+from asprinted.numbers import Address
+from asprinted.records import Chart, Finding, NumberTable
+from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, Table
+from asprinted.report.cells import number_cell
+from asprinted.report.results import Results
+
+MOST_IN_FULL = 2
+
+
+def anchor(results: Results, model: str, analysis: str) -> str:
+    """Made of positions, since names are the user's text."""
+    models, analyses = list(results.findings), list(results.findings[model].found)
+    return f"finding-{models.index(model) + 1}-{analyses.index(analysis) + 1}"
+
+
+def finding_blocks(results: Results, section: str) -> Iterator[Block]:
+    """Every model gets its sentence; the first, and those that need a look, their exhibits too."""
+    by_title: dict[str, list[tuple[str, str, Finding]]] = {}
+    for model, findings in results.findings.items():
+        for name, finding in findings.found.items():
+            if finding.section == section:
+                by_title.setdefault(finding.title, []).append((model, name, finding))
+    for title, items in by_title.items():
+        yield Heading(title)
+        in_full = [items[0], *sorted(items[1:], key=lambda item: not item[2].needs_look)]
+        for item in items:
+            model, name, finding = item
+            alone = sum(other == model for other, _, _ in items) == 1
+            lead, place = model if alone else f"{model}, {name}", anchor(results, model, name)
+            yield Paragraph(results.text(finding.sentence), lead, place, finding.needs_look)
+            if section == "effects" or item in in_full[:MOST_IN_FULL]:
+                yield from _exhibits(results, model, name, finding)
+        notes = dict.fromkeys(results.text(note) for _, _, found in items for note in found.notes)
+        if notes:
+            yield Notes(tuple(notes))
+
+
+def _exhibits(results: Results, model: str, name: str, finding: Finding) -> Iterator[Block]:
+    for table in finding.tables:
+        yield _table(results, model, name, table)
+    if finding.charts:
+        yield Figures(
+            tuple(labelled(results, c, f"{model}-{name}-{c.name}") for c in finding.charts)
+        )
+
+
+def _table(results: Results, model: str, analysis: str, table: NumberTable) -> Table:
+    rows = [
+        [
+            Cell(results.text(heading)),
+            *(number_cell(results, Address(model, analysis, "", term, s)) for s in table.columns),
+        ]
+        for term, heading in table.rows.items()
+    ]
+    head = [Cell(), *(Cell(results.text(heading)) for heading in table.columns.values())]
+    return Table([head], [rows], note=results.text(table.note))
+
+
+def labelled(results: Results, chart: Chart, name: str) -> Chart:
+    text = results.text
+    layers = tuple(
+        layer.model_copy(update={"series": text(layer.series)}) for layer in chart.layers
+    )
+    words = {key: text(getattr(chart, key)) for key in ("caption", "x_label", "y_label")}
+    rows = tuple(map(text, chart.rows))
+    return chart.model_copy(update={**words, "name": name, "layers": layers, "rows": rows})

@@ -1,0 +1,62 @@
+"""The first page: the verdict, the headline estimate, and what needs a look."""
+
+import math
+from dataclasses import dataclass
+
+from asprinted.language.tree import plain
+from asprinted.report.findings import anchor
+from asprinted.report.results import Results
+from asprinted.verdicts.verdict import CLASS_RULE
+from asprinted.wording import figure, percent
+
+MOST_FLAGS = 6
+
+
+@dataclass(frozen=True)
+class Opening:
+    """Each of `flags` is an anchor, a lead and a sentence."""
+
+    replication: str
+    rule: str
+    counts: dict[str, int]
+    accepted: int
+    headline: str
+    flags: list[tuple[str, str, str]]
+    more_flags: int
+
+
+def opening(results: Results) -> Opening:
+    flags = [
+        (anchor(results, model, name), f"{finding.title}, {model}", results.text(finding.sentence))
+        for model, findings in results.findings.items()
+        for name, finding in findings.found.items()
+        if finding.needs_look
+    ]
+    verdicts = results.verdicts
+    return Opening(
+        replication=verdicts.replication,
+        rule=CLASS_RULE,
+        counts={name: verdicts.counts[name] for name in ("match", "explained", "differs")},
+        accepted=sum(bool(item.accept) for item in verdicts.items),
+        headline=headline(results),
+        flags=flags[:MOST_FLAGS],
+        more_flags=len(flags[MOST_FLAGS:]),
+    )
+
+
+def headline(results: Results) -> str:
+    """The treatment's coefficient in the first model that has one."""
+    for name, model in results.models.items():
+        for term in model.treatment[:1]:
+            estimate, low, high = (
+                results.number(name, "coef", results.headline_se(name), term, statistic)
+                for statistic in ("estimate", "conf_low", "conf_high")
+            )
+            if not math.isnan(estimate):
+                outcome = results.label(plain(results.study.models[name].parsed.outcome))
+                return (
+                    f"In the model {name}, for {outcome}, the coefficient of {results.label(term)}"
+                    f" is {figure(estimate)} ({percent(results.study.level)} interval"
+                    f" {figure(low)} to {figure(high)})."
+                )
+    return ""

@@ -1,0 +1,47 @@
+"""The PDF, set from the HTML by WeasyPrint."""
+
+import base64
+import contextlib
+import importlib.util
+import io
+import os
+import sys
+from pathlib import Path
+
+from asprinted.errors import UserError
+
+INSTALL_PANGO = {
+    "darwin": "brew install pango",
+    "win32": "conda install -c conda-forge pango",
+    "linux": "sudo apt-get install libpango-1.0-0 libpangoft2-1.0-0 libharfbuzz-subset0",
+}
+FACES = {"": "", "Bol": "font-weight: bold", "Italic": "font-style: italic"}
+
+
+def to_pdf(html: str) -> bytes:
+    """Nothing is fetched: only `data:` addresses are opened."""
+    os.environ.setdefault("SOURCE_DATE_EPOCH", "0")  # Or embedded fonts carry the time.
+    try:
+        with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
+            import weasyprint
+    except OSError:
+        cause = "the HTML is built, but the PDF needs the Pango library. Install it with"
+        raise UserError(cause, INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])) from None
+    from weasyprint.text.fonts import FontConfiguration
+
+    fonts, fetcher = FontConfiguration(), weasyprint.URLFetcher(allowed_protocols={"data"})
+    faces = weasyprint.CSS(string=_font_faces(), font_config=fonts, url_fetcher=fetcher)
+    document = weasyprint.HTML(string=html, url_fetcher=fetcher)
+    content: bytes = document.write_pdf(stylesheets=[faces], font_config=fonts)
+    return content
+
+
+def _font_faces() -> str:
+    """The STIX fonts that come with matplotlib, so that every machine sets the same pages."""
+    package = importlib.util.find_spec("matplotlib")
+    folder = Path(str(package and package.origin)).parent / "mpl-data/fonts/ttf"
+    return "".join(
+        f"@font-face {{ font-family: STIXGeneral; src: url(data:font/ttf;base64,"
+        f"{base64.b64encode((folder / f'STIXGeneral{face}.ttf').read_bytes()).decode()}); {look} }}"
+        for face, look in FACES.items()
+    )

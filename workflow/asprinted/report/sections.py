@@ -1,0 +1,81 @@
+"""The sections of a report, in order. One with nothing to say is left out."""
+
+from collections.abc import Iterator
+
+from asprinted.report.blocks import Block, Cell, Heading, Listing, Notes, Section, Table
+from asprinted.report.cells import subject
+from asprinted.report.data_section import data_blocks
+from asprinted.report.findings import finding_blocks
+from asprinted.report.forest import forest_blocks
+from asprinted.report.regression_table import regression_table
+from asprinted.report.results import Results
+from asprinted.report.robustness import grid_blocks
+from asprinted.wording import MINUS, figure
+
+MODELS_PER_TABLE = 5
+
+
+def sections(results: Results) -> list[Section]:
+    found = {
+        "Tables": [*_tables(results), *_mismatches(results)],
+        "Effects": [*forest_blocks(results), *finding_blocks(results, "effects")],
+        "Robustness": [*grid_blocks(results), *finding_blocks(results, "robustness")],
+        "Diagnostics": [*finding_blocks(results, "diagnostics"), *_analysis_notes(results)],
+        "Data": list(data_blocks(results)),
+        "Provenance": list(_provenance(results)),
+    }
+    return [Section(title, blocks) for title, blocks in found.items() if blocks]
+
+
+def _tables(results: Results) -> Iterator[Block]:
+    """The study's tables, and then tables of the models that are in none."""
+    tables = results.study.tables
+    for name, table in tables.items():
+        yield regression_table(results, name, table.title or name, table.models)
+    placed = {model for table in tables.values() for model in table.models}
+    others = [model for model in results.models if model not in placed]
+    for start in range(0, len(others), MODELS_PER_TABLE):
+        title = "Other models" if tables else "Models"
+        yield regression_table(results, "", title, others[start : start + MODELS_PER_TABLE])
+
+
+def _mismatches(results: Results) -> Iterator[Block]:
+    """Those that no regression table lists beneath itself."""
+    rows = [
+        [
+            Cell(f"{item.address.model}: {subject(results, item.address)}"),
+            Cell(item.printed.replace("-", MINUS), True, mark=item.verdict),
+            Cell(figure(item.value, 4), True),
+            Cell(item.account),
+        ]
+        for item in results.verdicts.items
+        if item.verdict != "match" and item.address.analysis not in ("coef", "fit")
+    ]
+    if rows:
+        head = [Cell(), Cell("Printed"), Cell("Ours"), Cell("Why")]
+        yield Table([head], [rows], "Other printed numbers that do not match", prose=True)
+
+
+def _analysis_notes(results: Results) -> Iterator[Block]:
+    notes = tuple(
+        f"{model}: {results.text(note)}"
+        for model, findings in results.findings.items()
+        for note in findings.notes
+    )
+    if notes:
+        yield from (Heading("Notes"), Notes(notes))
+
+
+def _provenance(results: Results) -> Iterator[Block]:
+    study = results.study
+    conventions = dict.fromkeys(model.convention for model in study.models.values())
+    facts = {
+        "To rebuild": "Run snakemake --cores all in the project's folder.",
+        "Convention": ", ".join(conventions) or study.convention,
+        "Seed": str(study.seed),
+        "Versions": ", ".join(f"{name} {version}" for name, version in results.versions.items()),
+        **{file: f"SHA-256 {checksum}" for file, checksum in results.checksums.items()},
+    }
+    yield Table([], [[[Cell(name), Cell(fact)] for name, fact in facts.items()]], prose=True)
+    yield Heading("The study file")
+    yield Listing(study.origin.text)

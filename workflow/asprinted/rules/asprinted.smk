@@ -1,0 +1,41 @@
+# One rule for each job of the plan: load, fit, diagnose, grid, collect, compare, html, pdf, index.
+from asprinted.pipeline.workflow import COMMAND, Pipeline
+
+ASPRINTED = Pipeline(workflow, logger)
+
+for job in ASPRINTED.jobs:
+
+    rule:
+        name:
+            ASPRINTED.rule_name(job)
+        input:
+            ASPRINTED.inputs(job),
+        output:
+            job.receipt,
+            # Without `update`, the last good result is deleted before the job starts.
+            [update(file) for file in job.outputs],
+        threads: job.threads
+        resources:
+            mem_mb=job.mem_mb,
+        params:
+            job=ASPRINTED.jobs.index(job),
+        shell:
+            COMMAND
+
+
+rule check:
+    input:
+        ASPRINTED.verdicts,
+    localrule: True
+    params:
+        job="check",
+    shell:
+        COMMAND
+
+
+onsuccess:
+    ASPRINTED.succeeded()
+
+
+onerror:
+    ASPRINTED.failed()

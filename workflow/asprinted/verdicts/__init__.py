@@ -1,0 +1,1 @@
+"""Printed numbers set against ours."""

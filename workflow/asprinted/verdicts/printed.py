@@ -1,0 +1,48 @@
+"""A number as a paper prints it, and the range of values that would be printed so."""
+
+import math
+import re
+from dataclasses import dataclass
+from decimal import Decimal
+
+from asprinted.errors import UserError
+
+FORM = re.compile(
+    r"(?P<bound>[<>])?\s*(?P<sign>[-+\u2212\u2013])?\s*"
+    r"(?P<digits>(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)"
+    r"(?:[eE](?P<exponent>[-+\u2212]?[0-9]{1,3}))?\s*(?P<percent>%)?"
+)
+DECORATION = "*†‡()[]{} \t\u00a0"
+# Ours is computed in binary, so a value exactly halfway may fall a hair to either side.
+SLACK = 1e-9
+
+
+@dataclass(frozen=True)
+class Printed:
+    """`unit` is what the last digit is worth. With a `bound`, any value beyond it matches."""
+
+    text: str
+    value: float
+    unit: float
+    bound: str = ""
+
+    def matches(self, ours: float) -> bool:
+        if self.bound:
+            return ours < self.value if self.bound == "<" else ours > self.value
+        return abs(ours - self.value) <= self.unit * (0.5 + SLACK) + 4 * math.ulp(self.value)
+
+
+def parse_printed(typed: str) -> Printed:
+    text = typed.replace("$-$", "-").strip(DECORATION)
+    found = FORM.fullmatch(text) if len(text) < 60 else None
+    if found is not None:
+        exponent = int((found["exponent"] or "0").replace("\u2212", "-")) - 2 * bool(
+            found["percent"]
+        )
+        size = Decimal(found["digits"].replace(",", ""))
+        value = float(size.scaleb(exponent)) * (1 if found["sign"] in (None, "+") else -1)
+        unit = float(Decimal(1).scaleb(int(size.as_tuple().exponent) + exponent))
+        if math.isfinite(value) and 0 < unit < math.inf:
+            return Printed(text, value, unit, found["bound"] or "")
+    advice = "Write it as printed, with a decimal point: -0.019, 27,178, 1.2e-05, 4.8% or <0.001."
+    raise UserError(f"'{typed}' is not a printed number", advice, about=typed)

@@ -1,0 +1,77 @@
+"""Verdicts, and what they come to for a study."""
+
+from collections import Counter
+from typing import Literal
+
+from asprinted.numbers import Address, to_csv
+from asprinted.records import Record
+from asprinted.wording import counted, figure
+
+CLASS_RULE = (
+    "A replication is full when every number matches; full, with minor issues, when at most a"
+    " quarter do not and none changes a sign or a significance; not reproduced when fewer than a"
+    " quarter match; and otherwise partial."
+)
+
+
+class Verdict(Record):
+    """`material` says that the difference changes a sign or a significance."""
+
+    address: Address
+    where: str
+    printed: str
+    value: float
+    verdict: Literal["match", "explained", "differs"]
+    reason: str = ""
+    accept: str = ""
+    material: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return self.verdict != "match" and not self.accept
+
+    @property
+    def account(self) -> str:
+        return f"{self.reason} Accepted: {self.accept}" if self.accept else self.reason
+
+
+class Verdicts(Record):
+    items: tuple[Verdict, ...]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(item.verdict for item in self.items)
+
+    @property
+    def replication(self) -> str:
+        """The class of the replication; empty when nothing printed was given."""
+        total, matches = len(self.items), self.counts["match"]
+        if matches == total:
+            return "full" if total else ""
+        if 4 * matches < total:
+            return "not reproduced"
+        minor = 4 * (total - matches) <= total and not any(item.material for item in self.items)
+        return "full, with minor issues" if minor else "partial"
+
+    def in_brief(self) -> str:
+        if not self.items:
+            return "no printed numbers to check"
+        counts, accepted = self.counts, sum(bool(item.accept) for item in self.items)
+        parts = [f"{counts['match']} of {counted(len(self.items), 'printed number')} match"]
+        parts += [f"{counts['explained']} explained"] * bool(counts["explained"])
+        parts += [counted(counts["differs"], "differs", "differ")] * bool(counts["differs"])
+        return ", ".join(parts) + f" ({accepted} accepted)" * bool(accepted)
+
+    def failures(self) -> list[str]:
+        """A line for each printed number that is neither matched nor accepted."""
+        return [
+            f"{item.address}{f' ({item.where})' if item.where else ''}: printed {item.printed},"
+            f" ours {figure(item.value, 5)}. {item.reason}"
+            for item in self.items
+            if item.is_open
+        ]
+
+    def to_csv(self) -> str:
+        header = [*Address._fields, "where", "printed", "value", "verdict", "reason"]
+        rows = ((*v.address, v.where, v.printed, v.value, v.verdict, v.account) for v in self.items)
+        return to_csv(header, rows)
