@@ -5,10 +5,11 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from asprinted.study.analyses.diagnostics import Diagnostic
+from asprinted.study.analyses.identification import Identification
 from asprinted.study.fields import name_alone
 
 Analysis = Annotated[
-    Diagnostic,
+    Diagnostic | Identification,
     Field(discriminator="type"),
     BeforeValidator(name_alone),
 ]

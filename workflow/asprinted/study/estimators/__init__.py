@@ -4,11 +4,11 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from asprinted.study.estimators.linear import LeastSquares
+from asprinted.study.estimators.linear import Linear
 from asprinted.study.fields import name_alone
 
 Estimator = Annotated[
-    LeastSquares,
+    Linear,
     Field(discriminator="type"),
     BeforeValidator(name_alone),
 ]

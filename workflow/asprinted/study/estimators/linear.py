@@ -8,3 +8,6 @@ from asprinted.study.estimators.keys import EstimatorKeys
 class LeastSquares(EstimatorKeys):
     module = "least_squares"
     type: Literal["ols"]
+
+
+Linear = LeastSquares
