@@ -1,6 +1,6 @@
 """The one record that every estimator returns."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,6 +10,7 @@ from asprinted.conventions import Family, Rule
 from asprinted.errors import UserError, unknown
 from asprinted.estimators.design import Column
 from asprinted.estimators.problem import Problem
+from asprinted.estimators.response import Response
 from asprinted.estimators.sample import Sample
 from asprinted.estimators.scores import Scores
 from asprinted.estimators.spec import Spec
@@ -25,6 +26,9 @@ class Fit:
     rank        the parameters that K counts, apart from absorbed ones
     dispersion  what the bread is multiplied by under iid: Σwe²/N, or 1 for a likelihood
     fitted      the fitted values on the outcome's scale, computed on demand
+    responses   what a nonlinear model predicts: the mean, or each level's probability
+    equations   what stands before a column's name in `terms`, once for each equation
+    separating  those of `omitted` that predict the outcome of some rows perfectly
     """
 
     problem: Problem
@@ -40,6 +44,9 @@ class Fit:
     omitted: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     fitted: Callable[[], Array] | None = None
+    responses: tuple[Response, ...] = ()
+    equations: tuple[str, ...] = ("",)
+    separating: tuple[str, ...] = ()
 
     @property
     def spec(self) -> Spec:
@@ -56,9 +63,16 @@ class Fit:
     @property
     def treatment_terms(self) -> list[str]:
         """The treatment's own columns, omitted or not: one, or one for each level."""
-        return [c.name for c in self.problem.regressors if c.term == self.spec.treatment]
+        own = [c for c in self.problem.regressors if c.term == self.spec.treatment]
+        return self.terms_of(own)
+
+    def terms_of(self, columns: Sequence[Column]) -> list[str]:
+        return [prefix + column.name for prefix in self.equations for column in columns]
 
     def index(self, term: str) -> int:
+        if term in self.separating:
+            cause = f"{term} is omitted, since it predicts the outcome of some rows perfectly"
+            raise UserError(cause, "For a 0/1 outcome, the estimator firth keeps it.", about=term)
         if term in self.omitted:
             cause = f"{term} is omitted, being collinear with earlier terms or absorbed"
             raise UserError(cause, "Take out what it is collinear with.", about=term)

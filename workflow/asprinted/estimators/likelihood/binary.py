@@ -1,0 +1,121 @@
+"""Logit and probit."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.likelihood.equation import (
+    Equation,
+    check_formula,
+    equation_of,
+    finished,
+    fit_statistics,
+    has_text_outcome,
+    index_scores,
+    loglik_of_shares,
+    outcome_of,
+    refuse_outcome,
+)
+from asprinted.estimators.likelihood.links import LOGIT, PROBIT, Link
+from asprinted.estimators.likelihood.newton import Likelihood, Point
+from asprinted.estimators.likelihood.separation import (
+    Cone,
+    maximise_unless_separated,
+    without_separation,
+)
+from asprinted.estimators.problem import Problem
+from asprinted.estimators.response import Derivatives, Index, Response
+from asprinted.estimators.sample import Sample
+from asprinted.estimators.scores import Scores
+from asprinted.records import Statistics
+
+
+def estimate(problem: Problem) -> Fit:
+    """P(y = 1) = F(xb), as Stata's logit and probit, and R's glm."""
+    check_formula(problem)
+    return without_separation(problem, _attempt)
+
+
+def _attempt(problem: Problem) -> Fit:
+    link = LOGIT if problem.spec.estimator.type == "logit" else PROBIT
+    events, sample = events_of(problem), problem.sample
+    equation = equation_of(problem)
+    likelihood, point = solve(link, equation, events, sample)
+    _, (slope,), ((second,),) = likelihood.rows_at(point.parameters)
+    curvature = -second
+    if link is PROBIT and problem.spec.rules.information == "expected":
+        index = point.parameters @ equation.design
+        curvature = link.log_cdf(index)[1] * link.log_cdf(-index)[1]
+    whitened = index_scores(equation.design, slope, curvature, sample.weights)
+    return binary_fit(problem, link, equation, events, point, whitened)
+
+
+def events_of(problem: Problem) -> Array:
+    """The outcome as 0 and 1. Any other coding is refused, since packages read it differently."""
+    if problem.outcome.factors[0][1] is not None or not has_text_outcome(problem):
+        outcome = outcome_of(problem)
+        if ((outcome == 0) | (outcome == 1)).all():
+            return outcome
+    name = problem.spec.formula.outcome
+    example = f'{name} == "a"' if has_text_outcome(problem) else f"{name} > 0"
+    raise refuse_outcome(
+        problem,
+        "a binary outcome (0 and 1, true and false, or yes and no)",
+        f"Name the event, as in I({example}) ~ x.",
+    )
+
+
+def binary_likelihood(link: Link, design: Array, events: Array, sample: Sample) -> Likelihood:
+    signs = 2 * events - 1
+
+    def density(indices: Sequence[Array], rows: slice) -> Derivatives:
+        value, first, second = link.log_cdf(signs[rows] * indices[0])
+        return Derivatives(value, [signs[rows] * first], [[second]])
+
+    return Likelihood([design], density, sample.weights)
+
+
+def solve(
+    link: Link, equation: Equation, events: Array, sample: Sample
+) -> tuple[Likelihood, Point]:
+    likelihood = binary_likelihood(link, equation.design, events, sample)
+    share = sample.mean(events)
+    centre = link.quantile(np.array(share))
+    # One step from the model with a constant alone, held back where events are rare.
+    rate = max(float(link.cdf(centre)[1]), 0.1)
+    start = equation.projection(centre + (events - share) / rate, sample)
+
+    def cone() -> Cone:
+        return Cone((equation.design * (2 * events - 1)).T, np.arange(len(events)))
+
+    return likelihood, maximise_unless_separated(likelihood, start, cone)
+
+
+def binary_statistics(sample: Sample, events: Array, point: Point) -> Statistics:
+    null = loglik_of_shares(events.astype(np.intp), sample)
+    found = fit_statistics(sample, point.loglik, null, len(point.parameters))
+    return found | {"outcome_mean": sample.mean(events)}
+
+
+def binary_fit(
+    problem: Problem,
+    link: Link,
+    equation: Equation,
+    events: Array,
+    point: Point,
+    whitened: tuple[Array, Scores],
+) -> Fit:
+    def probability(indices: Sequence[Array]) -> Derivatives:
+        value, first, second = link.cdf(indices[0])
+        return Derivatives(value, [first], [[second]])
+
+    statistics = binary_statistics(problem.sample, events, point)
+    responses = [Response((Index(equation.columns),), probability)]
+    fit = finished(
+        problem, equation, equation.names, point.parameters, whitened, statistics, responses
+    )
+    index = point.parameters @ equation.design
+    return replace(fit, fitted=lambda: link.cdf(index)[0])

@@ -1,0 +1,209 @@
+"""Poisson and negative binomial regression."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.likelihood.equation import (
+    Equation,
+    block_diagonal,
+    check_formula,
+    equation_of,
+    finished,
+    fit_statistics,
+    general_scores,
+    index_scores,
+    outcome_of,
+    refuse_outcome,
+)
+from asprinted.estimators.likelihood.newton import Likelihood, Point, climb, maximise
+from asprinted.estimators.likelihood.separation import (
+    Cone,
+    maximise_unless_separated,
+    without_separation,
+)
+from asprinted.estimators.problem import Problem
+from asprinted.estimators.response import Derivatives, Index, Response, exponential
+from asprinted.estimators.sample import Sample
+from asprinted.estimators.scores import Scores
+from asprinted.language.expressions import parse_expression
+from asprinted.language.tree import Node
+from asprinted.records import Statistics
+
+
+def estimate(problem: Problem) -> Fit:
+    """E[y] = exp(xb + offset), as Stata's poisson, ppmlhdfe and nbreg."""
+    poisson = problem.spec.estimator.type == "poisson"
+    check_formula(problem)
+    return without_separation(problem, _poisson if poisson else _negative_binomial)
+
+
+@dataclass(frozen=True, eq=False)
+class Counts:
+    """A non-negative outcome with its offset, which is zero where `node` is None."""
+
+    problem: Problem
+    values: Array
+    offset: Array
+    node: Node | None
+
+    @classmethod
+    def of(cls, problem: Problem) -> "Counts":
+        values = outcome_of(problem)
+        if values.min() < 0:
+            advice = "Leave out the negative rows, or use ols."
+            raise refuse_outcome(problem, "an outcome that is never negative", advice)
+        node = next(map(parse_expression, problem.spec.estimator.expressions), None)
+        offset = np.zeros(len(values)) if node is None else problem.sample.numbers(node)
+        if np.ptp(offset) > 300:
+            cause = f"the offset {node} is too large to be a logarithm"
+            raise UserError(cause, "Give it as `exposure`, whose log is taken.", about="offset")
+        return cls(problem, values, offset, node)
+
+    @property
+    def sample(self) -> Sample:
+        return self.problem.sample
+
+    @property
+    def baseline(self) -> float:
+        """The intercept of the Poisson model that has no other term."""
+        top = float(self.offset.max())
+        means = (self.sample.mean(values) for values in (self.values, np.exp(self.offset - top)))
+        return math.log(next(means)) - math.log(next(means)) - top
+
+    @property
+    def first_index(self) -> Array:
+        """Where a search starts, without the offset: halfway from the baseline to the data."""
+        expected = np.exp(self.baseline + self.offset)
+        return np.asarray(np.log((self.values + expected) / 2) - self.offset)
+
+    def poisson_statistics(self, index: Array, parameters: int) -> Statistics:
+        sample = self.sample
+        constant = sample.mean(special.gammaln(self.values + 1))
+        own, null = (
+            sample.nobs * (sample.mean(self.values * whole - np.exp(whole)) - constant)
+            for whole in (index + self.offset, self.baseline + self.offset)
+        )
+        return fit_statistics(sample, own, null, parameters)
+
+    def fit(
+        self,
+        equation: Equation,
+        terms: Sequence[str],
+        parameters: Array,
+        whitened: tuple[Array, Scores],
+        statistics: Statistics,
+        index: Array,
+    ) -> Fit:
+        statistics = statistics | {"outcome_mean": self.sample.mean(self.values)}
+        responses = [Response((Index(equation.columns, 0, self.node),), exponential)]
+        fit = finished(self.problem, equation, terms, parameters, whitened, statistics, responses)
+        return replace(fit, fitted=lambda: np.exp(index + self.offset))
+
+
+def _solve_poisson(counts: Counts, equation: Equation) -> Point:
+    # In units of the mean, so that the tests of convergence do not depend on the outcome's.
+    unit = counts.sample.mean(counts.values)
+    values, offset = counts.values / unit, counts.offset - math.log(unit)
+
+    def density(indices: Sequence[Array], rows: slice) -> Derivatives:
+        index = indices[0] + offset[rows]
+        mean = np.exp(index)
+        return Derivatives(values[rows] * index - mean, [values[rows] - mean], [[-mean]])
+
+    def cone() -> Cone:
+        zero, rows = counts.values == 0, equation.design.T
+        return Cone(-rows[zero], np.flatnonzero(zero), rows[~zero])
+
+    likelihood = Likelihood([equation.design], density, counts.sample.weights)
+    start = equation.projection(counts.first_index, counts.sample)
+    return maximise_unless_separated(likelihood, start, cone)
+
+
+def _poisson(problem: Problem) -> Fit:
+    counts, equation = Counts.of(problem), equation_of(problem)
+    parameters = _solve_poisson(counts, equation).parameters
+    index = parameters @ equation.design
+    mean = np.exp(index + counts.offset)
+    whitened = index_scores(equation.design, counts.values - mean, mean, problem.sample.weights)
+    statistics = counts.poisson_statistics(index, len(parameters))
+    return counts.fit(equation, equation.names, parameters, whitened, statistics, index)
+
+
+def _negative_binomial(problem: Problem) -> Fit:
+    """NB2: the variance is μ + αμ². The last term is ln(alpha)."""
+    counts, equation, sample = Counts.of(problem), equation_of(problem), problem.sample
+    start = _solve_poisson(counts, equation).parameters
+    mean = np.exp(start @ equation.design + counts.offset)
+    excess = sample.mean((counts.values - mean) ** 2 - counts.values) / sample.mean(mean**2)
+    likelihood = _overdispersed(counts, equation.design)
+    # Without excess variance there may still be a peak away from α = 0.
+    guess = np.append(start, math.log(excess) if excess > 0 else 0.0)
+    point, converged = climb(likelihood.at, guess, 30)
+    if excess <= 0 and not (
+        converged and point.loglik > counts.poisson_statistics(start @ equation.design, 0)["loglik"]
+    ):
+        cause = f"{problem.outcome.name} is not overdispersed, so the estimate of alpha is zero"
+        raise UserError(cause, "Use poisson, which is that model.", about="estimator")
+    point = point if converged else maximise(likelihood.at, point.parameters)
+    index, log_alpha = point.parameters[:-1] @ equation.design, point.parameters[-1]
+    if problem.spec.rules.information == "expected":
+        point = _with_expected_information(point, equation.design, index + counts.offset, sample)
+    constant = _overdispersed(counts, np.ones((1, len(sample))))
+    null, found = climb(constant.at, np.array([counts.baseline, log_alpha]), 50)
+    statistics = fit_statistics(
+        sample, point.loglik, null.loglik if found else math.nan, len(point.parameters)
+    )
+    return counts.fit(
+        replace(equation, back=block_diagonal(equation.back, np.eye(1))),
+        [*equation.names, "ln(alpha)"],
+        point.parameters,
+        general_scores(likelihood, point),
+        statistics | {"alpha": math.exp(log_alpha)},
+        index,
+    )
+
+
+def _with_expected_information(point: Point, design: Array, index: Array, sample: Sample) -> Point:
+    """As R's glm.nb, in which b and α are orthogonal."""
+    curvature = 1 / (np.exp(-index) + math.exp(point.parameters[-1]))
+    weighted = design * (np.sqrt(curvature) * sample.root_weights)
+    information = block_diagonal(weighted @ weighted.T, point.information[-1:, -1:])
+    return point._replace(information=information)
+
+
+def _overdispersed(counts: Counts, design: Array) -> Likelihood:
+    distinct, places = np.unique(counts.values, return_inverse=True)
+    constant = special.gammaln(counts.values + 1)
+
+    def density(indices: Sequence[Array], rows: slice) -> Derivatives:
+        y, index, size = (
+            counts.values[rows],
+            indices[0] + counts.offset[rows],
+            np.exp(-indices[1][0]),
+        )
+        # Counts repeat, and the gamma functions are the whole cost.
+        values, back = (distinct, places[rows]) if len(distinct) < len(y) else (y, slice(None))
+        gamma, digamma, trigamma = (
+            (function(values + size) - function(size))[back]
+            for function in (special.gammaln, special.digamma, lambda at: special.zeta(2, at))
+        )
+        mean = np.exp(index)
+        growth, share = np.log1p(mean / size), size / (size + mean)
+        residual = (y - mean) * share
+        by_alpha = size * (growth - digamma) + residual
+        cross = -residual * (1 - share)
+        twice = size**2 * trigamma + mean * share + residual * share - by_alpha
+        return Derivatives(
+            gamma - constant[rows] - (size + y) * growth + y * (index + indices[1]),
+            [residual, by_alpha],
+            [[-mean * share * (size + y) / (size + mean), cross], [cross, twice]],
+        )
+
+    return Likelihood([design, np.ones((1, len(counts.values)))], density, counts.sample.weights)

@@ -1,0 +1,207 @@
+"""A likelihood's regressors made orthonormal, and its maximum turned back into a `Fit`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError, listing
+from asprinted.estimators.design import INTERCEPT, Column, matrix
+from asprinted.estimators.factor import Factor, Span
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.likelihood.newton import Likelihood, Point
+from asprinted.estimators.problem import Problem
+from asprinted.estimators.response import Response
+from asprinted.estimators.sample import Sample
+from asprinted.estimators.scores import IndexScores, Scores
+from asprinted.language.tree import level_name
+from asprinted.language.values import is_text
+from asprinted.records import Statistics
+from asprinted.wording import counted, named
+
+MOST_LEVELS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """`design` (k, n) spans `columns` with orthogonal rows of mean square one.
+
+    The columns' coefficients are `back` @ the design's.
+    """
+
+    columns: tuple[Column, ...]
+    design: Array
+    back: Array
+
+    @classmethod
+    def of(cls, factor: Factor, span: Span) -> "Equation":
+        sample = factor.sample
+        scale = math.sqrt(sample.nobs)
+        design = (span.basis.T * scale) @ factor.q.T
+        if sample.weights is not None:
+            design /= sample.root_weights
+        return cls(span.columns, design, scale * np.linalg.inv(span.triangle))
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
+
+    def projection(self, values: Array, sample: Sample) -> Array:
+        """The parameters of least squares on `values`."""
+        weighted = values if sample.weights is None else values * sample.weights
+        return np.asarray(self.design @ weighted / sample.nobs)
+
+
+def span_of(problem: Problem) -> Span:
+    return problem.factor.span(problem.regressors)
+
+
+def equation_of(problem: Problem, constant: bool = False) -> Equation:
+    """With `constant`, the first column is the intercept, whatever the formula says."""
+    wanted = dict.fromkeys([INTERCEPT] * constant + list(problem.regressors))
+    span = problem.factor.span(list(wanted))
+    if not span.columns:
+        raise UserError("no term is left to estimate", "Add a regressor that varies.")
+    return Equation.of(problem.factor, span)
+
+
+def check_formula(problem: Problem, absorbs: bool = False) -> None:
+    name, formula = problem.spec.estimator.type, problem.spec.formula
+    if formula.endogenous:
+        cause = f"the estimator {name} takes no instruments"
+        raise UserError(cause, "Use ols, which is then two-stage least squares.", about="formula")
+    if formula.effects and not absorbs:
+        raise UserError(
+            f"the estimator {name} cannot absorb effects; of the likelihoods only poisson can",
+            "If each group is large, write its effects as C(g) among the terms.",
+            about="formula",
+        )
+
+
+def outcome_of(problem: Problem) -> Array:
+    outcome = matrix([problem.outcome], problem.sample)[:, 0]
+    if not np.ptp(outcome):
+        cause = f"the outcome {problem.outcome.name} has the same value in every row"
+        raise UserError(cause, "Check the subset, and terms that predict it perfectly.")
+    return outcome
+
+
+def categories_of(problem: Problem) -> tuple[Array, list[str]]:
+    """Each row's place among the outcome's sorted levels, and their names."""
+    node, sample = problem.spec.formula.outcome, problem.sample
+    groups = sample.groups(node)
+    if not 2 <= groups.count <= MOST_LEVELS:
+        raise UserError(
+            f"the outcome {problem.outcome.name} has {counted(groups.count, 'level')},"
+            f" and {problem.spec.estimator.type} takes from 2 to {MOST_LEVELS}",
+            "Check the subset, or group the outcome's values.",
+            about=problem.outcome.name,
+        )
+    return groups.codes, groups.names(sample.values(node))
+
+
+def refuse_outcome(problem: Problem, needed: str, advice: str) -> UserError:
+    node, sample = problem.spec.formula.outcome, problem.sample
+    values = np.asarray(sample.values(node)[sample.groups(node).first[:6]])
+    shown = ", ".join(map(level_name, values[:5])) + (", …" if len(values) > 5 else "")
+    name = problem.outcome.name
+    cause = f"{problem.spec.estimator.type} needs {needed}, and {name} holds {shown}"
+    return UserError(cause, advice, about=name)
+
+
+def has_text_outcome(problem: Problem) -> bool:
+    return is_text(problem.sample.values(problem.spec.formula.outcome))
+
+
+def shares_of(codes: Array, sample: Sample) -> Array:
+    return np.asarray(np.bincount(codes, sample.weights) / sample.nobs)
+
+
+def loglik_of_shares(codes: Array, sample: Sample) -> float:
+    """Of the model with constants alone, for an outcome in categories."""
+    shares = shares_of(codes, sample)
+    return float(sample.nobs * shares @ np.log(shares))
+
+
+def block_diagonal(*blocks: Array) -> Array:
+    found, start = np.zeros((sum(map(len, blocks)),) * 2), 0
+    for block in blocks:
+        found[start : start + len(block), start : start + len(block)] = block
+        start += len(block)
+    return found
+
+
+def whitener(information: Array) -> Array:
+    """W, such that W W' is the inverse of the information."""
+    return np.asarray(np.linalg.inv(np.linalg.cholesky(information)).T)
+
+
+def index_scores(
+    design: Array, slope: Array, curvature: Array, weights: Array | None
+) -> tuple[Array, IndexScores]:
+    """The whitener and scores of a model with one index.
+
+    `slope` is each row's derivative by the index, and `curvature` its information.
+    """
+    if weights is not None:
+        slope, curvature = slope * weights, curvature * weights
+    roots = np.sqrt(np.maximum(curvature, 1e-300))
+    weighted = design * roots
+    white = whitener(weighted @ weighted.T)
+    return white, IndexScores((white.T @ weighted).T, slope / roots)
+
+
+def general_scores(likelihood: Likelihood, point: Point) -> tuple[Array, Scores]:
+    white = whitener(point.information)
+    return white, Scores(likelihood.scores(point.parameters) @ white)
+
+
+def fit_statistics(sample: Sample, loglik: float, null: float, parameters: int) -> Statistics:
+    """`null` is the log-likelihood with constants alone, for McFadden's pseudo-R²."""
+    return {
+        "nobs": sample.nobs,
+        "loglik": loglik,
+        "pseudo_r2": 1 - loglik / null,
+        "aic": 2 * parameters - 2 * loglik,
+        "bic": math.log(sample.nobs) * parameters - 2 * loglik,
+    }
+
+
+def finished(
+    problem: Problem,
+    equation: Equation,
+    terms: Sequence[str],
+    parameters: Array,
+    whitened: tuple[Array, Scores],
+    statistics: Statistics,
+    responses: Sequence[Response],
+    equations: Sequence[str] = ("",),
+) -> Fit:
+    """`equation.back` takes all the `parameters` to the coefficients of `terms`."""
+    sample, (white, scores) = problem.sample, whitened
+    if sample.nobs <= len(terms):
+        rows = counted(sample.nobs, "observation")
+        cause = f"{rows} cannot give {len(terms)} coefficients and their errors"
+        raise UserError(cause, "Use fewer terms or more rows.")
+    if twice := [term for term in terms if terms.count(term) > 1]:
+        raise UserError(f"two terms are both called {listing(twice[:1])}", "Rename the column.")
+    event = problem.outcome.factors[0][1] if problem.outcome.factors else None
+    fit = Fit(
+        problem=problem,
+        family="ml",
+        terms=tuple(terms),
+        coef=equation.back @ parameters,
+        root=equation.back @ white,
+        scores=scores,
+        columns=equation.columns,
+        rank=len(terms),
+        dispersion=1.0,
+        statistics=statistics,
+        notes=(f"The event is {named(problem.outcome.name)} = {event}.",) if event else (),
+        responses=tuple(responses),
+        equations=tuple(equations),
+    )
+    omitted = [c for c in problem.regressors if c.factors and c not in equation.columns]
+    return replace(fit, omitted=tuple(fit.terms_of(omitted)))
