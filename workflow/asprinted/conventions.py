@@ -5,7 +5,10 @@ from enum import Enum
 from typing import Literal, NamedTuple, TypeAlias
 
 ConventionName: TypeAlias = Literal["stata", "areg", "xtreg", "r", "fixest", "statsmodels"]
-Family: TypeAlias = Literal["ols", "iv", "ml"]
+Family: TypeAlias = Literal["ols", "iv", "ml", "random"]
+# Absorbed levels that K leaves out as redundant: one for each further effect, as many as pairs
+# of effects have separate networks, or all that dummies would lose.
+Redundancy: TypeAlias = Literal["one", "pairs", "exact"]
 
 
 class Scale(Enum):
@@ -46,6 +49,8 @@ class Rule:
     multiway: Literal["each", "min"] = "each"
     # Absorbed effects left out of K when clustering: none, those nested in clusters, the first.
     uncounted: Literal["none", "nested", "first"] = "none"
+    # Where Driscoll-Kraay is not finished as clustering on the period is.
+    driscoll_kraay: Adjustment | None = None
 
 
 @dataclass(frozen=True)
@@ -53,9 +58,11 @@ class Convention:
     plain: dict[Family, Rule]
     absorbed: dict[Family, Rule]
     drops_singletons: bool = False
+    redundancy: Redundancy = "exact"
     prewhitens: bool = False
     information: Literal["observed", "expected"] = "observed"
     sigma_is_parameter: bool = False
+    survey_df_loses_slopes: bool = False
 
     def rule(self, family: Family, absorbs: bool) -> Rule:
         return (self.absorbed if absorbs else self.plain)[family]
@@ -83,11 +90,18 @@ STATA_ML = Rule("Stata's maximum likelihood", LARGE, _z(Scale.N), _z(Scale.G), _
 REGHDFE = replace(REGRESS, command="Stata's reghdfe", multiway="min", uncounted="nested")
 AREG = replace(REGRESS, command="Stata's areg")
 XTREG = replace(REGRESS, command="Stata's xtreg, fe", robust="first_effect", uncounted="first")
-STATA: dict[Family, Rule] = {"ols": REGRESS, "iv": _large("Stata's ivregress"), "ml": STATA_ML}
+RANDOM = Rule("R's plm", _z(Scale.H), _z(Scale.H), _z(Scale.C), _z(Scale.H))
+STATA: dict[Family, Rule] = {
+    "ols": REGRESS,
+    "iv": _large("Stata's ivregress"),
+    "ml": STATA_ML,
+    "random": replace(RANDOM, command="Stata's xtreg, re", robust="first_effect"),
+}
 
 R_LM = Rule("R's lm with sandwich", SMALL, SMALL, _t(Scale.C), _t(Scale.NONE), robust="hc3")
 R: dict[Family, Rule] = {
-    "ols": R_LM,
+    "ols": replace(R_LM, driscoll_kraay=SMALL),
+    "random": RANDOM,
     "iv": replace(R_LM, command="R's ivreg with sandwich", cluster=_t(Scale.G)),
     "ml": Rule("R's glm with sandwich", LARGE, _z(Scale.H), _z(Scale.G), LARGE, robust="hc3"),
 }
@@ -97,12 +111,14 @@ FEGLM = Rule("fixest's feglm", _z(Scale.M), _z(Scale.H), _z(Scale.C), _z(Scale.C
 FIXEST: dict[Family, Rule] = {
     "ols": FEOLS,
     "iv": FEOLS,
+    "random": RANDOM,
     "ml": replace(FEGLM, multiway="min", uncounted="nested"),
 }
 
 STATSMODELS: dict[Family, Rule] = {
     "ols": Rule("statsmodels' OLS", SMALL, _z(Scale.H), _z(Scale.C), LARGE),
     "iv": _large("linearmodels' IV2SLS"),
+    "random": Rule("linearmodels' RandomEffects", SMALL, SMALL, SMALL, SMALL),
     "ml": replace(_large("statsmodels' maximum likelihood"), cluster=_z(Scale.C)),
 }
 
@@ -115,12 +131,22 @@ CONVENTIONS: dict[ConventionName, Convention] = {
             "ml": replace(STATA_ML, command="Stata's ppmlhdfe", multiway="min"),
         },
         drops_singletons=True,
+        redundancy="pairs",
     ),
-    "areg": Convention(STATA, {"ols": AREG, "iv": AREG, "ml": STATA_ML}),
+    "areg": Convention(STATA, {"ols": AREG, "iv": AREG, "ml": STATA_ML}, redundancy="one"),
     "xtreg": Convention(
         STATA, {"ols": XTREG, "iv": XTREG, "ml": replace(STATA_ML, robust="first_effect")}
     ),
-    "r": Convention(R, R, prewhitens=True, information="expected", sigma_is_parameter=True),
-    "fixest": Convention(FIXEST, FIXEST, drops_singletons=True, information="expected"),
+    "r": Convention(
+        R,
+        R,
+        prewhitens=True,
+        information="expected",
+        sigma_is_parameter=True,
+        survey_df_loses_slopes=True,
+    ),
+    "fixest": Convention(
+        FIXEST, FIXEST, drops_singletons=True, redundancy="one", information="expected"
+    ),
     "statsmodels": Convention(STATSMODELS, STATSMODELS),
 }

@@ -1,6 +1,6 @@
 """The one factorisation that all least squares on a sample share."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,8 @@ from asprinted.language.values import Groups
 
 # A column is collinear when less than this share of its spread is left. NIST's Filip leaves 5e-8.
 COLLINEAR = 1e-9
+# With absorbed effects, which are solved for less exactly.
+ABSORBED = 1e-7
 ROUNDING = 4e-15
 WELL_CONDITIONED = 1e-4
 MOST_STORED = 2**24
@@ -30,24 +32,39 @@ class Factor:
     """Weighted columns as `q` (n, p) orthonormal times their `coordinates`.
 
     Any regression among the columns is then a problem in p dimensions, whatever n is.
-    `uses` is how many models will share it.
+    `uses` is how many models will share it, and `given` holds columns that are not the data's own.
+    Absorbed effects are taken out first. `spreads` are the centred norms before that.
     """
 
-    def __init__(self, sample: Sample, columns: Sequence[Column], uses: int = 1) -> None:
+    def __init__(
+        self,
+        sample: Sample,
+        columns: Sequence[Column],
+        uses: int = 1,
+        given: Mapping[Column, Array] | None = None,
+    ) -> None:
         self.sample = sample
         self.uses = uses
-        distinct = list(dict.fromkeys([INTERCEPT, *columns]))
+        given = given or {}
+        # The first column is always a true constant, even where the intercept is given.
+        distinct = [INTERCEPT, *dict.fromkeys(c for c in columns if c != INTERCEPT or c in given)]
         self.place = {column: index for index, column in enumerate(distinct)}
-        values = matrix(distinct, sample)
+        values = matrix([INTERCEPT if column in given else column for column in distinct], sample)
+        for column in given.keys() & set(columns):
+            values[:, self.place[column]] = given[column]
         self.means, self.spreads = _centre(values, sample)
         if not np.isfinite(self.spreads).all():
             name = distinct[int(np.argmin(np.isfinite(self.spreads)))].name
             raise UserError(f"{name} is too large to compute with", "Rescale it.", about=name)
         self.floors = COLLINEAR * self.spreads + ROUNDING * abs(self.means) * sample.nobs**0.5
+        if sample.absorbed:
+            sample.absorbed.remove(values[:, 1:], sample.weights)
+            self.floors += ABSORBED * self.spreads
         if sample.weights is not None:
             values *= np.sqrt(sample.weights)[:, None]
         self.q, self.coordinates = orthogonalise(values)
-        self.coordinates[0] += self.means * self.coordinates[0, 0]
+        if not sample.absorbed:
+            self.coordinates[0] += self.means * self.coordinates[0, 0]
         self._stored: dict[Hashable, Array] = {}
 
     def of(self, columns: Sequence[Column]) -> Array:

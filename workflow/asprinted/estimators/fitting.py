@@ -10,7 +10,7 @@ from asprinted.errors import UserError
 from asprinted.estimators.factor import Factor
 from asprinted.estimators.fit import Fit
 from asprinted.estimators.problem import Problem
-from asprinted.estimators.sample import Sample, complete, eligible
+from asprinted.estimators.sample import Sample, absorbing, complete, eligible
 from asprinted.estimators.spec import Spec
 
 
@@ -62,7 +62,8 @@ def _fit_pool(rows: Sample, pool: dict[int, Spec]) -> Iterator[tuple[int, Fit | 
             yield index, error
     for specs in alike.values():
         try:
-            sample = complete(rows, next(iter(specs.values())).needs)
+            first = next(iter(specs.values()))
+            sample = absorbing(complete(rows, first.needs), first)
         except UserError as error:
             yield from ((index, error) for index in specs)
         else:

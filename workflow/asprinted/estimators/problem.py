@@ -1,19 +1,26 @@
 """A specification laid out on its sample: what an estimator is given."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import numpy as np
+
+from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import INTERCEPT, Column, layout, outcome_column
+from asprinted.estimators.design import INTERCEPT, Column, layout, matrix, outcome_column
 from asprinted.estimators.factor import Factor
 from asprinted.estimators.sample import Sample
 from asprinted.estimators.spec import Spec
+from asprinted.study.estimators.linear import LeastSquares
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`exogenous` has the intercept first, if there is one. `instruments` are the excluded ones."""
+    """`exogenous` has the intercept first, if there is one. `instruments` are the excluded ones.
+
+    `given` holds values that stand in for a column's own, such as its differences.
+    """
 
     spec: Spec
     sample: Sample
@@ -22,6 +29,7 @@ class Problem:
     endogenous: tuple[Column, ...] = ()
     instruments: tuple[Column, ...] = ()
     shared: Callable[[], Factor] | None = None
+    given: Mapping[Column, Array] = field(default_factory=dict)
 
     @classmethod
     def of(cls, spec: Spec, sample: Sample) -> "Problem":
@@ -50,8 +58,26 @@ class Problem:
 
     @cached_property
     def factor(self) -> Factor:
-        return self.shared() if self.shared else Factor(self.sample, self.columns)
+        return self.shared() if self.shared else Factor(self.sample, self.columns, given=self.given)
 
     def on(self, sample: Sample) -> "Problem":
-        """The same columns on other rows or weights."""
-        return replace(self, sample=sample, shared=None)
+        """The same columns on some of the rows, or with other weights."""
+        kept = np.searchsorted(self.sample.rows, sample.rows) if self.given else None
+        given = {column: values[kept] for column, values in self.given.items()}
+        return replace(self, sample=sample, shared=None, given=given)
+
+    def values(self, column: Column) -> Array:
+        """(n,): the column as the estimator sees it, before any effects are absorbed."""
+        return self.given[column] if column in self.given else matrix([column], self.sample)[:, 0]
+
+    def regression(self, outcome: Column, regressors: Sequence[Column]) -> "Problem":
+        """Plain least squares among this problem's columns, which shares its factor."""
+        spec = replace(self.spec, estimator=LeastSquares(type="ols"))
+        return Problem(
+            spec,
+            self.sample,
+            outcome,
+            tuple(regressors),
+            shared=lambda: self.factor,
+            given=self.given,
+        )

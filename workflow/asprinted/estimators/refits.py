@@ -1,25 +1,60 @@
 """A fit's coefficients on reweighted rows: what bootstraps and jackknives are made of."""
 
+import itertools
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
 from asprinted.arrays import Array, row_blocks
 from asprinted.errors import UserError
-from asprinted.estimators.design import INTERCEPT
+from asprinted.estimators.design import INTERCEPT, Column
 from asprinted.estimators.fit import Fit
 from asprinted.estimators.fitting import estimate
 from asprinted.estimators.scores import FactoredScores
 from asprinted.language.values import Groups
 
 SINGULAR = 1e-11
+MOST_DUMMIES = 80
+# Estimators that are least squares on the rows of their factor.
+LINEAR = ("ols", "between", "first_difference", "random_effects")
 
 
 def by_products(fit: Fit, groups: Groups | None) -> FactoredScores | None:
     """The fit's scores, if cross-products are all that refitting on these units needs."""
     scores = fit.scores
-    linear = fit.spec.estimator.type == "ols" and isinstance(scores, FactoredScores)
-    return scores if linear and isinstance(scores, FactoredScores) else None
+    if not isinstance(scores, FactoredScores) or fit.spec.estimator.type not in LINEAR:
+        return None
+    absorbed = fit.sample.absorbed
+    return scores if absorbed is None or (groups and all(absorbed.nested(groups))) else None
+
+
+def with_dummies(fit: Fit, groups: Groups | None) -> Fit:
+    """The same model with small effects that cross the groups as dummies, for `by_products`.
+
+    The fit's own terms come last. Where the effects are too large, the fit itself is returned.
+    """
+    problem, absorbed = fit.problem, fit.sample.absorbed
+    if absorbed is None or fit.spec.estimator.type != "ols" or by_products(fit, groups):
+        return fit
+    nested = absorbed.nested(*filter(None, [groups]))
+    crossing = [index for index, inside in enumerate(nested) if not inside]
+    size = sum(absorbed.effects[index].size for index in crossing)
+    if size > MOST_DUMMIES or size * len(fit.sample) > 2**26:
+        return fit
+    dummies: dict[Column, Array] = {}
+    for effect in (absorbed.effects[index] for index in crossing):
+        for level, trend in itertools.product(range(effect.groups.count), (1.0, *effect.trends)):
+            dummies[Column(f"\0{len(dummies)}", (), INTERCEPT.term)] = trend * (
+                effect.groups.codes == level
+            )
+    sample = replace(fit.sample, effects=tuple(itertools.compress(fit.sample.effects, nested)))
+    own = tuple(column for column in problem.exogenous if column in fit.columns)
+    given = {**problem.given, **dummies}
+    wider = estimate(
+        replace(problem, sample=sample, exogenous=(*dummies, *own), shared=None, given=given)
+    )
+    return wider if wider.terms[-len(fit.terms) :] == fit.terms else fit
 
 
 def reweighted_products(scores: FactoredScores, groups: Groups | None, counts: Array) -> Array:
@@ -54,8 +89,7 @@ def _pairs(width: int) -> tuple[Array, Array]:
 
 def solve_products(fit: Fit, scores: FactoredScores, products: Array) -> Array:
     """(D, k) coefficients from (D, p, p) cross-products; NaN for what a draw cannot identify."""
-    left = scores.basis.T @ products
-    normal, moment = left @ scores.basis, left @ scores.gap
+    normal, moment = _normal_equations(fit, scores, products)
     try:
         if np.einsum("dii->di", np.linalg.cholesky(normal)).min() ** 2 > 1e3 * SINGULAR:
             return np.asarray(
@@ -69,6 +103,20 @@ def solve_products(fit: Fit, scores: FactoredScores, products: Array) -> Array:
     steps = np.einsum("dji,dj->di", directions, moment) / np.where(lost, np.inf, sizes)
     blind = (loadings**2 * lost[:, None]).sum(axis=2) > 1e-10 * (fit.root**2).sum(axis=1)
     return np.where(blind, np.nan, fit.coef + np.einsum("dki,di->dk", loadings, steps))
+
+
+def _normal_equations(fit: Fit, scores: FactoredScores, products: Array) -> tuple[Array, Array]:
+    """For the step from the full sample's coefficients, in the coordinates of its scores."""
+    if fit.family != "iv":
+        left = scores.basis.T @ products
+        return left @ scores.basis, left @ scores.gap
+    problem = fit.problem
+    instruments = scores.factor.span(problem.exogenous + problem.instruments).basis
+    regressors = scores.factor.of(fit.columns) @ fit.root
+    left = instruments.T @ products
+    first = np.linalg.pinv(left @ instruments, SINGULAR, hermitian=True) @ left @ regressors
+    fitted = first.transpose(0, 2, 1) @ left
+    return fitted @ regressors, fitted @ scores.gap
 
 
 def refit(fit: Fit, groups: Groups | None, counts: Array) -> Array:

@@ -10,8 +10,11 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
+from asprinted.estimators.absorb import Absorbed, singletons
+from asprinted.estimators.projection import Levels
 from asprinted.estimators.spec import Spec
 from asprinted.language.evaluate import Scope, evaluate, evaluate_numbers
+from asprinted.language.formula import Effect
 from asprinted.language.signatures import sees_other_rows
 from asprinted.language.tree import Name, Node, level_name, variables
 from asprinted.language.values import Groups, Values, as_numbers, group_by, is_missing
@@ -34,6 +37,9 @@ class Sample:
     kind: WeightKind | None = None
     # A resample takes its values from the sample that it was drawn from, so center(x) holds still.
     drawn_from: tuple["Sample", Array] | None = None
+    effects: tuple[Effect, ...] = ()
+    # The rows before an estimator averaged or differenced them; variants start from those.
+    origin: "Sample | None" = None
     memos: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -57,6 +63,14 @@ class Sample:
     @cached_property
     def root_weights(self) -> Array | float:
         return 1.0 if self.weights is None else np.sqrt(self.weights)
+
+    @cached_property
+    def absorbed(self) -> Absorbed | None:
+        levels = [
+            Levels(self.groups(*effect.groups), tuple(map(self.numbers, effect.trends)))
+            for effect in self.effects
+        ]
+        return Absorbed(levels, self.weights) if levels else None
 
     def mean(self, values: Array) -> float:
         return float(np.average(values, weights=self.weights))
@@ -137,6 +151,7 @@ class Sample:
 
 def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
     """The rows in the subset that have a positive weight."""
+    within = within and (within.origin or within)
     rows = np.arange(len(data.frame)) if within is None else within.rows
     if not len(rows):
         raise UserError("the data set has no rows", "Check its file and its filters.")
@@ -185,3 +200,14 @@ def complete(sample: Sample, needs: Iterable[Node]) -> Sample:
             cause = f"{node} has no value in some rows, and changes when they leave"
             raise UserError(cause, "Derive it as a column first.")
     return sample
+
+
+def absorbing(sample: Sample, spec: Spec) -> Sample:
+    """The sample with the formula's effects, less singletons if the convention drops them."""
+    effects = spec.formula.effects
+    if sample.effects != effects:
+        sample = replace(sample, effects=effects)
+    if not effects or not spec.rules.drops_singletons:
+        return sample
+    alone = singletons([sample.groups(*effect.groups) for effect in effects], sample.copies)
+    return sample.keep(~alone, "Drop singletons of the absorbed effects")

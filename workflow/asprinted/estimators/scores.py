@@ -70,7 +70,7 @@ class FactoredScores(IndexScores):
     """Least-squares scores held as coordinates in a shared `Factor`; rows are made on demand.
 
     `basis` (p, k) spans the regressors, `gap` (p,) is the residual, and `shown` is `basis` or the
-    combination of it that is asked for.
+    combination of it that is asked for. With instruments, `basis` spans the fitted regressors.
     """
 
     def __init__(

@@ -22,8 +22,14 @@ def chosen(se: StandardError, usual: Adjustment, small: Adjustment = SMALL) -> A
 
 
 def parameters(fit: Fit, clusters: Sequence[Groups] = ()) -> int:
-    """K."""
-    return fit.rank
+    """K: the estimated coefficients, and the absorbed parameters that the convention counts."""
+    absorbed = fit.sample.absorbed
+    if absorbed is None:
+        return fit.rank
+    counts = {"none": 0, "first": 1, "nested": len(absorbed.effects)}[fit.rule.uncounted]
+    nested = absorbed.nested(*clusters) if counts else ()
+    uncounted = [inside and index < counts for index, inside in enumerate(nested)]
+    return fit.rank + absorbed.parameters(fit.spec.rules.redundancy, uncounted)
 
 
 def applied(

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from asprinted.arrays import Array
 from asprinted.conventions import Scale
 from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
 from asprinted.estimators.scores import IndexScores
+from asprinted.language.tree import Name
 from asprinted.study.standard_errors import Independent
 from asprinted.variance.adjustment import applied, attributed, chosen
+from asprinted.variance.cluster import on_ways
 from asprinted.variance.inference import Inference
 from asprinted.wording import counted
 
@@ -26,6 +29,11 @@ def classical(fit: Fit, se: Independent) -> Inference:
 
 def robust(fit: Fit, se: Independent) -> Inference:
     """V = q·B(Σss')B. `robust` is the convention's own; HC0 to HC3 are the same under all."""
+    if se.type == "robust" and fit.rule.robust == "first_effect":
+        effects = fit.spec.formula.effects
+        return on_ways(
+            fit, se, [effects[0].groups if effects else (Name(str(fit.spec.panel.unit)),)]
+        )
     kind = "hc3" if se.type == "robust" and fit.rule.robust == "hc3" else se.type
     adjustment = chosen(se, fit.rule.hetero)
     if kind != "robust":
@@ -41,6 +49,20 @@ def robust(fit: Fit, se: Independent) -> Inference:
     return Inference(fit, fit.root, meat, rules.df, f"robust ({name}{how})")
 
 
+def full_leverage(fit: Fit, scores: IndexScores) -> Array:
+    """That of the regressors and of the absorbed effects together."""
+    absorbed = fit.sample.absorbed
+    return scores.leverage + (absorbed.leverage(working_weights(fit)) if absorbed else 0)
+
+
+def working_weights(fit: Fit) -> Array | None:
+    """Those under which effects are absorbed. Poisson's carry its fitted mean."""
+    weights = fit.sample.weights
+    if fit.family != "ml" or fit.fitted is None:
+        return weights
+    return fit.fitted() * (1.0 if weights is None else weights)
+
+
 def _by_leverage(fit: Fit, kind: str, df: float, words: str) -> Inference:
     """Each squared residual over 1 − h or its square, with R's leverage h = w·x'Bx."""
     scores = fit.scores
@@ -48,7 +70,7 @@ def _by_leverage(fit: Fit, kind: str, df: float, words: str) -> Inference:
         cause = f"{kind} needs a leverage, which {fit.spec.estimator.type} does not have"
         raise UserError(cause, "Use hc0, hc1 or bootstrap.", about="se")
     copies = 1.0 if fit.sample.copies is None else fit.sample.copies
-    room = 1 - scores.leverage / copies
+    room = 1 - full_leverage(fit, scores) / copies
     exact = room < LEVERAGE_ONE
     scale = np.where(exact, np.inf, room) ** (-0.5 if kind == "hc2" else -1) / np.sqrt(copies)
     meat = scores.outer(scale)
