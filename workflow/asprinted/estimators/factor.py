@@ -1,6 +1,6 @@
 """The one factorisation that all least squares on a sample share."""
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -151,14 +151,20 @@ def independent(vectors: Array, floors: Array) -> tuple[list[int], Array, Array]
     return kept, basis, triangle
 
 
-def grouped_products(values: Array, groups: Groups) -> Array:
-    """(G, p, p) from (n, p). Groups of one size are multiplied together."""
-    width = values.shape[1]
-    found = np.empty((groups.count, width, width))
+def grouped_rows(groups: Groups, width: int) -> Iterator[tuple[Array, Array]]:
+    """Batches of groups of one size, to be multiplied together, and their rows (j, size)."""
     starts = np.cumsum(groups.sizes) - groups.sizes
     for size in np.unique(groups.sizes):
         alike = np.flatnonzero(groups.sizes == size)
-        for some in np.array_split(alike, -(-len(alike) * size * width // 2**20)):
-            rows = values[groups.order[starts[some, None] + np.arange(size)]]
-            found[some] = rows.transpose(0, 2, 1) @ rows
+        for some in np.array_split(alike, min(len(alike), 1 + len(alike) * size * width // 2**18)):
+            yield some, groups.order[starts[some, None] + np.arange(size)]
+
+
+def grouped_products(values: Array, groups: Groups) -> Array:
+    """(G, p, p) from (n, p)."""
+    width = values.shape[1]
+    found = np.empty((groups.count, width, width))
+    for some, places in grouped_rows(groups, width):
+        rows = values[places]
+        found[some] = rows.transpose(0, 2, 1) @ rows
     return found

@@ -7,6 +7,7 @@ from asprinted.language.expressions import parse_expression
 from asprinted.language.formula import Formula, Term
 from asprinted.language.tree import Name, Node
 from asprinted.study.estimators import Estimator
+from asprinted.study.estimators.linear import PanelEstimator
 from asprinted.study.models import Model, Panel, Weights
 from asprinted.study.standard_errors import StandardError
 
@@ -53,4 +54,6 @@ class Spec:
         columns = [name for se in self.se for name in se.columns]
         columns += [self.weights.column] if self.weights else []
         options = map(parse_expression, self.estimator.expressions)
+        if isinstance(self.estimator, PanelEstimator):
+            columns += filter(None, [self.panel.unit, self.panel.time])
         return [*self.formula.nodes, *options, *map(Name, columns), *self.also]

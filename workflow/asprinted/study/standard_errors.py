@@ -2,9 +2,13 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from asprinted.errors import UserError
 from asprinted.study.fields import ColumnName, Draws, Keys, Many, Some, name_alone
+
+COLUMN_KEYS = ("time", "unit", "lat", "lon", "strata", "psu", "fpc")
+OneColumn = Annotated[Some[ColumnName], Field(max_length=1)]
 
 
 class ErrorKeys(Keys):
@@ -19,13 +23,12 @@ class ErrorKeys(Keys):
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that a row needs to be in the sample."""
-        return ()
+        given = vars(self)
+        return (*given.get("by", ()), *(given[key] for key in COLUMN_KEYS if given.get(key)))
 
     def in_panel(self, unit: str | None, time: str | None) -> Self:
         """With the model's `panel` filling in a `time` or `unit` that was left out."""
-        given = dict(self)
-        filled = {"unit": unit, "time": time}
-        return self.model_copy(update={k: given[k] or filled[k] for k in filled if k in given})
+        return self
 
 
 class Independent(ErrorKeys):
@@ -34,37 +37,66 @@ class Independent(ErrorKeys):
 
 class Cluster(ErrorKeys):
     type: Literal["cluster"]
-    by: Some[ColumnName]
+    by: Annotated[Some[ColumnName], Field(max_length=6)]
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.by
+
+class FewClusters(ErrorKeys):
+    type: Literal["cr2", "cr3"]
+    by: OneColumn
+
+
+class Wild(ErrorKeys):
+    type: Literal["wild"]
+    by: OneColumn
+    reps: Draws = 9999
+    draws: Literal["rademacher", "webb"] = "rademacher"
 
 
 class Hac(ErrorKeys):
-    type: Literal["hac"]
+    type: Literal["hac", "driscoll_kraay"]
     time: ColumnName | None = None
     unit: ColumnName | None = None
     lags: int | None = Field(None, ge=0)
     prewhite: bool | None = None
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return tuple(filter(None, [self.time, self.unit]))
+    def in_panel(self, unit: str | None, time: str | None) -> Self:
+        return self.model_copy(update={"unit": self.unit or unit, "time": self.time or time})
+
+
+class Conley(ErrorKeys):
+    type: Literal["conley"]
+    lat: ColumnName
+    lon: ColumnName
+    km: float = Field(gt=0)
+
+
+class Survey(ErrorKeys):
+    type: Literal["survey"]
+    strata: ColumnName | None = None
+    psu: ColumnName | None = None
+    fpc: ColumnName | None = None
 
 
 class Bootstrap(ErrorKeys):
     type: Literal["bootstrap"]
     reps: Draws = 2000
-    by: Many[ColumnName] = Field((), max_length=1)
+    by: Annotated[Many[ColumnName], Field(max_length=1)] = ()
+    block: int | None = Field(None, ge=1)
+    time: ColumnName | None = None
 
-    @property
-    def columns(self) -> tuple[str, ...]:
-        return self.by
+    @model_validator(mode="after")
+    def _one_scheme(self) -> Self:
+        if (self.by and self.block) or (self.time and not self.block):
+            advice = "Give `by` for clusters, or `block` and `time` for a series."
+            raise UserError("the bootstrap draws rows, clusters or blocks of periods", advice)
+        return self
+
+    def in_panel(self, unit: str | None, time: str | None) -> Self:
+        return self.model_copy(update={"time": self.time or time}) if self.block else self
 
 
 StandardError = Annotated[
-    Independent | Cluster | Hac | Bootstrap,
+    Independent | Cluster | FewClusters | Wild | Hac | Conley | Survey | Bootstrap,
     Field(discriminator="type"),
     BeforeValidator(name_alone),
 ]

@@ -1,4 +1,4 @@
-"""The pairs and cluster bootstraps."""
+"""The pairs, cluster and block bootstraps."""
 
 import math
 
@@ -8,14 +8,23 @@ from asprinted.arrays import Array
 from asprinted.conventions import LARGE, SMALL, SMALL_GROUPS, Scale
 from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
-from asprinted.estimators.refits import by_products, refit, reweighted_products, solve_products
+from asprinted.estimators.refits import (
+    by_products,
+    refit,
+    reweighted_products,
+    solve_products,
+    with_dummies,
+)
+from asprinted.language.timeline import Timeline
+from asprinted.language.tree import Name
 from asprinted.language.values import Groups
 from asprinted.study.standard_errors import Bootstrap
 from asprinted.variance.adjustment import applied, chosen
 from asprinted.variance.cluster import clusters_of
 from asprinted.variance.draws import generator, over_draws
 from asprinted.variance.inference import Inference
-from asprinted.wording import named
+from asprinted.variance.serial import time_column
+from asprinted.wording import counted, named
 
 # Above this N, copies are drawn from the multinomial and not one by one.
 MOST_LISTED_COPIES = 20_000_000
@@ -23,8 +32,8 @@ LEAST_USABLE = 0.5
 
 
 def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
-    """The spread of refits on resampled rows or clusters, with the percentile interval."""
-    groups = clusters_of(fit, se.by[0]) if se.by else None
+    """The spread of refits on resampled rows, clusters or blocks, with the percentile interval."""
+    groups = clusters_of(fit, se.by[0]) if se.by else _periods(fit, se) if se.block else None
     draws = _coefficients(fit, se, groups)
     usable = ~np.isnan(draws)
     lost = usable.sum(axis=0) < max(2, LEAST_USABLE * se.reps)
@@ -41,13 +50,15 @@ def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
     ends = np.quantile(draws, [(1 - fit.spec.level) / 2, (1 + fit.spec.level) / 2], axis=0)
     ends[:, lost] = math.nan
     units = f"clusters of {named(se.by[0])}" if se.by else "rows"
+    if se.block:
+        units = f"circular blocks of {counted(se.block, 'period')} of {named(se.time)}"
     return Inference(
         fit,
         root=np.diag(np.where(lost, 1.0, spread)),
         meat=scaled.T @ scaled / (len(draws) - 1),
         df=applied(fit, chosen(se, LARGE, small), groups.count if groups else 0).df,
         words=f"bootstrapped ({se.reps:,} draws of {units}; percentile intervals)",
-        clusters=(groups.count,) if groups else (),
+        clusters=(groups.count,) if groups and se.by else (),
         notes=_notes(se.reps - len(draws), se.reps, int(lost.sum())),
         blind=np.eye(len(lost))[lost],
         own={
@@ -56,6 +67,20 @@ def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
         },
         draws=np.where(lost, math.nan, draws),
     )
+
+
+def _periods(fit: Fit, se: Bootstrap) -> Groups:
+    """All the rows of a period are drawn together. A block may not span a gap unawares."""
+    time = time_column(se)
+    groups = fit.sample.groups(time)
+    timeline = Timeline(fit.sample.values(Name(time))[groups.first], time)
+    if timeline.span > groups.count:
+        cause = f"'{time}' has gaps, so blocks of it would join periods that are not neighbours"
+        raise UserError(cause, "Use hac, or derive a count of the periods.", about=time)
+    if 2 * (se.block or 1) > groups.count:
+        cause = f"blocks of {se.block} are too long for {counted(groups.count, 'period')}"
+        raise UserError(cause, "Choose a shorter `block`.", about="block")
+    return groups
 
 
 def _notes(failed: int, reps: int, lost: int) -> tuple[str, ...]:
@@ -72,10 +97,11 @@ def _notes(failed: int, reps: int, lost: int) -> tuple[str, ...]:
 def _coefficients(fit: Fit, se: Bootstrap, groups: Groups | None) -> Array:
     """(reps, k), with NaN for what a draw does not identify."""
     units = len(fit.sample) if groups is None else groups.count
-    scores = by_products(fit, groups)
+    wide = with_dummies(fit, groups)
+    scores = by_products(wide, groups)
 
     def counts(block: range) -> Array:
-        return _counts(fit, groups, block)
+        return _counts(fit, groups, block, se.block or 1)
 
     def compute(block: range) -> Array:
         if scores is None:
@@ -84,14 +110,14 @@ def _coefficients(fit: Fit, se: Bootstrap, groups: Groups | None) -> Array:
         products = scores.factor.stored(
             key, lambda: reweighted_products(scores, groups, counts(block))
         )
-        return solve_products(fit, scores, products)
+        return solve_products(wide, scores, products)[:, -len(fit.terms) :]
 
     width = 0 if scores is None else scores.factor.q.shape[1]
     return over_draws(se.reps, max(units, 32 * width**2), compute)
 
 
-def _counts(fit: Fit, groups: Groups | None, block: range) -> Array:
-    """(draws, units): how often each unit is drawn."""
+def _counts(fit: Fit, groups: Groups | None, block: range, run: int) -> Array:
+    """(draws, units): how often each unit is drawn. They are drawn in runs of neighbours."""
     sample, seed = fit.sample, fit.spec.seed
     units = len(sample) if groups is None else groups.count
     copies = sample.copies if groups is None else None
@@ -101,8 +127,10 @@ def _counts(fit: Fit, groups: Groups | None, block: range) -> Array:
             [generator(seed, draw).multinomial(total, copies / total) for draw in block]
         )
     owners = None if copies is None else np.repeat(np.arange(units), copies.astype(np.intp))
-    found = np.empty((len(block), units), np.uint8 if copies is None else np.int32)
+    found = np.empty((len(block), units), np.uint8 if copies is None and run == 1 else np.int32)
     for row, draw in zip(found, block, strict=True):
-        picks = generator(seed, draw).integers(total, size=total)
+        picks = generator(seed, draw).integers(total, size=-(-total // run))
+        if run > 1:
+            picks = (picks[:, None] + np.arange(run)).ravel()[:total] % total
         row[:] = np.bincount(picks if owners is None else owners[picks], minlength=units)
     return found

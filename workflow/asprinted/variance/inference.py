@@ -1,7 +1,7 @@
 """A variance of a fit's coefficients, and the tests and intervals that follow from it."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -24,6 +24,9 @@ class Inference:
     blind     (j, m) directions in which the variance cannot be computed
     own       by term, statistics that the method gives itself, such as a percentile interval
     draws     (reps, k) resampled coefficients, where the method has them
+    refine    the method's own test of each of some combinations, given the usual one
+    joint_p   the method's own p-value for several restrictions
+    only      the one term that `coefficients` is to give
     """
 
     fit: Fit
@@ -36,6 +39,9 @@ class Inference:
     blind: Array | None = None
     own: Mapping[str, Statistics] = field(default_factory=dict)
     draws: Array | None = None
+    refine: Callable[[list[Statistics], Array], list[Statistics]] | None = None
+    joint_p: Callable[[Array, Array], float] | None = None
+    only: str | None = None
 
     def covariance(self, gradient: Array | None = None) -> Array:
         """Of the coefficients, or of the combinations `gradient` (q, k) of them."""
@@ -59,22 +65,32 @@ class Inference:
 
     def coefficients(self) -> dict[str, Statistics]:
         """Inference and `df` for each term."""
-        found = {}
-        for term, value, error in zip(self.fit.terms, self.fit.coef, self.errors(), strict=True):
-            own = self.own.get(term, {})
-            df = own.get("df", self.df)
-            found[term] = tested(value, error, df, self.fit.spec.level) | own
-            if math.isfinite(df):
-                found[term]["df"] = df
-        return found
+        terms = self.fit.terms if self.only is None else (self.only,)
+        places = [self.fit.terms.index(term) for term in terms]
+        rows = self.combinations(self.fit.coef[places], np.eye(len(self.fit.terms))[places])
+        usual = {"df": self.df} if math.isfinite(self.df) and not self.joint_p else {}
+        pairs = zip(terms, rows, strict=True)
+        return {term: usual | row | self.own.get(term, {}) for term, row in pairs}
 
     def combinations(self, values: Array, gradient: Array) -> list[Statistics]:
         """Inference by the delta method for `values` (q,), whose gradient is (q, k)."""
         pairs = zip(values, self.errors(gradient), strict=True)
-        return [tested(value, error, self.df, self.fit.spec.level) for value, error in pairs]
+        rows = [tested(value, error, self.df, self.fit.spec.level) for value, error in pairs]
+        return self.refine(rows, gradient) if self.refine else rows
 
     def wald(self, values: Array, gradient: Array) -> Statistics:
-        """The test that all `values` are zero: F where the model uses t, else chi-squared.
+        """The test that all `values` are zero: F where the model uses t, else chi-squared."""
+        found = self.large_sample_wald(values, gradient)
+        if math.isnan(found["statistic"]):
+            return found
+        if self.joint_p:
+            return found | {"p_value": self.joint_p(values, gradient)}
+        if self.refine and len(values) == 1:
+            return found | {"p_value": self.combinations(values, gradient)[0]["p_value"]}
+        return found
+
+    def large_sample_wald(self, values: Array, gradient: Array) -> Statistics:
+        """Without the method's own p-value, which may be costly.
 
         The statistic is NaN when the variance cannot support so many restrictions.
         """

@@ -1,21 +1,32 @@
 """Each kind of standard error, and the function that gives it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from asprinted.estimators.fit import Fit
 from asprinted.study.standard_errors import Cluster, Independent, StandardError
 from asprinted.variance.bootstrap import bootstrap
 from asprinted.variance.cluster import clustered
+from asprinted.variance.cluster_leverage import bias_reduced, jackknife
 from asprinted.variance.independent import classical, robust
 from asprinted.variance.inference import Inference
-from asprinted.variance.serial import newey_west
+from asprinted.variance.serial import driscoll_kraay, newey_west
+from asprinted.variance.spatial import conley
+from asprinted.variance.survey import survey
+from asprinted.variance.wild import wild
 
 KINDS: dict[str, Callable[[Fit, Any], Inference]] = {
     "iid": classical,
     **dict.fromkeys(["robust", "hc0", "hc1", "hc2", "hc3"], robust),
     "cluster": clustered,
+    "cr2": bias_reduced,
+    "cr3": jackknife,
+    "wild": wild,
     "hac": newey_west,
+    "driscoll_kraay": driscoll_kraay,
+    "conley": conley,
+    "survey": survey,
     "bootstrap": bootstrap,
 }
 
@@ -23,4 +34,11 @@ KINDS: dict[str, Callable[[Fit, Any], Inference]] = {
 def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
     """With `only`, the result may cover that term alone, where that saves work."""
     separable = isinstance(se, Independent) or (isinstance(se, Cluster) and len(se.by) == 1)
-    return KINDS[se.type](fit.only(only) if only and separable else fit, se)
+    if only is None:
+        return KINDS[se.type](fit, se)
+    fit.index(only)
+    return (
+        KINDS[se.type](fit.only(only), se)
+        if separable
+        else replace(KINDS[se.type](fit, se), only=only)
+    )

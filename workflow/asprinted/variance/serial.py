@@ -3,11 +3,12 @@
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.conventions import SMALL_GROUPS
 from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
 from asprinted.language.timeline import Timeline
 from asprinted.language.tree import Name
-from asprinted.study.standard_errors import Hac
+from asprinted.study.standard_errors import Bootstrap, Hac
 from asprinted.variance.adjustment import applied, attributed, chosen
 from asprinted.variance.inference import Inference
 from asprinted.wording import counted, named
@@ -19,13 +20,23 @@ def newey_west(fit: Fit, se: Hac) -> Inference:
     if sample.copies is not None and (sample.copies > 1).any():
         cause = "frequency weights repeat a period, so hac has no meaning with them"
         raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
-    units = sample.groups(se.unit) if se.unit else None
+    # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
+    unit = None if fit.spec.estimator.type == "fama_macbeth" else se.unit
+    units = sample.groups(unit) if unit else None
     timeline = Timeline(sample.values(Name(time)), time, units)
-    name = f"Newey-West within {named(se.unit)}" if se.unit else "Newey-West"
+    name = f"Newey-West within {named(unit)}" if unit else "Newey-West"
     return _long_run(fit, se, fit.scores.rows, timeline, name)
 
 
-def time_column(se: Hac) -> str:
+def driscoll_kraay(fit: Fit, se: Hac) -> Inference:
+    """Newey-West on the sums of each period's scores, so units may be correlated in any way."""
+    time = time_column(se)
+    periods = fit.sample.groups(time)
+    timeline = Timeline(fit.sample.values(Name(time))[periods.first], time)
+    return _long_run(fit, se, fit.scores.sums(periods), timeline, "Driscoll-Kraay")
+
+
+def time_column(se: Hac | Bootstrap) -> str:
     if se.time is None:
         advice = "Give it `time`, or give the model `panel: {time: ...}`."
         raise UserError(f"{se.type} errors need to know the time", advice, about=se.type)
@@ -36,7 +47,12 @@ def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -
     periods = len(np.unique(timeline.period))
     if periods < 2:
         raise UserError(f"{se.type} errors need two periods or more", "Use robust.", about=se.type)
-    prewhite = fit.spec.rules.prewhitens if se.prewhite is None else se.prewhite
+    if se.type == "hac":
+        adjustment, prewhite = chosen(se, fit.rule.hac), fit.spec.rules.prewhitens
+    else:
+        usual = fit.rule.driscoll_kraay or fit.rule.cluster
+        adjustment, prewhite = chosen(se, usual, SMALL_GROUPS), False
+    prewhite = prewhite if se.prewhite is None else se.prewhite
     recolour = np.eye(scores.shape[1])
     if prewhite:
         scores, recolour = _prewhitened(scores, timeline)
@@ -45,7 +61,7 @@ def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -
     for lag in range(1, min(lags, timeline.span - 1) + 1):
         nearby += (1 - lag / (lags + 1)) * _lagged(scores, timeline, lag)
     half = scores.T @ nearby
-    rules = applied(fit, chosen(se, fit.rule.hac), periods)
+    rules = applied(fit, adjustment, periods)
     meat = rules.factor * recolour @ (half + half.T) @ recolour.T
     words = f"{name} with {counted(lags, 'lag')} of {named(se.time)}"
     words += (
@@ -54,9 +70,8 @@ def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -
     notes: tuple[str, ...] = ()
     if lags and (timeline.earlier(1) < 0).all():
         notes = (f"No two values of {named(se.time)} are 1 apart; lags count its units, not rows.",)
-    return Inference(
-        fit, fit.root, meat, rules.df, f"{words} ({attributed(fit, se, rules)})", notes=notes
-    )
+    how = attributed(fit, se, rules) if se.type == "hac" else rules.words
+    return Inference(fit, fit.root, meat, rules.df, f"{words} ({how})", notes=notes)
 
 
 def _lagged(values: Array, timeline: Timeline, lag: int) -> Array:
@@ -86,7 +101,7 @@ def _automatic_lag(
 ) -> int:
     """The floor of sandwich's bwNeweyWest, which sums the slopes' scores in their own units."""
     slopes = np.array([term != "Intercept" or len(fit.terms) == 1 for term in fit.terms], float)
-    series = scores @ np.linalg.solve(fit.root, slopes)
+    series = scores @ np.linalg.lstsq(fit.root, slopes, rcond=0)[0]
     lags = np.arange(1, int((3 if prewhite else 4) * (periods / 100) ** (2 / 9)) + 1)
     covariances = np.array([series @ _lagged(series, timeline, int(lag)) for lag in lags])
     total = series @ series + 2 * covariances.sum()

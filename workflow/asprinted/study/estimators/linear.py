@@ -10,4 +10,14 @@ class LeastSquares(EstimatorKeys):
     type: Literal["ols"]
 
 
-Linear = LeastSquares
+class Instrumented(EstimatorKeys):
+    module = "instrumented"
+    type: Literal["liml", "gmm"]
+
+
+class PanelEstimator(EstimatorKeys):
+    module = "panel"
+    type: Literal["random_effects", "between", "first_difference", "fama_macbeth"]
+
+
+Linear = LeastSquares | Instrumented | PanelEstimator

@@ -1,0 +1,114 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from linearmodels import iv, panel
+
+from asprinted.estimators import absorb
+from support import coefficients, firms, fit, refusal, run_model
+
+IV, THEIRS = "y ~ x | d ~ z + z2", "y ~ 1 + x + [d ~ z + z2]"
+PANEL = {"unit": "firm", "time": "year"}
+
+
+def assert_same(ours, theirs):
+    np.testing.assert_allclose(ours.estimate, theirs.params[ours.index], rtol=1e-8)
+    np.testing.assert_allclose(ours.std_error, theirs.std_errors[ours.index], rtol=1e-8)
+
+
+def test_liml_and_gmm_equal_linearmodels():
+    frame = firms()
+    assert_same(
+        coefficients(frame, IV, estimator="liml"), iv.IVLIML.from_formula(THEIRS, frame).fit()
+    )
+    assert_same(
+        coefficients(frame, IV, estimator="gmm"), iv.IVGMM.from_formula(THEIRS, frame).fit()
+    )
+    theirs = iv.IVGMM.from_formula(
+        THEIRS, frame, weight_type="clustered", clusters=frame.firm.to_numpy()
+    )
+    theirs = theirs.fit(cov_type="clustered", clusters=frame.firm.to_numpy())
+    keys = {"estimator": "gmm", "se": {"type": "cluster", "by": "firm"}}
+    assert_same(coefficients(frame, IV, **keys), theirs)
+    results = run_model(frame, formula=IV, analyses="overidentification", **keys)
+    assert results.number("m", "overidentification", "", "", "statistic") == pytest.approx(
+        theirs.j_stat.stat
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "model"),
+    [
+        ("random_effects", panel.RandomEffects),
+        ("between", panel.BetweenOLS),
+        ("fama_macbeth", panel.FamaMacBeth),
+    ],
+)
+def test_panels_equal_linearmodels(name, model):
+    theirs = model.from_formula("y ~ 1 + x + d", firms().set_index(["firm", "year"])).fit()
+    assert_same(coefficients(firms(), "y ~ x + d", estimator=name, panel=PANEL, se="iid"), theirs)
+
+
+def test_first_differences_skip_gaps():
+    wide = firms().set_index(["firm", "year"])[["y", "x"]].unstack()
+    changes = pd.DataFrame({name: wide[name].diff(axis=1).stack() for name in "yx"}).dropna()
+    ours = coefficients(firms(), "y ~ x", estimator="first_difference", panel=PANEL, se="iid")
+    np.testing.assert_allclose(ours.std_error, smf.ols("y ~ x", changes).fit().bse)
+
+
+def test_hausman_of_fixed_against_random_equals_plm():
+    """plm's phtest prints chisq = 2.3304 for the ten firms of Grunfeld."""
+    from statsmodels.datasets import grunfeld
+
+    frame = grunfeld.load_pandas().data.query("firm != 'American Steel'")
+    results = run_model(
+        frame, formula="invest ~ value + capital | firm", se="iid", analyses="hausman"
+    )
+    assert results.number("m", "hausman", "", "", "statistic") == pytest.approx(2.3304, abs=5e-5)
+
+
+def test_robust_hausman_finds_effects_that_follow_the_regressor():
+    keys = {"estimator": "random_effects", "panel": PANEL, "analyses": "hausman"}
+    assert (
+        run_model(firms(units=200), formula="y ~ x + d", **keys)
+        .findings["m"]
+        .found["hausman"]
+        .needs_look
+    )
+
+
+@pytest.mark.parametrize(("instrument", "bounded"), [("z", True), ("w", False)])
+def test_the_anderson_rubin_set_ends_where_the_test_rejects(instrument, bounded):
+    frame = firms(seed=2)
+    results = run_model(frame, formula=f"y ~ x | d ~ {instrument}", analyses="first_stage")
+    ends = results.findings["m"].found["first_stage"].numbers["d"]
+    assert np.isfinite(ends["anderson_rubin_high"]) == bounded
+    for name, end in ends.items():
+        if name.startswith("anderson") and np.isfinite(end):
+            test = smf.ols(f"I(y - {end} * d) ~ x + {instrument}", frame).fit(
+                cov_type="HC1", use_t=True
+            )
+            assert test.pvalues[instrument] == pytest.approx(0.05)
+
+
+def test_an_instrument_that_the_effects_absorb_identifies_nothing():
+    assert "do not identify d" in refusal(fit, firms(), "y ~ x | firm | d ~ state")
+
+
+@pytest.mark.parametrize("quick", [0, 600])
+@pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
+def test_both_solvers_absorb_what_dummies_would(monkeypatch, quick, scale):
+    monkeypatch.setattr(absorb, "QUICK_LEVELS", quick)
+    frame = firms().eval(f"age = {scale} * (year - firm)").eval(f"x = {scale} * x")
+    ours = fit(frame, "y ~ age + x | firm[year] + year + kind", weights={"inverse_variance": "w"})
+    theirs = smf.wls(
+        f"y ~ I(x / {scale}) + C(firm)*I(year - 2004) + C(year) + kind", frame, weights=frame.w
+    ).fit()
+    assert ours.omitted == ("age",)
+    assert ours.coef[0] * scale == pytest.approx(theirs.params.filter(like="I(x").iloc[0], rel=1e-9)
+
+
+def test_failure_to_converge_is_an_error(monkeypatch):
+    monkeypatch.setattr(absorb, "QUICK_LEVELS", 0)
+    monkeypatch.setattr(absorb, "MOST_ITERATIONS", 1)
+    assert "did not converge" in refusal(fit, firms(), "y ~ x | firm + year")

@@ -1,0 +1,89 @@
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from linearmodels.iv import IV2SLS
+
+from support import ROOT, cars, coefficients, fit
+
+PANEL = pd.read_csv(ROOT / "tests/reference/panel.csv").assign(t=lambda frame: frame.index)
+R = pd.read_csv(ROOT / "tests/reference/linear.csv", index_col="name")
+WEIGHTED = {"weights": {"inverse_variance": "w"}}
+TWO_WAY, KRAAY = ["state", "year"], {"type": "driscoll_kraay", "time": "year", "lags": 2}
+
+
+def cluster(by, kind="cluster"):
+    return {"type": kind, "by": by}
+
+
+CASES = {
+    "fixest iid": ("y ~ x + d | firm + year", "iid", {}),
+    "fixest robust": ("y ~ x + d | firm + year", "robust", WEIGHTED),
+    "fixest cluster": ("y ~ x + d | firm + year", cluster("state"), {}),
+    "fixest two-way": ("y ~ x + d", cluster(TWO_WAY), {}),
+    "fixest trends": ("y ~ x + d | state[year]", "iid", {}),
+    "fixest iv": ("y ~ x | firm | d ~ z + z2", cluster("firm"), WEIGHTED),
+    "fixest driscoll_kraay": ("y ~ x + d | firm", KRAAY, {}),
+    "r robust": ("y ~ x + d | firm + year", "robust", {}),
+    "r cluster": ("y ~ x + d | firm + year", cluster("state"), {}),
+    "r two-way": ("y ~ x + d", cluster(TWO_WAY), {}),
+    "r hac": ("y ~ x + d", {"type": "hac", "time": "t"}, {}),
+    "r driscoll_kraay": ("y ~ x + d", KRAAY, {}),
+    "cr2": ("y ~ x + d | firm + year", cluster("state", "cr2"), {}),
+    "cr3": ("y ~ x + d | year", cluster("state", "cr3"), {}),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_against_r(name):
+    formula, se, keys = CASES[name]
+    convention = name.split()[0] if " " in name else "stata"
+    ours = coefficients(PANEL, formula, se=se, convention=convention, **keys).loc["x"]
+    np.testing.assert_allclose(ours[R.columns], R.loc[name], rtol=1e-7)
+
+
+# Variances from Stata's areg and ivregress with small, as stored in the tests of R's estimatr.
+@pytest.mark.parametrize(
+    ("formula", "se", "variance"),
+    [
+        ("mpg ~ hp | carb", "iid", 0.00024844),
+        ("mpg ~ hp | carb", "robust", 0.00018026),
+        ("mpg ~ hp | carb", cluster("cyl"), 0.00021845),
+        ("mpg ~ 1 | hp + am ~ wt + gear", {"type": "robust", "small": True}, 0.00015781),
+        ("mpg ~ 1 | hp + am ~ wt + gear", {**cluster("cyl"), "small": True}, 0.00004096),
+    ],
+)
+def test_areg_and_ivregress(formula, se, variance):
+    ours = coefficients(cars(), formula, se=se, convention="areg")
+    assert ours.std_error["hp"] ** 2 == pytest.approx(variance, abs=5e-9)
+
+
+def test_xtreg_does_not_count_the_panels():
+    """xtreg's robust is regress on the demeaned data, with a constant, clustered on the panel."""
+    demeaned = PANEL[["y", "x"]] - PANEL.groupby("firm")[["y", "x"]].transform("mean")
+    theirs = smf.ols("y ~ x", demeaned).fit(cov_type="cluster", cov_kwds={"groups": PANEL.firm})
+    ours = coefficients(PANEL, "y ~ x | firm", convention="xtreg").loc["x"]
+    assert (ours.std_error, ours.df) == pytest.approx((theirs.bse["x"], 39))
+
+
+def test_statsmodels_and_linearmodels():
+    theirs = smf.ols("y ~ x + C(firm)", PANEL).fit(
+        cov_type="cluster", cov_kwds={"groups": PANEL.state}
+    )
+    ours = coefficients(PANEL, "y ~ x | firm", se=cluster("state"), convention="statsmodels")
+    assert ours.p_value["x"] == pytest.approx(theirs.pvalues["x"])
+    theirs = IV2SLS.from_formula("y ~ 1 + x + [d ~ z + z2]", PANEL).fit()
+    ours = coefficients(PANEL, "y ~ x | d ~ z + z2", convention="statsmodels")
+    np.testing.assert_allclose(ours.std_error, theirs.std_errors[ours.index])
+
+
+def test_singletons_leave_in_turn_where_the_convention_drops_them():
+    chain = pd.DataFrame(
+        {"firm": [90, 90, 91], "year": [2001, 1990, 1990], "x": [1, 3, 2], "y": [5, 1, 2]}
+    )
+    frame = pd.concat([PANEL[list(chain)], chain])
+    nobs = {
+        c: fit(frame, "y ~ x | firm + year", convention=c).sample.nobs
+        for c in ("stata", "fixest", "areg")
+    }
+    assert nobs == {"stata": len(PANEL), "fixest": len(PANEL), "areg": len(PANEL) + 3}

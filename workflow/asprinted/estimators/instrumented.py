@@ -1,0 +1,95 @@
+"""LIML and two-step GMM, each a small correction of 2SLS in the coordinates of the factor."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators import least_squares
+from asprinted.estimators.factor import Span
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.problem import Problem
+from asprinted.estimators.scores import FactoredScores, Scores
+
+
+def estimate(problem: Problem) -> Fit:
+    kind = problem.spec.estimator.type
+    if not problem.endogenous:
+        advice = "Write y ~ controls | endogenous ~ instruments."
+        raise UserError(f"{kind} needs instruments", advice, about=kind)
+    start = least_squares.estimate(problem)
+    span = problem.factor.span(start.columns)
+    outcome = problem.factor.of([problem.outcome])[:, 0]
+    coef, root, basis = (_liml if kind == "liml" else _gmm)(start, span, outcome)
+    gap = outcome - span.basis @ (span.triangle @ coef)
+    scores = Scores(FactoredScores(problem.factor, basis, gap).rows)
+    fit = least_squares.linear_fit(problem, span, coef, root, gap, scores)
+    return replace(fit, notes=start.notes)
+
+
+def bases(fit: Fit) -> tuple[Array, Array]:
+    """Of the instruments' span: the fitted regressors (p, k), and what overidentifies (p, j)."""
+    problem = fit.problem
+    instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
+    fitted = instruments.T @ problem.factor.of(fit.columns)
+    rotation = np.linalg.qr(fitted, mode="complete").Q
+    return instruments @ rotation[:, : len(fit.columns)], instruments @ rotation[
+        :, len(fit.columns) :
+    ]
+
+
+def _liml(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
+    """As Stata's ivregress liml. linearmodels finds κ from the coordinates alone."""
+    from linearmodels.iv import IVLIML
+
+    problem = start.problem
+    instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
+    own = sum(column in problem.exogenous for column in span.columns)
+    # Orthonormal columns spare the library's normal equations any loss of digits.
+    columns = [outcome[:, None], span.basis[:, :own], span.basis[:, own:], instruments[:, own:]]
+    padded = [
+        np.vstack([part, np.zeros((2, part.shape[1]))]) if part.size else None for part in columns
+    ]
+    kappa = float(IVLIML(*padded).fit(cov_type="unadjusted").kappa)
+    fitted = instruments @ (instruments.T @ span.basis)
+    mixed = (1 - kappa) * span.basis + kappa * fitted
+    information = mixed.T @ span.basis
+    if np.linalg.eigvalsh(information)[0] <= 0:
+        raise UserError(
+            "liml has no finite solution here", "The instruments are too weak.", about="liml"
+        )
+    whiten = np.linalg.inv(np.linalg.cholesky(information)).T
+    root = np.linalg.solve(span.triangle, whiten)
+    return root @ (whiten.T @ (mixed.T @ outcome)), root, fitted @ whiten
+
+
+def _gmm(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
+    """As Stata's ivregress gmm: moments weighted by their clustered or robust variance.
+
+    The efficient estimate is 2SLS less what the overidentifying moments predict of its error.
+    """
+    problem, se = start.problem, start.spec.se[0]
+    fitted, extra = bases(start)
+    fitted = fitted @ (fitted.T @ problem.factor.of(start.columns) @ start.root)
+    if se.type == "iid" or not extra.size:
+        return start.coef, start.root, fitted
+    gap = outcome - span.basis @ (span.triangle @ start.coef)
+    moments, copies = (
+        FactoredScores(problem.factor, np.hstack([fitted, extra]), gap),
+        problem.sample.copies,
+    )
+    if by := getattr(se, "by", ()):
+        sums = moments.sums(problem.sample.groups(by[0]))
+        spread = sums.T @ sums
+    else:
+        spread = moments.outer(None if copies is None else copies**-0.5)
+    width = fitted.shape[1]
+    if np.linalg.matrix_rank(spread[width:, width:]) < extra.shape[1] or (
+        by and len(sums) <= extra.shape[1]
+    ):
+        raise UserError(
+            "gmm has more moments than its clusters can weight", "Use 2SLS.", about="gmm"
+        )
+    basis = fitted - extra @ np.linalg.solve(spread[width:, width:], spread[width:, :width])
+    return start.coef + start.root @ (basis.T @ gap), start.root, basis

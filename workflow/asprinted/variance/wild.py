@@ -1,0 +1,190 @@
+"""The wild cluster bootstrap-t, with the null imposed (Cameron, Gelbach and Miller 2008).
+
+A draw needs only sums over clusters, and its statistic is a known function of the null, so the
+test is inverted without drawing again (Roodman, MacKinnon, Nielsen and Webb 2019).
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.scores import IndexScores
+from asprinted.language.tree import Name
+from asprinted.language.values import Groups
+from asprinted.records import Statistics
+from asprinted.study.standard_errors import Wild
+from asprinted.variance.cluster import clusters_of, on_ways
+from asprinted.variance.draws import generator, over_draws
+from asprinted.variance.inference import Inference
+
+VALUES = {
+    "rademacher": np.array([-1.0, 1.0]),
+    "webb": np.outer([-1, 1], np.sqrt([0.5, 1, 1.5])).ravel(),
+}
+TIE = 1e-9
+FARTHEST = 1e6
+MOST_FOR_SQUARE = 300
+
+
+def wild(fit: Fit, se: Wild) -> Inference:
+    """`std_error` and `statistic` are the clustered ones that the bootstrap calibrates."""
+    if fit.family not in ("ols", "random") or not isinstance(fit.scores, IndexScores):
+        name = "instruments" if fit.family == "iv" else fit.spec.estimator.type
+        advice = "Use cluster, cr3, or bootstrap with `by`."
+        raise UserError(
+            f"the wild bootstrap is for least squares, not {name}", advice, about="wild"
+        )
+    scheme = Scheme(fit, se, clusters_of(fit, se.by[0]), fit.scores.design, fit.scores.residual)
+    base = on_ways(fit, se, [(Name(se.by[0]),)])
+    how = (
+        f"all {scheme.reps:,} sign patterns"
+        if scheme.complete
+        else f"{se.reps:,} {se.draws.title()} draws"
+    )
+    notes: tuple[str, ...] = ()
+    if scheme.complete and 2 / scheme.reps > 1 - fit.spec.level:
+        notes = (
+            "So few sign patterns cannot reject, and the interval has no ends. Use draws: webb.",
+        )
+    words = f"{base.words}; p-values and intervals by the wild bootstrap ({how})"
+    return replace(base, words=words, notes=notes, refine=scheme.invert, joint_p=scheme.joint_p)
+
+
+@dataclass(frozen=True)
+class Scheme:
+    fit: Fit
+    se: Wild
+    groups: Groups
+    design: Array
+    residual: Array
+
+    @property
+    def complete(self) -> bool:
+        return self.se.draws == "rademacher" and self.groups.count < self.se.reps.bit_length()
+
+    @property
+    def reps(self) -> int:
+        return 1 << self.groups.count if self.complete else self.se.reps
+
+    def over(self, compute: Callable[[Array], Array]) -> Array:
+        """`compute` on each block of multipliers (G, draws)."""
+        count, values = self.groups.count, VALUES[self.se.draws]
+
+        def multipliers(block: range) -> Array:
+            if self.complete:
+                return np.asarray(values[np.array(block) >> np.arange(count)[:, None] & 1])
+            random = generator(self.fit.spec.seed, block.start)
+            return np.asarray(
+                values[random.integers(len(values), size=(count, len(block)), dtype=np.uint8)]
+            )
+
+        return over_draws(self.reps, 512 * count, lambda block: compute(multipliers(block)), 1000)
+
+    def share(self, exceeding: int) -> float:
+        """The sample itself counts as a draw, so a p-value is never zero."""
+        return exceeding / self.reps if self.complete else (exceeding + 1) / (self.reps + 1)
+
+    def loadings(self, values: Array) -> list[Any]:
+        """Each cluster's part of `values` (n,), on bases of the regressors and the effects."""
+        groups, absorbed = self.groups, self.fit.sample.absorbed
+        found = [np.stack([groups.sum(column * values) for column in self.design.T], axis=1)]
+        if absorbed is None or all(absorbed.nested(groups)):
+            return found
+        from scipy.sparse import csc_array
+
+        projection = absorbed.projection(absorbed.weights)
+        parts = csc_array(
+            (values, groups.codes, np.arange(len(values) + 1)), (groups.count, len(values))
+        )
+        return [*found, *projection.loadings(parts.tocsr())]
+
+    def scores(self, pull: Array, left: list[Any], right: list[Any]) -> Callable[[Array], Array]:
+        """From multipliers to a refit's cluster scores: diag(pull) less what it absorbs."""
+
+        def apply(draws: Array) -> Array:
+            spills = (a @ (b.T @ draws) for a, b in zip(left, right, strict=True))
+            return np.asarray(pull[:, None] * draws - sum(spills))
+
+        if self.groups.count > MOST_FOR_SQUARE:
+            return apply
+        square = apply(np.eye(self.groups.count))
+        return lambda draws: square @ draws
+
+    def invert(self, rows: list[Statistics], gradient: Array) -> list[Statistics]:
+        errors, found = self.loadings(self.residual), []
+        for row, loading in zip(rows, gradient @ self.fit.root, strict=True):
+            size = float(np.linalg.norm(loading))
+            known = {"p_value": math.nan, "conf_low": math.nan, "conf_high": math.nan}
+            if size > 0 and row["std_error"] > 0:
+                known = self._test(loading / size, errors, row["estimate"], size)
+            found.append(row | known)
+        return found
+
+    def _test(
+        self, direction: Array, errors: list[Any], estimate: float, size: float
+    ) -> Statistics:
+        """At a null `shift` errors below the estimate, the residual is e + shift·spread·a."""
+        regressor = self.loadings(self.design @ direction)
+        pulls = np.array([errors[0] @ direction, regressor[0] @ direction])
+        spread = float(np.linalg.norm(pulls[0]))
+        if spread < 1e-9 * np.linalg.norm(errors[0]):
+            return dict.fromkeys(["p_value", "conf_low", "conf_high"], math.nan)
+        of_errors, of_shift = (
+            self.scores(p, regressor, r) for p, r in zip(pulls, (errors, regressor), strict=True)
+        )
+
+        def summarise(draws: Array) -> Array:
+            a, b = of_errors(draws) / spread, of_shift(draws)
+            squares = [np.einsum("gd,gd->d", *pair) for pair in ((a, a), (a, b), (b, b))]
+            return np.column_stack([pulls[0] @ draws / spread, pulls[1] @ draws, *squares])
+
+        top, slope, aa, ab, bb = np.ascontiguousarray(self.over(summarise).T)
+
+        def p_value(shift: float) -> float:
+            variance = aa + shift * (2 * ab + shift * bb)
+            return self.share(
+                int(np.count_nonzero((top + shift * slope) ** 2 >= (1 - TIE) * shift**2 * variance))
+            )
+
+        scale, alpha = size * spread, 1 - self.fit.spec.level
+        low, high = (estimate - scale * _edge(p_value, side, alpha) for side in (1.0, -1.0))
+        return {"p_value": p_value(estimate / scale), "conf_low": low, "conf_high": high}
+
+    def joint_p(self, values: Array, gradient: Array) -> float:
+        """For the Wald statistic of several restrictions."""
+        directions, triangle = np.linalg.qr((gradient @ self.fit.root).T)
+        shifts = np.linalg.solve(triangle.T, values)
+        restricted = self.loadings(self.residual + self.design @ (directions @ shifts))
+        pulls = (restricted[0] @ directions).T
+        each = [
+            self.scores(pull, self.loadings(self.design @ direction), restricted)
+            for pull, direction in zip(pulls, directions.T, strict=True)
+        ]
+
+        def wald(draws: Array) -> Array:
+            sums = np.stack([scores(draws).T for scores in each], axis=1)
+            tops = (pulls @ draws).T
+            inverse = np.linalg.pinv(sums @ sums.transpose(0, 2, 1), hermitian=True)
+            return np.asarray(np.einsum("di,dij,dj->d", tops, inverse, tops))
+
+        observed = wald(np.ones((self.groups.count, 1)))[0]
+        return self.share(int((self.over(wald) >= (1 - TIE) * observed).sum()))
+
+
+def _edge(p_value: Callable[[float], float], side: float, alpha: float) -> float:
+    """The shift at which the test begins to reject; infinite if it never does."""
+    inside, outside = 0.0, 2.0 * side
+    while p_value(outside) > alpha:
+        inside, outside = outside, 2 * outside
+        if abs(outside) > FARTHEST:
+            return side * math.inf
+    for _ in range(26):
+        middle = (inside + outside) / 2
+        inside, outside = (middle, outside) if p_value(middle) > alpha else (inside, middle)
+    return (inside + outside) / 2
