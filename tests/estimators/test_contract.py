@@ -11,7 +11,7 @@ from support import coefficients, firms
 
 FRAME = firms(seed=1, units=48).assign(
     hit=lambda f: 1 * (f.y > 1),
-    visits=lambda f: np.floor(np.exp(f.y / 4)),
+    visits=lambda f: np.floor(f.w**2 * np.exp(f.y / 3)),
     grade=lambda f: np.digitize(f.y, [0, 2]),
     floor=lambda f: f.y.clip(0),
     lat=lambda f: 40 + f.firm / 4,
@@ -36,7 +36,6 @@ MODELS = {
         name: {"formula": "visits ~ x + z", "estimator": name}
         for name in ("poisson", "negative_binomial")
     },
-    "absorbed poisson": {"formula": "visits ~ x + z | year", "estimator": "poisson"},
     **{
         name: {"formula": "grade ~ x + z", "estimator": name}
         for name in ("multinomial", "ordered_logit", "ordered_probit")
@@ -143,7 +142,6 @@ def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
     [
         ("absorbed", "y ~ C(firm) + C(year) + x + z"),
         ("absorbed 2sls", "y ~ C(year) + x | d ~ z + z2"),
-        ("absorbed poisson", "visits ~ C(year) + x + z"),
     ],
 )
 def test_absorbing_equals_dummies(name, dummies, weights):

@@ -1,7 +1,5 @@
 """When clustered errors rest on few clusters, the methods made for that case beside them."""
 
-import numpy as np
-
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.errors import UserError
