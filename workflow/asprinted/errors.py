@@ -8,6 +8,7 @@ class UserError(ValueError):
     """A mistake in a study or its data: the cause, and what to do about it.
 
     Code far from the study file gives `about`, the word at fault; `Source.blame` finds its line.
+    `cells` shows data. It is printed for the user, and kept out of `cause`, which reports quote.
     """
 
     def __init__(
@@ -18,6 +19,7 @@ class UserError(ValueError):
         about: str = "",
         file: str = "",
         line: int | None = None,
+        cells: str = "",
     ) -> None:
         super().__init__(cause)
         self.cause = cause
@@ -25,11 +27,17 @@ class UserError(ValueError):
         self.about = about
         self.file = file
         self.line = line
+        self.cells = cells
 
     def __str__(self) -> str:
         place = ", ".join(filter(None, [self.file, f"line {self.line}" if self.line else ""]))
         head = f"{place}: {self.cause}" if place else self.cause
-        return f"{head}\n  {self.advice}" if self.advice else head
+        return "\n  ".join(filter(None, [head, *self.cells.splitlines(), self.advice]))
+
+
+def quoted(cell: str) -> str:
+    """A cell of data, cut short and with nothing in it that a terminal would act on."""
+    return repr(str(cell) if len(cell) <= 60 else cell[:60] + "…")
 
 
 def nearest(word: str, known: Iterable[str], count: int = 1) -> list[str]:

@@ -1,25 +1,52 @@
 """A study's data sets, made from its files and steps."""
 
 from collections.abc import Callable
+from typing import Any
 
-from asprinted.data.dataset import Dataset
-from asprinted.data.delimited import read_csv
-from asprinted.data.steps import STEPS
+from asprinted.data import columns, joins, reshape, rows, steps
+from asprinted.data.dataset import Context, Dataset
+from asprinted.data.files import read_file
+from asprinted.data.usage import Usage
 from asprinted.errors import UserError
+from asprinted.study import datasets
 from asprinted.study.project import Project
 from asprinted.study.study import Study
 
+# Steps may always make this many rows, and beyond it GROWTH for each cell of their files.
+ROWS_ALLOWED = 5_000_000
+GROWTH = 10
+ALONE: dict[type, Callable[[Dataset, Any], Dataset]] = {
+    datasets.Filter: steps.filter_rows,
+    datasets.Derive: steps.derive,
+    datasets.Aggregate: steps.aggregate,
+    datasets.Components: columns.components,
+    datasets.Rename: columns.rename,
+    datasets.Keep: columns.keep,
+    datasets.Drop: columns.drop,
+    datasets.Distinct: rows.distinct,
+    datasets.Assert: rows.check_claim,
+    datasets.Unique: rows.check_unique,
+}
+IN_CONTEXT: dict[type, Callable[[Dataset, Any, Context], Dataset]] = {
+    datasets.Merge: joins.merge,
+    datasets.Append: joins.append,
+    datasets.Long: reshape.long,
+    datasets.Wide: reshape.wide,
+}
+
 
 class Builder:
-    """Builds each data set once, reading only the columns for which `wanted` is true."""
+    """Builds each data set once, reading the columns that are `wanted` or that the study uses."""
 
     def __init__(
         self, project: Project, study: Study, wanted: Callable[[str], bool] = lambda name: True
     ) -> None:
         self.project = project
         self.study = study
-        self.wanted = wanted
+        self.usage = Usage(study)
+        self.wanted = lambda name: wanted(name) or self.usage.must_read(name)
         self.built: dict[str, Dataset] = {}
+        self.cells: dict[str, int] = {}
 
     def __call__(self, name: str) -> Dataset:
         if name not in self.built:
@@ -30,13 +57,20 @@ class Builder:
         keys = self.study.data[name]
         place: tuple[str | int, ...] = ("data", name)
         try:
+            for needed in keys.needs:
+                self(needed)
             if keys.file:
-                data = read_csv(self.project.existing(keys.file), keys.file, self.wanted)
+                path = self.project.existing(keys.file)
+                data = read_file(path, keys, self.wanted, self.usage.is_used)
+                self.cells[name] = len(data.frame) * len(data.names)
             else:
                 data = self(str(keys.parent))
+            cells = sum(self.cells.get(source, 0) for source in self.study.lineage(name))
+            context = Context(self, self.usage.is_used, max(ROWS_ALLOWED, GROWTH * cells))
             for index, step in enumerate(keys.steps):
-                place = ("data", name, "steps", index)
-                data = STEPS[type(step)](data, step)
+                place, kind = ("data", name, "steps", index), type(step)
+                alone = ALONE.get(kind)
+                data = alone(data, step) if alone else IN_CONTEXT[kind](data, step, context)
         except UserError as error:
             raise self.study.origin.blame(error, *place, subject=f"data set '{name}'") from None
         return data

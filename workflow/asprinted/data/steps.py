@@ -1,8 +1,5 @@
 """The steps that filter, derive and aggregate."""
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -32,7 +29,7 @@ def derive(data: Dataset, step: Derive) -> Dataset:
         frame[name] = values = evaluate(parse_expression(source), scope)
         gaps = is_missing(values).sum()
         made.append(f"{name} ({gaps:,} missing)" if gaps else name)
-    labels = {name: text for name, text in data.facts.labels.items() if name not in step.derive}
+    labels = data.labels_under(lambda name: None if name in step.derive else name)
     return data.after(f"Derive {in_words(made)}", frame, labels=labels)
 
 
@@ -54,7 +51,7 @@ def aggregate(data: Dataset, step: Aggregate) -> Dataset:
     event = f"Aggregate by {in_words(step.by)}" if step.by else "Aggregate"
     if ungrouped := (scope.groups.codes < 0).sum():
         event += f" (leaving out {counted(ungrouped, 'row')} with no group)"
-    labels = {name: text for name, text in data.facts.labels.items() if name in step.by}
+    labels = data.labels_under(lambda name: name if name in step.by else None)
     return data.after(event, pd.DataFrame(columns), unread=(), labels=labels)
 
 
@@ -73,10 +70,3 @@ def _per_group(node: Node, scope: Scope) -> Values:
         advice = f"Write mean({bare[0]}) or first({bare[0]}), or add it to `by`."
         raise UserError(f"'{bare[0]}' has many values in a group", advice, about=bare[0])
     return evaluate(outer, Scope(pd.DataFrame(columns, index=range(scope.groups.count))))
-
-
-STEPS: dict[type, Callable[[Dataset, Any], Dataset]] = {
-    Filter: filter_rows,
-    Derive: derive,
-    Aggregate: aggregate,
-}

@@ -12,6 +12,7 @@ from asprinted.errors import UserError, unknown
 from asprinted.language.row_functions import OF_ANY, OF_NUMBERS
 from asprinted.language.signatures import IN_TIME, SUMMARIES, WHOLE_COLUMN
 from asprinted.language.summaries import COUNTING, PICKING, SUMMARY, Grouped
+from asprinted.language.text_functions import OF_TEXT
 from asprinted.language.timeline import Timeline
 from asprinted.language.tree import Call, Name, Node, Number, Text, constant, variables
 from asprinted.language.values import (
@@ -111,13 +112,20 @@ def _call(call: Call, scope: Scope) -> Values:
         return _in_time(call, scope)
     if name == "in" and isinstance(arguments[1], Call):
         arguments = (arguments[0], *arguments[1].arguments)
-    operands = [evaluate(part, scope) for part in arguments]
+    operands = [evaluate(part, scope) for part in (arguments[:1] if name in OF_TEXT else arguments)]
     try:
+        if name in OF_TEXT:
+            return OF_TEXT[name](*operands, *map(_literal, arguments[1:]))
         return OF_ANY[name](*operands)
     except UserError as error:
-        raise UserError(
-            f"in {call}, {error.cause}", error.advice, about=str(arguments[0])
-        ) from None
+        cause = f"in {call}, {error.cause}"
+        raise UserError(cause, error.advice, about=str(arguments[0]), cells=error.cells) from None
+
+
+def _literal(node: Node) -> float | str:
+    if (value := constant(node)) is None:
+        raise UserError(f"{node} must be written out", "Give a number, or text in quotes.")
+    return value
 
 
 def summarise(call: Call, scope: Scope) -> Values:

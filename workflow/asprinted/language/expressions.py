@@ -70,7 +70,7 @@ def _comparisons(tokens: Tokens, left: Node) -> Node:
         return Call("&", (test, _comparisons(tokens, right)))
 
 
-def _list(tokens: Tokens) -> Node:
+def _list(tokens: Tokens) -> Call:
     if tokens.next[:2] == ("word", "c"):
         tokens.pop()
     if tokens.take("("):
@@ -86,6 +86,17 @@ def _arguments(tokens: Tokens, closing: str) -> tuple[Node, ...]:
         if tokens.symbol() != closing and not tokens.take(","):
             raise tokens.unexpected(f"A ',' or a '{closing}' belongs there.")
     return tuple(found)
+
+
+def _cut_arguments(tokens: Tokens) -> tuple[Node, ...]:
+    """The breaks may stand in a list, as in cut(age, [0, 18, 65])."""
+    subject = expression(tokens)
+    tokens.expect(",")
+    if tokens.symbol() != "[" and tokens.next[:2] != ("word", "c"):
+        return (subject, *_arguments(tokens, ")"))
+    breaks = _list(tokens).arguments
+    tokens.expect(")")
+    return (subject, *breaks)
 
 
 def _operand(tokens: Tokens) -> Node:
@@ -125,7 +136,7 @@ def atom(tokens: Tokens) -> Node:
         return Text(text[1:-1])
     if kind == "word" and tokens.take("("):
         check_function(text)
-        arguments = _arguments(tokens, ")")
+        arguments = _cut_arguments(tokens) if text == "cut" else _arguments(tokens, ")")
         check_count(text, len(arguments))
         return Call(text, arguments)
     return Number(TRUTHS[text], text) if kind == "word" and text in TRUTHS else Name(text)

@@ -6,6 +6,10 @@ from asprinted.language.tree import Call, Node, walk
 MANY = 10_000
 ROW_BY_ROW = {
     **dict.fromkeys(["I", "log", "log1p", "exp", "sqrt", "asinh", "abs", "floor"], (1, 1)),
+    **dict.fromkeys(["year", "quarter", "month", "days", "lower", "trim"], (1, 1)),
+    "substr": (3, 3),
+    "contains": (2, 2),
+    "cut": (3, MANY),
     "round": (1, 2),
     "where": (3, 3),
     "between": (3, 3),
@@ -32,6 +36,9 @@ ELSEWHERE = {
     **dict.fromkeys(["is.na", "mi", "isna"], "missing(x)"),
     **dict.fromkeys(["factor", "as.factor", "i"], "C(x)"),
     **dict.fromkeys(["scale", "std"], "standardize(x)"),
+    **dict.fromkeys(["tolower", "strlower"], "lower(x)"),
+    **dict.fromkeys(["trimws", "strtrim"], "trim(x)"),
+    **dict.fromkeys(["grepl", "strpos"], 'contains(x, "part")'),
     "inrange": "between(x, low, high)",
     "inlist": "x in [1, 2]",
     "poly": "x + x^2",

@@ -4,31 +4,36 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
-from asprinted.errors import UserError
+from asprinted.errors import UserError, quoted
 from asprinted.language.tree import level_name
-from asprinted.language.values import Groups, Values
+from asprinted.language.values import Groups, Values, are_codes, as_numbers
 
 
 def periods(time: Values, name: str) -> Array:
     """Time as whole numbers. Dates count years, quarters, months, weeks or days, as they fall."""
+    if isinstance(time, pd.Categorical) and are_codes(time.categories):
+        time = as_numbers(time, name)
     if isinstance(time, pd.Categorical):
+        time = time.remove_unused_categories()
         return np.asarray(np.append(_calendar_periods(time.categories, name), np.nan)[time.codes])
     if (broken := np.flatnonzero(time % 1 > 0)).size:
         raise UserError(
-            f"the time column '{name}' holds {level_name(time[broken[0]])}, not a whole number",
+            f"the time column '{name}' holds a value that is not a whole number",
             "Derive a count of periods, such as 4 * year + quarter.",
             about=name,
+            cells=f"It holds {level_name(time[broken[0]])}.",
         )
     return time
 
 
 def _calendar_periods(levels: pd.Index, name: str) -> Array:
-    dates = pd.to_datetime(levels, format="ISO8601", errors="coerce")
+    dates = pd.to_datetime(levels.astype("str").str.slice(0, 10), format="ISO8601", errors="coerce")
     if dates.hasnans:
         raise UserError(
-            f"the time column '{name}' holds '{levels[dates.isna()][0]}', which is not a date",
+            f"the time column '{name}' holds text that is not a date",
             "Use whole numbers, or dates such as 2020-03-31.",
             about=name,
+            cells=f"It holds {quoted(levels[dates.isna()][0])}.",
         )
     months, days = (np.asarray(dates, f"datetime64[{unit}]").astype(np.int64) for unit in "MD")
     monthly = len(np.unique(months)) == len(months)
@@ -46,6 +51,9 @@ class Timeline:
         self.placed = np.flatnonzero(~np.isnan(counted) & (unit >= 0))
         self.length = len(counted)
         known = counted[self.placed]
+        if len(known) and np.ptp(known) * (unit.max() + 1) >= 2**62:
+            cause = f"the time column '{name}' spans too many periods"
+            raise UserError(cause, "Derive a count of periods.", about=name)
         self.period = (known - known.min(initial=np.inf)).astype(np.int64)
         self.span = int(self.period.max(initial=0)) + 1
         self.keys = pd.Index(unit[self.placed] * self.span + self.period)
@@ -53,9 +61,10 @@ class Timeline:
             repeated = level_name(time[self.placed[self.keys.duplicated().argmax()]])
             advice = "Name the column that tells the units of the panel apart, or aggregate first."
             raise UserError(
-                f"{name} = {repeated} is repeated" + (" within one unit" if units else ""),
+                f"a value of {name} is repeated" + (" within one unit" if units else ""),
                 "Lags need one row for each unit and period." if units else advice,
                 about=name,
+                cells=f"{name} = {repeated} is repeated.",
             )
 
     def earlier(self, lag: int) -> Array:

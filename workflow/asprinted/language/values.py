@@ -3,7 +3,7 @@
 Numbers are float64 with NaN for missing. Text is a pandas Categorical with sorted levels.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
-from asprinted.errors import UserError, listing
+from asprinted.errors import UserError, listing, quoted
 from asprinted.language.tree import level_name
 
 Values: TypeAlias = Array | pd.Categorical
@@ -30,15 +30,29 @@ def is_missing(values: Values) -> Array:
     return np.asarray(values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values))
 
 
+def are_codes(levels: pd.Index) -> bool:
+    """Whether text is all digits, as 01001 is."""
+    return bool(len(levels) and levels.astype("str").str.fullmatch("-?[0-9]{1,300}").all())
+
+
 def as_numbers(values: Values, name: object) -> Array:
-    if isinstance(values, pd.Categorical):
-        shown = listing((f"'{level}'" for level in values.categories[:4]), 3)
-        raise UserError(
-            f"{name} is text ({shown}), where numbers are needed",
-            'Compare it, as in x == "a", or use another column.',
-            about=str(name),
-        )
-    return values
+    """Codes such as 01001 count as the numbers that they spell."""
+    if not isinstance(values, pd.Categorical):
+        return values
+    if are_codes(values.categories):
+        return take(np.asarray(values.categories, float), values.codes)
+    raise UserError(
+        f"{name} is text, where numbers are needed",
+        'Compare it, as in x == "a", or use another column.',
+        about=str(name),
+        cells=f"It holds {listing(map(quoted, values.categories[:3]))}.",
+    )
+
+
+def recoded(places: Array, words: Iterable[str | None]) -> Values:
+    """Text from each row's place among `words`, which may repeat, be missing or be unsorted."""
+    codes, levels = pd.factorize(pd.Series(words, dtype="str"), sort=True)
+    return pd.Categorical.from_codes(np.append(codes, -1).astype(np.int32)[places], levels)
 
 
 def finite(values: Array) -> Array:
@@ -58,10 +72,20 @@ def aligned(columns: Sequence[Values]) -> tuple[list[Array], pd.Index | None]:
     if not texts:
         return list(columns), None
     if len(texts) < len(columns):
+        if all(_spell_numbers(text.categories) for text in texts):
+            return [as_numbers(column, "") for column in columns], None
         raise UserError("text and numbers are mixed", "Quote text, and leave numbers unquoted.")
     levels = pd.Index(sorted({level for text in texts for level in text.categories}))
     places = [np.append(levels.get_indexer(text.categories), np.nan)[text.codes] for text in texts]
     return places, levels
+
+
+def _spell_numbers(levels: pd.Index) -> bool:
+    """Whether each code stands for a number of its own, exactly."""
+    if not are_codes(levels):
+        return False
+    numbers = np.asarray(levels, float)
+    return bool(abs(numbers).max() < 2**53 and len(np.unique(numbers)) == len(levels))
 
 
 def restored(places: Array, levels: pd.Index | None) -> Values:
@@ -93,7 +117,7 @@ class Groups:
     def order(self) -> Array:
         """The rows sorted by group."""
         # NumPy sorts 16-bit integers in linear time.
-        return np.argsort(self.codes.astype(np.min_scalar_type(-self.count)), kind="stable")
+        return np.argsort(self.codes.astype(np.min_scalar_type(-self.count - 1)), kind="stable")
 
     def sum(self, values: Array) -> Array:
         """(n, ...) to (count, ...). No key may be missing."""

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -45,8 +46,15 @@ class Results:
 
     @cached_property
     def _labels(self) -> dict[str, str]:
-        in_files = {k: v for data in self.data.values() for k, v in data.facts.labels.items()}
-        return {"Intercept": "Constant", **in_files, **self.study.labels}
+        of_columns = {k: v for k, v in self._in_files.items() if not k.endswith("]")}
+        return {"Intercept": "Constant", **of_columns, **self.study.labels}
+
+    @cached_property
+    def _in_files(self) -> dict[str, str]:
+        """Labels of columns and of values. One on which two data sets disagree is not used."""
+        pairs = {pair for data in self.data.values() for pair in data.facts.labels.items()}
+        uses = Counter(key for key, _ in pairs)
+        return {key: label for key, label in pairs if uses[key] == 1}
 
     def label(self, term: str) -> str:
         """A term's own label, or one put together from those of its variables."""
@@ -56,7 +64,7 @@ class Results:
         if len(parts) > 1:
             return " × ".join(map(self.label, parts))
         if level := re.fullmatch(r"(.+?)\[(.*)\]", term):
-            return f"{self.label(level[1])}: {level[2]}"
+            return f"{self.label(level[1])}: {self._in_files.get(term, level[2])}"
         if power := re.fullmatch(r"I\(([\w.]+)\^([23])\)", term):
             return f"{self.label(power[1])}, {'squared' if power[2] == '2' else 'cubed'}"
         if (logged := re.fullmatch(r"log\(([\w.]+)\)", term)) and logged[1] in self._labels:

@@ -1,11 +1,15 @@
 """The keys of a data set and of its steps."""
 
-from typing import Annotated, Any, Self
+import codecs
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from asprinted.errors import UserError, unknown
-from asprinted.study.fields import ColumnName, Expression, Keys, Many
+from asprinted.study.fields import ColumnName, Expression, Keys, Many, Some
+
+EVERY_COLUMN = "*"
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
 class Filter(Keys):
@@ -24,11 +28,68 @@ class Aggregate(Keys):
     weights: ColumnName | None = None
 
 
-VERBS = ("filter", "derive", "aggregate")
+class Merge(Keys):
+    merge: str
+    by: Some[ColumnName]
+    expect: Literal["m:1", "1:1", "1:m"] = "m:1"
+    keep: Literal["left", "matched", "all"] = "left"
+
+
+class Append(Keys):
+    append: Some[str]
+
+
+class Long(Keys):
+    long: Some[ColumnName]
+    by: Some[ColumnName]
+    into: ColumnName
+
+
+class Wide(Keys):
+    wide: Some[ColumnName]
+    by: Some[ColumnName]
+    over: ColumnName
+
+
+class Rename(Keys):
+    rename: dict[ColumnName, ColumnName]
+
+
+class Keep(Keys):
+    keep: Some[ColumnName]
+
+
+class Drop(Keys):
+    drop: Some[ColumnName]
+
+
+class Distinct(Keys):
+    distinct: Many[ColumnName]
+
+
+class Assert(Keys):
+    claim: Expression = Field(alias="assert")
+
+
+class Unique(Keys):
+    unique: Some[ColumnName]
+
+
+class Components(Keys):
+    components: dict[ColumnName, Some[ColumnName]]
+
+
+# `keep` is last, because it is also an option of `merge`.
+VERBS = (
+    *("filter", "derive", "aggregate", "merge", "append", "long", "wide", "rename", "drop"),
+    *("distinct", "assert", "unique", "components", "keep"),
+)
 
 
 def _verb(step: Any) -> str:
-    keys = list(step if isinstance(step, dict) else getattr(type(step), "model_fields", [step]))
+    if isinstance(step, Keys):
+        return type(step).__name__.lower()
+    keys = list(step) if isinstance(step, dict) else [step]
     verb = next((verb for verb in VERBS if verb in keys), None)
     if verb is None:
         raise unknown("step", keys[0] if keys and isinstance(keys[0], str) else "", VERBS)
@@ -38,23 +99,78 @@ def _verb(step: Any) -> str:
 Step = Annotated[
     Annotated[Filter, Tag("filter")]
     | Annotated[Derive, Tag("derive")]
-    | Annotated[Aggregate, Tag("aggregate")],
+    | Annotated[Aggregate, Tag("aggregate")]
+    | Annotated[Merge, Tag("merge")]
+    | Annotated[Append, Tag("append")]
+    | Annotated[Long, Tag("long")]
+    | Annotated[Wide, Tag("wide")]
+    | Annotated[Rename, Tag("rename")]
+    | Annotated[Keep, Tag("keep")]
+    | Annotated[Drop, Tag("drop")]
+    | Annotated[Distinct, Tag("distinct")]
+    | Annotated[Assert, Tag("assert")]
+    | Annotated[Unique, Tag("unique")]
+    | Annotated[Components, Tag("components")],
     Discriminator(_verb),
 ]
+
+
+def _by_column(codes: Any) -> Any:
+    return codes if isinstance(codes, dict) else {EVERY_COLUMN: codes}
 
 
 class DataSet(Keys):
     file: str | None = None
     parent: str | None = Field(None, alias="from")
     steps: Many[Step] = ()
+    sheet: str | None = None
+    separator: str | None = None
+    decimal: Literal[".", ","] | None = None
+    skip: int | None = Field(None, ge=0, le=1_000_000)
+    footer: int | None = Field(None, ge=0, le=1_000_000)
+    encoding: str | None = None
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
+    missing: Annotated[dict[ColumnName, Many[str]], BeforeValidator(_by_column)] = Field(
+        default_factory=dict
+    )
+    text: Many[ColumnName] = ()
+    numbers: Many[ColumnName] = ()
+    sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
+
+    @field_validator("separator")
+    @classmethod
+    def _one_character(cls, given: str) -> str:
+        separator = SEPARATOR_NAMES.get(given, given)
+        if len(separator) != 1 or not separator.isascii() or separator in '"\r\n\0':
+            raise UserError(f"'{given}' cannot be a separator", 'Give one character, as in ";".')
+        return separator
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, given: str) -> str:
+        try:
+            "a".encode(given)
+        except (LookupError, ValueError):
+            raise unknown("encoding", given, ["utf-8", "utf-16", "cp1252", "latin-1"]) from None
+        return codecs.lookup(given).name
 
     @model_validator(mode="after")
     def _one_origin(self) -> Self:
         if (self.file is None) == (self.parent is None):
             raise UserError("a data set has either `file` or `from`", "Give exactly one of them.")
+        if self.parent and (misplaced := sorted(self.model_fields_set - {"parent", "steps"})):
+            advice = "Move it to the data set that has the `file`."
+            raise UserError(f"`{misplaced[0]}` says how to read a file", advice, about=misplaced[0])
+        if both := sorted({*self.text} & {*self.numbers}):
+            raise UserError(f"'{both[0]}' is under both `text` and `numbers`", "Choose one.")
         return self
 
     @property
     def needs(self) -> list[str]:
         """The other data sets that this one is made from."""
-        return [self.parent] if self.parent else []
+        merged = [step.merge for step in self.steps if isinstance(step, Merge)]
+        stacked = [name for step in self.steps if isinstance(step, Append) for name in step.append]
+        return ([self.parent] if self.parent else []) + merged + stacked
+
+    def missing_codes(self, column: str) -> tuple[str, ...]:
+        return self.missing.get(EVERY_COLUMN, ()) + self.missing.get(column, ())

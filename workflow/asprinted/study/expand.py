@@ -13,7 +13,10 @@ MOST_MODELS = 5_000
 DOLLAR = r"\$\{(\w+)\}|\$([^\W\d]\w*)"
 IN_EXPRESSION = re.compile(rf"""{DOLLAR}|"[^"]*"|'[^']*'|`[^`]*`|[\w.]*\(|[)\[\]]""")
 # Under these keys a $ is the user's own text.
-PROSE = {"title", "source", "labels", "prose", "note", "where", "accept", "file", "published"}
+PROSE = {
+    *("title", "source", "labels", "prose", "note", "where", "accept", "published"),
+    *("file", "sheet", "separator", "missing"),
+}
 
 
 def expand(tree: dict[Word, Tree]) -> dict[Word, Tree]:

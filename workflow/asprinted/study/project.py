@@ -21,11 +21,16 @@ class Settings(Keys):
     allow: Many[str] = ()
 
 
-def decode(content: bytes, file: str) -> str:
+def decode(content: bytes, file: str, encoding: str | None = None) -> str:
     """Text as people save it. Left unlimited, the detector takes cp1252 for other code pages."""
+    if encoding:
+        try:
+            return content.decode(encoding)
+        except UnicodeError:
+            raise UserError(f"this is not {encoding}", "Check `encoding`.", file=file) from None
     best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
     if best is None:
-        raise UserError("this is not text", "Save it as UTF-8.", file=file)
+        raise UserError("this is not text", "Save it as UTF-8, or name its `encoding`.", file=file)
     return str(best)
 
 

@@ -130,4 +130,4 @@ class Source:
             return error
         cause = f"{subject}: {error.cause}" if subject else error.cause
         line = error.line or self.line(path, error.about)
-        return UserError(cause, error.advice, file=self.file, line=line)
+        return UserError(cause, error.advice, file=self.file, line=line, cells=error.cells)
