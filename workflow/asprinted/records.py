@@ -25,14 +25,30 @@ class Layer(Record):
     points: x, y, and `size` rows behind each      line, steps: x, y
     band: x, low, high                              bars: x (centres), y
     intervals: x, low, high, at heights y           across: rules at y      upright: rules at x
+    marks: x, y, drawn solid                        contour: a faint line x, y, and its `text`
+    names: `text` in boxes at x, y                  arrows: from x, y to low, high
     """
 
-    kind: Literal["points", "line", "steps", "band", "bars", "intervals", "across", "upright"]
+    kind: Literal[
+        "points",
+        "line",
+        "steps",
+        "band",
+        "bars",
+        "intervals",
+        "across",
+        "upright",
+        "marks",
+        "contour",
+        "names",
+        "arrows",
+    ]
     x: tuple[float, ...] = ()
     y: tuple[float, ...] = ()
     low: tuple[float, ...] = ()
     high: tuple[float, ...] = ()
     size: tuple[float, ...] = ()
+    text: tuple[str, ...] = ()
     series: str = ""
 
 
@@ -49,11 +65,18 @@ class Chart(Record):
 
 
 class NumberTable(Record):
-    """Which of a finding's numbers to set out: terms and statistics, each with its heading."""
+    """Which of a finding's numbers to set out: terms and statistics, each with its heading.
+
+    `counts`, `shares` and `p_values` name statistics to print so. `turned` puts statistics in rows.
+    """
 
     rows: dict[str, str]
     columns: dict[str, str]
     note: str = ""
+    counts: tuple[str, ...] = ()
+    shares: tuple[str, ...] = ()
+    p_values: tuple[str, ...] = ()
+    turned: bool = False
 
 
 class Finding(Record):
@@ -74,6 +97,12 @@ class Findings(Record):
 
     found: dict[str, Finding]
     notes: tuple[str, ...] = ()
+
+
+class GridFindings(Record):
+    """What each whole grid says, once its parts are joined."""
+
+    grids: dict[str, dict[str, Finding]]
 
 
 class ModelResult(Record):

@@ -9,6 +9,7 @@ from asprinted.language.values import group_by
 from asprinted.records import Chart, Layer, Statistics
 
 CELLS = (56, 40)
+MOST_ROWS = 20
 ZERO_ACROSS = Layer(kind="across", y=(0,))
 ZERO_UPRIGHT = Layer(kind="upright", x=(0,))
 
@@ -57,4 +58,24 @@ def intervals(
     layers = (Layer(kind="upright", x=(rule,)), marks)
     return Chart(
         name=name, caption=caption, x_label=x_label, layers=layers, rows=tuple(rows), wide=True
+    )
+
+
+def dots(
+    name: str, caption: str, x_label: str, rows: Mapping[str, float], rules: tuple[float, ...]
+) -> Chart:
+    """One mark in each named row."""
+    marks = Layer(kind="marks", x=short(rows.values()), y=short(range(len(rows))))
+    layers = (Layer(kind="upright", x=rules), marks)
+    return Chart(
+        name=name, caption=caption, x_label=x_label, layers=layers, rows=tuple(rows), wide=True
+    )
+
+
+def null_distribution(caption: str, x_label: str, draws: Array, observed: float) -> Chart:
+    counts, edges = np.histogram(draws, int(np.clip(len(draws) ** 0.5, 5, 40)))
+    bars = Layer(kind="bars", x=short((edges[1:] + edges[:-1]) / 2), y=short(counts))
+    layers = (bars, Layer(kind="upright", x=(observed,), series="Observed"))
+    return Chart(
+        name="null", caption=caption, x_label=x_label, y_label="Draws", layers=layers, wide=True
     )

@@ -1,18 +1,30 @@
 """A fitted model with its headline standard error: what every analysis starts from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
+from asprinted.arrays import Array
 from asprinted.errors import UserError
+from asprinted.estimators.absorb import QUICK_LEVELS
+from asprinted.estimators.design import INTERCEPT, Column
 from asprinted.estimators.fit import Fit
-from asprinted.estimators.fitting import fit_all
+from asprinted.estimators.fitting import estimate, fit_all
+from asprinted.estimators.problem import Problem
 from asprinted.estimators.sample import Sample
+from asprinted.estimators.scores import IndexScores
 from asprinted.estimators.spec import Spec
 from asprinted.language.formula import Term
+from asprinted.language.tree import variables
 from asprinted.records import INFERENCE, Statistics
+from asprinted.study.estimators.linear import LeastSquares
+from asprinted.variance.independent import full_leverage
 from asprinted.variance.inference import Inference
 from asprinted.variance.kinds import infer
+
+OLS = LeastSquares(type="ols")
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +61,89 @@ class Fitted:
             cause = f"the treatment {name} has {len(terms)} coefficients, and this follows one"
             raise UserError(cause, "Derive a 0/1 column for the level of interest.")
         return terms[0]
+
+    @property
+    def treatment_column(self) -> Column:
+        self.fit.index(self.treatment)
+        for column in self.fit.columns:
+            if column.name == self.treatment:
+                return column
+        cause = f"under {self.spec.estimator.type} the treatment is not a column of a regression"
+        raise UserError(cause, "Ask for this on the same model fitted by ols.")
+
+    @property
+    def controls(self) -> tuple[Term, ...]:
+        return self.spec.formula.controls(self.treatment_term)
+
+    @property
+    def estimate(self) -> float:
+        """The treatment's coefficient."""
+        return float(self.fit.coef[self.fit.index(self.treatment)])
+
+    @cached_property
+    def is_significant(self) -> bool:
+        return self.row(self.treatment)["p_value"] < self.alpha
+
+    @property
+    def is_least_squares(self) -> bool:
+        return self.spec.estimator.type == "ols" and not self.spec.formula.endogenous
+
+    @property
+    def constant(self) -> list[Column]:
+        """What an auxiliary regression needs to be centred. Absorbed effects have done it."""
+        return [] if self.sample.absorbed else [INTERCEPT]
+
+    @property
+    def clusters(self) -> tuple[str, ...] | None:
+        """The columns that the headline error clusters on. None where it has other dependence."""
+        se, effects = self.spec.se[0], self.spec.formula.effects
+        if se.type == "robust" and self.fit.rule.robust == "first_effect":
+            names = variables(*effects[0].groups) if effects else [str(self.spec.panel.unit)]
+            return tuple(names) if len(names) == 1 else None
+        by: tuple[str, ...] = getattr(se, "by", ())
+        return by if by or not se.columns else None
+
+    @property
+    def effort(self) -> int:
+        """Roughly what a refit costs for each row, with plain least squares as one."""
+        absorbed = self.sample.absorbed
+        hard = 10 if absorbed and absorbed.minor_levels > QUICK_LEVELS else 1
+        iterated = 1 if self.spec.estimator.type == "ols" else 5
+        return (1 + len(self.spec.formula.effects) ** 2) * hard * iterated
+
+    @property
+    def index_scores(self) -> IndexScores:
+        if not isinstance(self.fit.scores, IndexScores):
+            cause = f"{self.spec.estimator.type} has no residual and leverage for each row"
+            raise UserError(cause, "Remove the analysis.")
+        return self.fit.scores
+
+    @property
+    def leverage(self) -> Array:
+        """(n,): of one copy of each row, absorbed effects included."""
+        copies = 1.0 if self.sample.copies is None else self.sample.copies
+        return np.asarray(full_leverage(self.fit, self.index_scores) / copies)
+
+    @property
+    def untransformed(self) -> "Fitted":
+        """A fit whose columns are the data's own, where the estimator differences or averages."""
+        changed = self.fit.problem.given or self.sample.origin
+        return self.refit([replace(self.spec, estimator=OLS)])[0] if changed else self
+
+    def values(self, column: Column) -> Array:
+        return self.fit.problem.values(column)
+
+    def regress(self, outcome: Column, regressors: Sequence[Column]) -> "Fitted":
+        """Least squares among the model's columns, with its rows, weights, effects and errors."""
+        return Fitted(estimate(self.fit.problem.regression(outcome, [*self.constant, *regressors])))
+
+    def variant(self, spec: Spec) -> "Fitted":
+        """With fewer terms. Least squares then needs no new factorisation."""
+        if spec.estimator.type == "ols":
+            problem, factor = Problem.of(spec, self.sample), self.fit.problem.factor
+            if all(column in factor.place for column in problem.columns):
+                return Fitted(estimate(replace(problem, shared=lambda: factor)))
+        return self.refit([spec])[0]
 
     def row(self, term: str) -> Statistics:
         """Inference for one coefficient."""

@@ -24,17 +24,19 @@ from asprinted.wording import with_labels
 
 def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> GridResult:
     """The rows of combinations `start` to `stop`."""
-    needs = _needs(base, grid)
-    for name in variables(*needs, *_subsets(grid)):
+    for name in variables(*_needs(base, grid), *_subsets(grid)):
         evaluate(Name(name), data.scope())  # A misspelt column is a mistake, not a failed cell.
-    if grid.sample == "common":
-        base = replace(base, also=needs)
+    base = on_grid_sample(base, grid)
     choices = list(grid.combinations(start, stop))
     specs = [varied(base, grid, chosen) for chosen in choices]
     found = {
         index: list(_rows(specs[index], choices[index], fit)) for index, fit in fit_all(data, specs)
     }
     return GridResult.model_construct(rows=tuple(row for at in sorted(found) for row in found[at]))
+
+
+def on_grid_sample(base: Spec, grid: Grid) -> Spec:
+    return replace(base, also=_needs(base, grid)) if grid.sample == "common" else base
 
 
 def varied(base: Spec, grid: Grid, chosen: dict[str, Any]) -> Spec:

@@ -6,11 +6,12 @@ from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.errors import UserError
 from asprinted.language.expressions import parse_expression
+from asprinted.language.formula import Part, Term
 from asprinted.language.formulas import parse_term
-from asprinted.language.tree import plain
+from asprinted.language.tree import Call, Number, plain
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.diagnostics import Placebo
-from asprinted.wording import in_words, named
+from asprinted.wording import counted, named
 
 
 def run(model: Fitted, options: Placebo) -> Finding:
@@ -20,28 +21,38 @@ def run(model: Fitted, options: Placebo) -> Finding:
         # A control that becomes the outcome would explain itself.
         terms = tuple(term for term in formula.terms if term.name != plain(outcome))
         changed = replace(formula, outcome=outcome, terms=terms)
-        variants.append((plain(outcome), "outcome", replace(spec, formula=changed)))
+        variants.append((plain(outcome), "as the outcome", replace(spec, formula=changed)))
     for term in map(parse_term, options.treatments):
         changed = formula.with_treatment(real, term)
-        variants.append((term.name, "treatment", replace(spec, formula=changed, treatment=term)))
+        variant = replace(spec, formula=changed, treatment=term)
+        variants.append((term.name, "as the treatment", variant))
+    for periods in options.leads:
+        lead = Term(tuple(Part(Call("lead", (p.node, Number(periods)))) for p in real.parts))
+        changed = replace(formula, terms=(*formula.terms, lead))
+        variant = replace(spec, formula=changed, treatment=lead)
+        variants.append((lead.name, f"{counted(periods, 'period')} ahead", variant))
     numbers, rows = {}, {}
     refits = model.refit([variant for _, _, variant in variants])
     for (name, role, _), fitted in zip(variants, refits, strict=True):
         if name in numbers:
             raise UserError(f"{name} is tried twice", "Use two placebos, each with a `name`.")
         numbers[name] = fitted.row(fitted.treatment) | {"nobs": fitted.sample.nobs}
-        rows[name] = f"{named(name)}, as the {role}"
-    failed = [named(name) for name, row in numbers.items() if row["p_value"] < model.alpha]
+        rows[name] = f"{named(real.name if role.endswith('ahead') else name)}, {role}"
+    failed = [rows[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
+    # The placebos share the level, or trying more of them would be sure to raise a flag.
+    firm = any(row["p_value"] < model.alpha / len(numbers) for row in numbers.values())
     sentence = "No placebo shows an association that can be told from zero."
     if failed:
         sentence = (
-            f"{len(failed)} of {len(numbers)} placebos show an association where none should be"
-            f" ({in_words(failed)}), which suggests confounding."
+            f"An association shows where none should be in {len(failed)} of"
+            f" {counted(len(numbers), 'placebo')} ({'; '.join(failed)}),"
+            f" {'which suggests confounding' if firm else 'as chance could give among so many'}."
         )
     return Finding(
         title="Placebos",
         sentence=sentence,
         numbers=numbers,
-        needs_look=bool(failed),
+        needs_look=firm,
         tables=(NumberTable(rows=rows, columns=ESTIMATES | {"nobs": "N"}),),
+        section="robustness",
     )

@@ -1,4 +1,4 @@
-"""Classical tests on least-squares residuals, each by an auxiliary regression."""
+"""Tests on residuals, each by an auxiliary regression."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,23 +8,16 @@ from scipy import special
 
 from asprinted.arrays import Array, row_blocks
 from asprinted.language.timeline import Timeline
+from asprinted.language.values import Groups
 from asprinted.records import Statistics
 
 
 @dataclass(frozen=True)
 class Residuals:
-    """`errors` (n,) are weighted so that they should have one variance; `mass` counts each row.
-
-    `design` (n, k) is an orthonormal basis of the weighted regressors, and `regressors` the same
-    without the weights.
-    """
+    """`errors` (n,) are weighted so that they should have one variance; `mass` counts each row."""
 
     errors: Array
     mass: Array
-    design: Array
-    regressors: Array
-    fitted: Array
-    root_weights: Array
     residual_df: float
 
     @property
@@ -48,15 +41,18 @@ def _chi_squared(statistic: float, df: int) -> Statistics:
     return {"statistic": statistic, "df": df, "p_value": float(special.chdtrc(df, statistic))}
 
 
-def heteroskedasticity(of: Residuals, products: bool) -> Statistics:
-    """N·R² of the squared residuals on the regressors (Koenker), or their products too (White)."""
+def heteroskedasticity(of: Residuals, regressors: Array, products: bool) -> Statistics:
+    """N·R² of the squared residuals on the regressors (Koenker), or their products too (White).
+
+    `regressors` (n, k) are centred and uncorrelated, each of length one.
+    """
     n, root = of.mass.sum(), np.sqrt(of.mass)
     target = (of.errors**2 - np.average(of.errors**2, weights=of.mass)) * root
-    width = of.regressors.shape[1] + 1
+    width = regressors.shape[1] + 1
     left, right = np.triu_indices(width) if products else (np.zeros(width, int), np.arange(width))
 
     def columns(rows: slice) -> Array:
-        block = np.vstack([np.ones(rows.stop - rows.start), of.regressors[rows].T * n**0.5])
+        block = np.vstack([np.ones(rows.stop - rows.start), regressors[rows].T * n**0.5])
         return np.asarray((block[left] * block[right] * root[rows]).T)
 
     explained, rank = _explained(target, columns, len(left))
@@ -64,21 +60,12 @@ def heteroskedasticity(of: Residuals, products: bool) -> Statistics:
     return _chi_squared(n * explained / (target @ target) if usable else np.nan, rank - 1)
 
 
-def reset(of: Residuals, centred: bool) -> Statistics:
-    """Ramsey's F for the squares and cubes of the fitted values."""
-    scaled = of.fitted - centred * of.fitted.mean()
-    scaled /= (scaled @ scaled / len(scaled)) ** 0.5 or 1.0
-    powers = (
-        np.column_stack([scaled**2, scaled**3]) * (of.root_weights / len(scaled) ** 0.5)[:, None]
-    )
-    width = of.design.shape[1]
-    target = of.weighted
-    explained, rank = _explained(
-        target, lambda at: np.hstack([of.design[at], powers[at]]), width + 2
-    )
-    added, df = rank - width, of.residual_df - (rank - width)
-    size = explained / added / ((target @ target - explained) / df) if added and df > 0 else np.nan
-    return {"statistic": size, "df": added, "p_value": float(special.fdtrc(added, df, size))}
+def added_columns(of: Residuals, added: Array) -> Statistics:
+    """The classical F for `added` (n, m): orthonormal, and orthogonal to the model's columns."""
+    target, count = of.weighted, added.shape[1]
+    explained, df = float(((target @ added) ** 2).sum()), of.residual_df - count
+    size = explained / count / ((target @ target - explained) / df) if count and df > 0 else np.nan
+    return {"statistic": size, "df": count, "p_value": float(special.fdtrc(count, df, size))}
 
 
 def jarque_bera(of: Residuals) -> Statistics:
@@ -91,16 +78,37 @@ def jarque_bera(of: Residuals) -> Statistics:
     return _chi_squared(of.mass.sum() / 6 * departure, 2)
 
 
-def serial_correlation(of: Residuals, timeline: Timeline) -> dict[str, Statistics]:
+def serial_correlation(of: Residuals, design: Array, timeline: Timeline) -> dict[str, Statistics]:
     """Durbin and Watson's d, and the Breusch-Godfrey LM test of order 1, zero-filled."""
     errors, source = of.weighted, timeline.earlier(1)
     follows, squares = source >= 0, errors @ errors
     before = np.where(follows, errors[source], 0.0)
     scaled = (before / squares**0.5)[:, None]
-    width = of.design.shape[1] + 1
-    explained, _ = _explained(errors, lambda at: np.hstack([of.design[at], scaled[at]]), width)
+    width = design.shape[1] + 1
+    explained, _ = _explained(errors, lambda at: np.hstack([design[at], scaled[at]]), width)
     known = 1.0 if follows.any() else np.nan
     return {
         "durbin_watson": {"statistic": known * ((errors - before)[follows] ** 2).sum() / squares},
         "breusch_godfrey": _chi_squared(known * len(errors) * explained / squares, 1),
     }
+
+
+def wooldridge(errors: Array, timeline: Timeline, units: Groups) -> Statistics:
+    """Without serial correlation, successive differences correlate by −½, whatever the effects.
+
+    Wooldridge's test, in its score form, with the variance clustered by unit.
+    """
+    source = timeline.earlier(1)
+    change = np.where(source >= 0, errors - errors[source], np.nan)
+    before = np.where(source >= 0, change[source], np.nan)
+    sums = units.sum(np.nan_to_num(before * (change + before / 2)))
+    return _chi_squared(
+        sums.sum() ** 2 / (sums @ sums) if np.count_nonzero(sums) > 1 else np.nan, 1
+    )
+
+
+def autocorrelations(errors: Array, timeline: Timeline, lags: int) -> Array:
+    """Of lags 1 to `lags`, by the value of time and inside each unit, as R's acf for one series."""
+    sources = (timeline.earlier(lag) for lag in range(1, lags + 1))
+    total = errors @ errors
+    return np.array([errors[at >= 0] @ errors[at[at >= 0]] / total for at in sources])

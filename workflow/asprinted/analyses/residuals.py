@@ -1,155 +1,203 @@
-"""Residual plots and tests."""
+"""Residual tests, chosen for the kind of model, with their plots."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from asprinted.analyses import residual_tests as tests
-from asprinted.analyses.charts import ZERO_ACROSS, binned_means, cloud, short
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.headings import TEST
-from asprinted.arrays import Array
+from asprinted.analyses.partial import basis_of
+from asprinted.analyses.residual_charts import autocorrelation_chart, residual_charts
+from asprinted.analyses.stacked import sandwich_notes, stacked
 from asprinted.errors import UserError
-from asprinted.estimators.design import matrix
-from asprinted.estimators.scores import IndexScores
+from asprinted.estimators.design import INTERCEPT
+from asprinted.estimators.factor import Factor, independent
 from asprinted.language.timeline import Timeline
 from asprinted.language.tree import Name
-from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Residuals
 from asprinted.variance.adjustment import parameters
-from asprinted.wording import in_words, named
+from asprinted.variance.independent import working_weights
+from asprinted.wording import in_words
 
 MOST_FOR_WHITE = 25
 HEADINGS = {
     "breusch_pagan": "Breusch-Pagan: constant variance",
     "white": "White: constant variance",
     "reset": "RESET: no missed curvature",
+    "robust_reset": "RESET under the model's errors: no missed curvature",
     "jarque_bera": "Jarque-Bera: normality",
     "durbin_watson": "Durbin-Watson: 2 without serial correlation",
     "breusch_godfrey": "Breusch-Godfrey: no serial correlation",
+    "wooldridge": "Wooldridge: no serial correlation within units",
 }
+CURVATURE, UNEQUAL, SERIAL = (
+    "curvature that the model misses",
+    "unequal variance",
+    "serial correlation",
+)
 SIGNS = {
-    "breusch_pagan": "unequal variance",
-    "white": "unequal variance",
-    "reset": "curvature that the model misses",
+    "breusch_pagan": UNEQUAL,
+    "white": UNEQUAL,
+    "reset": CURVATURE,
+    "robust_reset": CURVATURE,
     "jarque_bera": "a shape that is not normal",
-    "breusch_godfrey": "serial correlation",
+    "breusch_godfrey": SERIAL,
+    "wooldridge": SERIAL,
 }
 
 
 def run(model: Fitted, options: Residuals) -> Finding:
-    fit, sample = model.fit, model.sample
-    if not isinstance(fit.scores, IndexScores) or fit.fitted is None:
+    fit, sample, scores = model.fit, model.sample, model.index_scores
+    if fit.fitted is None:
         raise UserError(f"{model.spec.estimator.type} has no residuals", "Remove the analysis.")
+    if not fit.dispersion > 1e-24 * fit.statistics.get("outcome_mean", 1) ** 2:
+        raise UserError("the model fits exactly", "Remove the analysis.")
     mass = np.ones(len(sample))
     if sample.weights is not None and sample.kind != "inverse_variance":
         mass = sample.weights
-    design, root = fit.scores.design, np.broadcast_to(sample.root_weights, len(sample))
-    found = tests.Residuals(
-        errors=fit.scores.residual / np.sqrt(mass),
-        mass=mass,
-        design=design,
-        regressors=design if sample.weights is None else design / root[:, None],
-        fitted=fit.fitted(),
-        root_weights=root,
-        residual_df=sample.nobs - parameters(fit),
-    )
-    numbers = _tests(model, found, options.time or model.spec.panel.time)
-    rejected = [name for name in SIGNS if numbers.get(name, {}).get("p_value", 1) < model.alpha]
-    classical = model.spec.se[0].type == "iid"
-
+    found = tests.Residuals(scores.residual / np.sqrt(mass), mass, sample.nobs - parameters(fit))
+    timeline, unit = None, model.spec.panel.unit
+    if time := options.time or model.spec.panel.time:
+        timeline = Timeline(sample.values(Name(time)), time, sample.groups(unit) if unit else None)
+    numbers = _variance(model, found) | _curvature(model, found) | _serial(model, found, timeline)
+    numbers = {name: numbers[name] for name in HEADINGS if name in numbers}
+    notes = _notes(model, numbers)
+    try:
+        leverage = model.leverage
+    except UserError:
+        leverage = None
+        notes += ("The effects have too many levels for leverage, so the plots do without it.",)
+    charts = residual_charts(model, found, fit.fitted(), leverage)
+    charts += [autocorrelation_chart(model, found, timeline)] if timeline else []
+    sentence, needs_look = _reading(model, numbers)
+    table = NumberTable(rows={name: HEADINGS[name] for name in numbers}, columns=TEST)
     return Finding(
         title="Residuals",
-        sentence=_sentence(rejected, classical),
+        sentence=sentence,
         numbers=numbers,
-        needs_look="reset" in rejected or (classical and bool(set(rejected) - {"jarque_bera"})),
-        tables=(NumberTable(rows={name: HEADINGS[name] for name in numbers}, columns=TEST),),
-        charts=_charts(model, found, fit.scores.leverage),
-        notes=_notes(numbers, classical),
+        needs_look=needs_look,
+        tables=(table,) if numbers else (),
+        charts=tuple(charts),
+        notes=notes,
     )
 
 
-def _tests(model: Fitted, found: tests.Residuals, time: str | None) -> dict[str, Statistics]:
-    sample, unit = model.sample, model.spec.panel.unit
-    narrow = found.design.shape[1] <= MOST_FOR_WHITE
-    numbers = {
-        "breusch_pagan": tests.heteroskedasticity(found, products=False),
-        "white": tests.heteroskedasticity(found, products=True)
-        if narrow
-        else {"statistic": math.nan},
-        "reset": tests.reset(found, centred=model.spec.formula.intercept),
-        "jarque_bera": tests.jarque_bera(found),
-    }
-    if time:
-        timeline = Timeline(sample.values(Name(time)), time, sample.groups(unit) if unit else None)
-        numbers |= tests.serial_correlation(found, timeline)
+def _variance(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
+    """On the regressors as they stand, or the instruments: absorbing would hide their levels."""
+    if model.fit.family == "ml":
+        return {}
+    problem = model.fit.problem
+    columns = [column for column in problem.exogenous + problem.instruments if column.factors]
+    factor = problem.factor
+    if model.sample.absorbed:
+        factor = Factor(replace(model.sample, effects=()), columns, given=problem.given)
+    basis = basis_of(factor, [INTERCEPT, *columns])[:, 1:]
+    regressors = factor.q @ basis
+    if model.sample.weights is not None:
+        regressors /= np.sqrt(model.sample.weights)[:, None]
+    numbers = {"breusch_pagan": tests.heteroskedasticity(found, regressors, products=False)}
+    numbers["white"] = {"statistic": math.nan}
+    if len(columns) < MOST_FOR_WHITE:
+        numbers["white"] = tests.heteroskedasticity(found, regressors, products=True)
+    return numbers | {"jarque_bera": tests.jarque_bera(found)}
+
+
+def _curvature(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
+    """Ramsey's test of the square and cube of Xb: his F, and a score test under the model's errors.
+
+    The effects are not part of Xb here, since their estimates hold each row's own error.
+    """
+    fit, sample = model.fit, model.sample
+    if fit.family == "iv" or fit.terms != tuple(column.name for column in fit.columns):
+        return {}
+    index = sum(model.values(column) * b for column, b in zip(fit.columns, fit.coef, strict=True))
+    design, root = model.index_scores.design, sample.root_weights
+    if fit.family == "ml" and sample.absorbed:
+        root = np.sqrt(working_weights(fit))  # type: ignore[arg-type]
+    elif fit.family == "ml" and fit.columns[0] == INTERCEPT:
+        root = design @ np.linalg.solve(fit.root, np.eye(len(fit.coef))[0])
+    elif fit.family == "ml":
+        return {}
+    scaled = np.asarray(index - model.spec.formula.intercept * sample.mean(np.asarray(index)))
+    scaled /= sample.mean(scaled**2) ** 0.5 or 1.0
+    powers = np.column_stack([scaled**2, scaled**3])
+    if sample.absorbed:
+        sample.absorbed.remove(powers, working_weights(fit))
+    powers *= np.reshape(root, (-1, 1))
+    floors = 1e-6 * np.linalg.norm(powers, axis=0) + 1e-9
+    powers -= design @ (design.T @ powers)
+    del design
+    added = independent(powers, floors)[1]
+    numbers = {} if fit.family == "ml" else {"reset": tests.added_columns(found, added)}
+    if fit.family == "ml" or model.spec.se[0].type != "iid":
+        numbers["robust_reset"] = {"statistic": math.nan}
+        if count := added.shape[1]:
+            moments = added * found.weighted[:, None]
+            inference = stacked(fit, moments.sum(axis=0), moments)
+            numbers["robust_reset"] = inference.wald(inference.fit.coef, np.eye(count))
     return numbers
 
 
-def _sentence(rejected: list[str], classical: bool) -> str:
-    if not rejected:
-        return "No test finds a pattern in the residuals."
-    sentence = f"The residuals show {in_words(dict.fromkeys(SIGNS[name] for name in rejected))}"
-    if classical and set(rejected) - {"jarque_bera", "reset"}:
-        return f"{sentence}, so the classical standard errors may mislead."
-    return f"{sentence}."
+def _serial(
+    model: Fitted, found: tests.Residuals, timeline: Timeline | None
+) -> dict[str, Statistics]:
+    """Absorbing correlates a unit's residuals by itself, which the classical tests would find."""
+    sample, unit = model.sample, model.spec.panel.unit
+    if timeline is None or model.fit.family == "ml":
+        return {}
+    if sample.absorbed and unit and any(sample.absorbed.nested(sample.groups(unit))):
+        raw = found.weighted / sample.root_weights
+        return {"wooldridge": tests.wooldridge(raw, timeline, sample.groups(unit))}
+    return tests.serial_correlation(found, model.index_scores.design, timeline)
 
 
-def _notes(numbers: dict[str, Statistics], classical: bool) -> tuple[str, ...]:
+def _reading(model: Fitted, numbers: dict[str, Statistics]) -> tuple[str, bool]:
+    """A finding matters if the model's errors do not allow for it. Such tests share the level."""
+    p_values = {
+        name: test["p_value"] for name, test in numbers.items() if test.get("p_value", -1) >= 0
+    }
+    if "robust_reset" in numbers:
+        p_values.pop("reset", None)
+    if not p_values:
+        return "No test applies to this model's residuals; the plots show them.", False
+    ignored = {UNEQUAL} if model.spec.se[0].type == "iid" else set()
+    ignored |= {SERIAL} if model.clusters == () else set()
+    matter = [name for name in p_values if SIGNS[name] in {CURVATURE, *ignored}]
+    firm = {SIGNS[name] for name in matter if p_values[name] < model.alpha / len(matter)}
+    signs = dict.fromkeys(SIGNS[name] for name, p in p_values.items() if p < model.alpha)
+    if not signs:
+        return "No test finds a pattern in the residuals.", False
+    ending = ", so the model's standard errors may mislead" if firm & ignored else ""
+    return f"The residuals show {in_words(signs)}{ending}.", bool(firm)
+
+
+def _notes(model: Fitted, numbers: dict[str, Statistics]) -> tuple[str, ...]:
     notes = [
         f"{HEADINGS[name].split(':')[0]} is not computed: the model has too many or too few terms"
         " for it, or too few rows."
         for name, test in numbers.items()
         if math.isnan(test["statistic"])
     ]
-    if not classical:
+    if "robust_reset" in numbers:
+        notes += sandwich_notes(model.fit, "RESET under the model's errors")
+    if model.fit.family == "ml":
         notes.append(
-            "These classical tests assume independent rows, and RESET equal variances too. The"
-            " model's own standard errors do not, so read the p-values as a rough guide."
+            "The tests of variance, normality and serial correlation are for linear models."
         )
+    elif model.spec.se[0].type != "iid":
+        notes.append(
+            "Breusch-Pagan, White, Jarque-Bera, Breusch-Godfrey and the plain RESET are classical:"
+            " they assume independent rows, and the last three equal variances too. The model's"
+            " errors do not, so those p-values are a rough guide."
+        )
+    if model.fit.family == "iv":
+        notes.append(
+            "With instruments RESET is left out, and the tests of variance, on the instruments,"
+            " assume that the first stage's variance is constant too."
+        )
+    if model.sample.absorbed and "breusch_pagan" in numbers:
+        notes.append("Absorbing shrinks the residuals of small groups, which the tests may find.")
     return tuple(notes)
-
-
-def _charts(model: Fitted, found: tests.Residuals, leverage: Array) -> tuple[Chart, ...]:
-    copies, weights = model.sample.copies, model.sample.weights
-    leverage = leverage if copies is None else leverage / copies
-    sigma = (found.weighted @ found.weighted / found.residual_df) ** 0.5
-    standard = found.errors / ((sigma or 1.0) * np.sqrt(np.maximum(1 - leverage, 1e-12)))
-    raw = found.weighted / found.root_weights
-
-    def scatter(name: str, caption: str, x: tuple[str, Array], y: tuple[str, Array]) -> Chart:
-        layers = [cloud(x[1], y[1], copies)]
-        layers += [] if name == "leverage" else [binned_means(x[1], y[1], weights, "Binned means")]
-        layers += [] if name == "scale" else [ZERO_ACROSS]
-        return Chart(name=name, caption=caption, x_label=x[0], y_label=y[0], layers=tuple(layers))
-
-    fitted, residual = ("Fitted value", found.fitted), ("Residual", raw)
-    charts = [scatter("fitted", "Residuals against fitted values", fitted, residual)]
-    for column in model.fit.columns:
-        if [column.name] == model.fit.treatment_terms:
-            values = named(column.name), matrix([column], model.sample)[:, 0]
-            charts.append(scatter("treatment", "Residuals against the treatment", values, residual))
-    spread = "√|standardised residual|", np.sqrt(abs(standard))
-    scaled = "Standardised residual", standard
-    return (
-        *charts,
-        _quantiles(standard, found.mass),
-        scatter("scale", "Spread against fitted values", fitted, spread),
-        scatter("leverage", "Residuals against leverage", ("Leverage", leverage), scaled),
-    )
-
-
-def _quantiles(standard: Array, mass: Array) -> Chart:
-    edge = special.ndtri(1 - 0.5 / len(standard))
-    normal = np.linspace(-edge, edge, min(len(standard), 80))
-    weights = mass if np.ptp(mass) else None
-    observed = np.quantile(standard, special.ndtr(normal), weights=weights, method="inverted_cdf")
-    diagonal = Layer(kind="line", x=(-edge, edge), y=(-edge, edge), series="Normal")
-    return Chart(
-        name="quantiles",
-        caption="Normal Q-Q plot",
-        x_label="Normal quantile",
-        y_label="Standardised residual",
-        layers=(Layer(kind="points", x=short(normal), y=short(observed)), diagonal),
-    )

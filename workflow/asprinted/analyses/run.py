@@ -3,6 +3,7 @@
 import importlib
 from collections.abc import Sequence
 
+from asprinted.analyses.audit import audit_of
 from asprinted.analyses.fitted import Fitted
 from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
@@ -10,16 +11,28 @@ from asprinted.records import Finding, Findings
 from asprinted.study.analyses import Analysis
 
 
-def analyse(model: Fitted, analysis: Analysis) -> Finding:
+def _run(model: Fitted, analysis: Analysis) -> Finding:
     module = importlib.import_module(f"asprinted.analyses.{analysis.type}")
-    try:
-        finding: Finding = module.run(model, analysis)
-    except UserError as error:
-        cause = f"in the analysis '{analysis.label}', {error.cause}"
-        raise UserError(cause, error.advice, about=error.about or analysis.label) from None
+    finding: Finding = module.run(model, analysis)
     return finding
 
 
-def run_analyses(fit: Fit, analyses: Sequence[Analysis]) -> Findings:
-    model = Fitted(fit)
-    return Findings(found={analysis.label: analyse(model, analysis) for analysis in analyses})
+def analyse(model: Fitted, analysis: Analysis) -> Finding:
+    try:
+        return _run(model, analysis)
+    except UserError as error:
+        cause = f"in the analysis '{analysis.label}', {error.cause}"
+        raise UserError(cause, error.advice, about=error.about or analysis.label) from None
+
+
+def run_analyses(fit: Fit, analyses: Sequence[Analysis], audit: bool = False) -> Findings:
+    """A named one that fails stops the run; one of the audit's is left out, with its reason."""
+    model, notes = Fitted(fit), []
+    asked = {analysis.label: analyse(model, analysis) for analysis in analyses}
+    found: dict[str, Finding] = {}
+    for name, options in audit_of(model).items() if audit else ():
+        try:
+            found[name] = asked.get(name) or _run(model, options())
+        except UserError as error:
+            notes.append(f"The audit leaves out {name}: {error.cause}.")
+    return Findings(found=found | asked, notes=tuple(notes))

@@ -8,6 +8,9 @@ import pyarrow as pa
 from pyarrow import feather
 
 from asprinted.analyses.coefficients import model_result
+from asprinted.analyses.curve_test import run_curve_test
+from asprinted.analyses.family import run_family
+from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.grid import run_grid
 from asprinted.analyses.run import run_analyses
 from asprinted.analyses.summary import summarise_data
@@ -19,7 +22,10 @@ from asprinted.estimators.spec import Spec
 from asprinted.pipeline.files import replacing, write
 from asprinted.pipeline.tasks import SHARD, Task, Work
 from asprinted.records import DataFacts, DataSummary, Findings, GridResult, ModelResult
+from asprinted.study.grids import Grid
+from asprinted.study.models import Model
 
+SECTIONS = {"grid": ("grids", "grid"), "joint": ("grids", "grid"), "family": ("families", "family")}
 CHANGED = UserError("a data file changed during the run", "Run the same command again.")
 
 
@@ -50,17 +56,47 @@ def _result(
     if task.kind == "summary":
         return summarise_data(data, work.variables(task.name))
     model = study.models[work.model_of(task)]
-    section = "grid" if task.kind == "grid" else "model"
+    section, noun = SECTIONS.get(task.kind, ("models", "model"))
     try:
+        if task.kind == "family":
+            return _family(work, task, data)
         spec = Spec.of(model, study.level, study.seed)
         if task.kind == "grid":
             start = task.part * SHARD
             return run_grid(data, spec, study.grids[task.name], start, start + SHARD)
         fit = fit_one(data, spec)
-        return model_result(fit) if task.kind == "fit" else run_analyses(fit, model.analyses)
+        if task.kind == "joint":
+            return _joint_test(Fitted(fit), study.grids[task.name])
+        if task.kind == "diagnose":
+            return run_analyses(fit, model.analyses, model.audit)
+        return model_result(fit)
     except UserError as error:
-        subject = f"{section} '{task.name}'"
-        raise study.origin.blame(error, f"{section}s", task.name, subject=subject) from None
+        subject = f"{noun} '{task.name}'"
+        raise study.origin.blame(error, section, task.name, subject=subject) from None
+
+
+def _joint_test(model: Fitted, grid: Grid) -> Findings:
+    """Where it comes with the audit and not by name, it may be left out."""
+    try:
+        return Findings(found={"joint_test": run_curve_test(model, grid)})
+    except UserError as error:
+        cause = f"the joint test of the curve cannot be made: {error.cause}"
+        if grid.joint_test:
+            raise UserError(cause, "Remove `joint_test`.", about="joint_test") from None
+        return Findings(found={}, notes=(f"The audit leaves out joint_test: {error.cause}.",))
+
+
+def _family(work: Work, task: Task, data: Dataset) -> Findings:
+    study, first = work.study, work.dataset_of(task)
+    models = {name: study.models[name] for name in study.members(task.name)}
+
+    def fitted(model: Model) -> Fitted:
+        own = data if model.data == first else stored_data(work, model.data)
+        return Fitted(fit_one(own, Spec.of(model, study.level, study.seed)))
+
+    members = ((name, fitted(model)) for name, model in models.items())
+    shared = all(model.data == first for model in models.values())
+    return Findings(found={"family": run_family(members, study.families[task.name], shared)})
 
 
 def _store(work: Work, task: Task, data: Dataset) -> None:

@@ -1,16 +1,26 @@
 """Stored results read back: the table of numbers, the grids, and all that a report needs."""
 
+from collections.abc import Iterator
 from typing import TypeVar
 
-from asprinted.numbers import Numbers, addressed
+from asprinted.numbers import Address, Numbers, addressed
 from asprinted.pipeline.files import read
 from asprinted.pipeline.tasks import Kind, Work, versions
-from asprinted.records import DataSummary, Findings, GridResult, GridRow, ModelResult, Record
+from asprinted.records import (
+    DataSummary,
+    Findings,
+    GridFindings,
+    GridResult,
+    GridRow,
+    ModelResult,
+    Record,
+)
 from asprinted.report.results import Results
 from asprinted.verdicts.verdict import Verdicts
 
 Stored = TypeVar("Stored", bound=Record)
 VERDICTS = "verdicts.json"
+GRID_FINDINGS = "grids.json"
 
 
 def stored(work: Work, kind: Kind, record: type[Stored]) -> dict[str, Stored]:
@@ -18,11 +28,18 @@ def stored(work: Work, kind: Kind, record: type[Stored]) -> dict[str, Stored]:
 
 
 def gather_findings(work: Work) -> dict[str, Findings]:
-    """Each model's analyses, after the findings that came with its fit."""
-    asked, merged = stored(work, "diagnose", Findings), {}
-    for name, model in stored(work, "fit", ModelResult).items():
-        own = asked.get(name, Findings(found={}))
-        merged[name] = Findings(found=model.findings | own.found, notes=own.notes)
+    """By model, grid or family. What came with a fit or a grid stands before what was asked."""
+    unasked = [
+        {name: model.findings for name, model in stored(work, "fit", ModelResult).items()},
+        GridFindings.model_validate_json(read(work.folder / GRID_FINDINGS)).grids,
+    ]
+    sources = [{name: Findings(found=found) for name, found in one.items()} for one in unasked]
+    kinds: tuple[Kind, ...] = ("diagnose", "joint", "family")
+    merged: dict[str, Findings] = {}
+    for source in (*sources, *(stored(work, kind, Findings) for kind in kinds)):
+        for name, more in source.items():
+            own = merged.get(name, Findings(found={}))
+            merged[name] = Findings(found=own.found | more.found, notes=own.notes + more.notes)
     return merged
 
 
@@ -33,11 +50,17 @@ def gather_numbers(work: Work) -> Numbers:
         for se, terms in model.coefficients.items():
             numbers.update(addressed(name, "coef", se, terms))
         numbers.update(addressed(name, "fit", "", {"": model.statistics}))
-        for analysis, finding in findings[name].found.items():
-            numbers.update(addressed(name, analysis, "", finding.numbers))
+        numbers.update(_found(name, findings.pop(name)))
+    for name, found in findings.items():
+        numbers.update(_found(name, found))
     for name, summary in stored(work, "summary", DataSummary).items():
         numbers.update(addressed(name, "summary", "", summary.numbers))
     return numbers
+
+
+def _found(name: str, findings: Findings) -> Iterator[tuple[Address, float]]:
+    for analysis, finding in findings.found.items():
+        yield from addressed(name, analysis, "", finding.numbers)
 
 
 def gather_grids(work: Work) -> dict[str, list[GridRow]]:

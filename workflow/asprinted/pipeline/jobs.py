@@ -5,13 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asprinted.pipeline.files import WORK, checksum, digest
-from asprinted.pipeline.tasks import SHARD, Kind, Task, Work, code_key
+from asprinted.pipeline.tasks import COMPUTING, SHARD, Kind, Task, Work, code_key
 
 INDEX = "index"
 JOB_SECONDS = 20.0
 BYTES_PER_VALUE = 6
 BASE_MEMORY_MB = 600
 MOST_THREADS = 4
+AUDIT_ANALYSES = 11
 
 
 class Job(NamedTuple):
@@ -46,10 +47,9 @@ def study_jobs(work: Work) -> list[Job]:
     name, results = work.name, f"results/{work.name}"
     tasks = work.tasks("load") + work.tasks("summary")
     load = _sized(work, Job(name, "load", reads=tuple(work.data_files(*work.datasets))), tasks)
-    kinds: tuple[Kind, ...] = ("fit", "diagnose", "grid")
     computing = [
         _sized(work, Job(name, f"{kind}_{index}", (load.receipt,)), batch)
-        for kind in kinds
+        for kind in COMPUTING
         for index, batch in enumerate(_batches(work, kind), 1)
     ]
     files = (
@@ -73,7 +73,7 @@ def job_key(work: Work, job: Job) -> str:
     """A hash of all that the job's results depend on."""
     if job.tasks:
         return digest([work.key(task) for task in job.tasks])
-    kinds: tuple[Kind, ...] = ("summary", "fit", "diagnose", "grid")
+    kinds: tuple[Kind, ...] = ("summary", *COMPUTING)
     computed = [(task, work.key(task)) for kind in kinds for task in work.tasks(kind)]
     if job.stage == "collect":
         return digest(code_key(), computed)
@@ -121,6 +121,9 @@ def _seconds(work: Work, task: Task) -> float:
     model = work.study.models[work.model_of(task)]
     draws = sum(getattr(se, "reps", 0) for se in model.se)
     one_fit *= (1 + draws / 40) if model.estimator.type == "ols" else 5 * (1 + draws)
-    if task.kind == "grid":
+    if task.kind == "family":
+        return one_fit * len(work.study.members(task.name))
+    if task.kind in ("grid", "joint"):
         return one_fit + min(work.study.grids[task.name].size, SHARD) * (5e-4 + one_fit / 100)
-    return one_fit * (1 + 4 * len(model.analyses) * (task.kind == "diagnose"))
+    analyses = len(model.analyses) + AUDIT_ANALYSES * model.audit
+    return one_fit * (1 + 4 * analyses * (task.kind == "diagnose"))

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 
+from asprinted.analyses.indicators import grid_findings
 from asprinted.numbers import numbers_to_csv, to_csv
 from asprinted.pipeline.files import write
-from asprinted.pipeline.gather import VERDICTS, gather_grids, gather_numbers
+from asprinted.pipeline.gather import GRID_FINDINGS, VERDICTS, gather_grids, gather_numbers, stored
 from asprinted.pipeline.jobs import Job
-from asprinted.pipeline.tasks import Work
-from asprinted.records import GridRow
+from asprinted.pipeline.tasks import COMPUTING, Work
+from asprinted.records import GridFindings, GridRow, ModelResult
 from asprinted.verdicts.entries import entries
 from asprinted.verdicts.judge import judge
 from asprinted.verdicts.verdict import Verdicts
@@ -22,8 +23,13 @@ def run_tasks(work: Work, job: Job) -> None:
 
 def collect(work: Work, job: Job) -> None:
     numbers, *grids = (work.project.root / output for output in job.outputs)
-    for path, rows in zip(grids, gather_grids(work).values(), strict=True):
+    study, fits, found = work.study, stored(work, "fit", ModelResult), {}
+    for path, (name, rows) in zip(grids, gather_grids(work).items(), strict=True):
         write(path, to_csv(GridRow._fields, rows))
+        grid = study.grids[name]
+        model, fit = study.models[grid.like], fits[grid.like]
+        found[name] = grid_findings(grid, rows, model, fit, 1 - study.level)
+    write(work.folder / GRID_FINDINGS, GridFindings(grids=found).model_dump_json())
     for path in set((numbers.parent / "grids").glob("*.csv")) - set(grids):
         path.unlink()
     write(numbers, numbers_to_csv(gather_numbers(work)))
@@ -50,7 +56,7 @@ def pdf(work: Work, job: Job) -> None:
 
 
 STAGES: dict[str, Callable[[Work, Job], None]] = {
-    **dict.fromkeys(["load", "fit", "diagnose", "grid"], run_tasks),
+    **dict.fromkeys(["load", *COMPUTING], run_tasks),
     "collect": collect,
     "compare": compare,
     "html": html,

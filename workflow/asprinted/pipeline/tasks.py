@@ -18,7 +18,8 @@ from asprinted.study.project import Project
 from asprinted.study.source import words
 from asprinted.study.study import Study
 
-Kind: TypeAlias = Literal["load", "summary", "fit", "diagnose", "grid"]
+Kind: TypeAlias = Literal["load", "summary", "fit", "diagnose", "grid", "joint", "family"]
+COMPUTING: tuple[Kind, ...] = ("fit", "diagnose", "grid", "joint", "family")
 LIBRARIES = (
     "numpy",
     "scipy",
@@ -33,7 +34,7 @@ SHARD = 2**14
 
 
 class Task(NamedTuple):
-    """`name` is a data set's, a model's or a grid's. A large grid is in several `part`s."""
+    """`name` is a data set's, model's, grid's or family's. A large grid is in several `part`s."""
 
     kind: Kind
     name: str
@@ -80,7 +81,20 @@ class Work:
             case "fit":
                 return [Task(kind, name) for name in models]
             case "diagnose":
-                return [Task(kind, name) for name, model in models.items() if model.analyses]
+                return [
+                    Task(kind, name)
+                    for name, model in models.items()
+                    if model.analyses or model.audit
+                ]
+            case "family":
+                return [Task(kind, name) for name in self.study.families]
+            case "joint":
+                asked = {name: (g.joint_test, models[g.like].audit) for name, g in grids.items()}
+                return [
+                    Task(kind, n)
+                    for n, (own, audit) in asked.items()
+                    if own or (own is None and audit)
+                ]
         parts = {name: -(-grid.size // SHARD) for name, grid in grids.items()}
         return [Task(kind, name, part) for name in grids for part in range(parts[name])]
 
@@ -90,7 +104,10 @@ class Work:
         return self.study.models[self.model_of(task)].data
 
     def model_of(self, task: Task) -> str:
-        return self.study.grids[task.name].like if task.kind == "grid" else task.name
+        """The model that it rests on; of a family, the first."""
+        if task.kind == "family":
+            return self.study.members(task.name)[0]
+        return self.study.grids[task.name].like if task.kind in ("grid", "joint") else task.name
 
     def data_files(self, *datasets: str) -> list[str]:
         sources = (self.study.data[name] for d in datasets for name in self.study.lineage(d))
@@ -149,16 +166,19 @@ class Work:
             own = [sorted(self.mentioned)]
         elif task.kind == "summary":
             own = [self.variables(task.name)]
+        elif task.kind == "family":
+            fits = [(name, self.key(Task("fit", name))) for name in study.members(task.name)]
+            own = [_dump(study.families[task.name]), fits]
         else:
             model = study.models[self.model_of(task)]
             own = [
                 study.level,
                 study.seed,
-                _dump(model, () if task.kind == "diagnose" else ("analyses",)),
+                _dump(model, () if task.kind == "diagnose" else ("analyses", "audit")),
             ]
-            own += (
-                [_dump(study.grids[task.name], ("like",)), task.part] if task.kind == "grid" else []
-            )
+            if task.kind in ("grid", "joint"):
+                apart = ("joint_test", "reps") if task.kind == "grid" else ()
+                own += [_dump(study.grids[task.name], ("like", *apart)), task.part]
         return digest(task.kind, self._data_keys[self.dataset_of(task)], own)
 
     def product(self, task: Task) -> Path:

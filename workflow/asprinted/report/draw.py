@@ -37,6 +37,8 @@ def _chart(chart: Chart) -> Figure:
     axes.locator_params(nbins=7 if chart.wide else 5)
     if chart.rows:
         _name_rows(axes, list(chart.rows))
+    if any(layer.kind == "names" for layer in chart.layers):
+        _diagram(axes, chart, series)
     handles, names = axes.get_legend_handles_labels()
     if entries := dict(zip(names, handles, strict=True)):
         columns = min(len(entries), 4 if chart.wide else 2)
@@ -44,6 +46,35 @@ def _chart(chart: Chart) -> Figure:
             entries.values(), entries, loc="outside upper right", ncols=columns, borderpad=0
         )
     return figure
+
+
+def _diagram(axes: Axes, chart: Chart, series: list[str]) -> None:
+    """Names in boxes, and arrows that stop at the boxes and bend round any in their way."""
+    boxes = {}
+    for layer in (layer for layer in chart.layers if layer.kind == "names"):
+        colour = style.PALETTE[series.index(layer.series) - 1] if layer.series else style.GREY
+        shape = "square" if series.index(layer.series) == 2 else "round"
+        box = {"boxstyle": f"{shape},pad=0.35", "fc": "white", "ec": colour}
+        box["ls"] = "-" if layer.series else "--"
+        axes.plot([], [], "s", mfc="white", c=colour, label=layer.series or "Not in the model")
+        for x, y, name in zip(layer.x, layer.y, layer.text, strict=True):
+            words = textwrap.fill(name, 16)
+            boxes[x, y] = axes.text(x, y, words, ha="center", va="center", size=8.5, bbox=box)
+    for layer in (layer for layer in chart.layers if layer.kind == "arrows"):
+        for x, y, to_x, to_y in zip(layer.x, layer.y, layer.low, layer.high, strict=True):
+            crosses = any(
+                x < at < to_x and abs(y + (to_y - y) * (at - x) / (to_x - x) - height) < 0.3
+                for at, height in boxes
+            )
+            arrow = {"arrowstyle": "-|>", "color": style.INK, "lw": 0.8}
+            arrow["connectionstyle"] = f"arc3,rad={-0.25 if crosses and y > 0 else 0.2 * crosses}"
+            arrow["patchA"] = boxes[x, y].get_bbox_patch()
+            arrow["patchB"] = boxes[to_x, to_y].get_bbox_patch()
+            axes.annotate("", (to_x, to_y), (x, y), arrowprops=arrow, zorder=4)
+    across, up = np.array(list(boxes)).T
+    axes.set(xlim=(-0.5, across.max() + 0.5), ylim=(up.min() - 0.5, up.max() + 0.5))
+    axes.figure.set_figheight(max(2.0, 0.9 + 0.55 * np.ptp(up)))  # type: ignore[union-attr]
+    axes.set_axis_off()
 
 
 def _name_rows(axes: Axes, names: list[str]) -> None:
@@ -68,6 +99,15 @@ def _layer(axes: Axes, layer: Layer, series: int) -> None:
             dash = style.DASHES[max(series - 1, 0) % len(style.DASHES)]
             steps = "steps-mid" if layer.kind == "steps" else "default"
             axes.plot(layer.x, layer.y, dash, drawstyle=steps, **common)
+        case "marks":
+            axes.plot(layer.x, layer.y, marker, markersize=4.5, **common)
+        case "contour":
+            axes.plot(layer.x, layer.y, color=style.GREY, lw=0.7)
+            middle = [np.median(values) for values in (layer.x, layer.y)]
+            box = {"fc": "white", "ec": "none", "pad": 1}
+            axes.text(
+                middle[0], middle[1], layer.text[0], ha="center", va="center", size=8, bbox=box
+            )
         case "band":
             axes.fill_between(layer.x, layer.low, layer.high, color=colour, alpha=0.18, lw=0)
         case "bars":

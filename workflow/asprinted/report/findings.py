@@ -1,12 +1,15 @@
 """The analyses' findings, grouped by kind so that many models do not repeat a page."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 
 from asprinted.numbers import Address
 from asprinted.records import Chart, Finding, NumberTable
 from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, Table
 from asprinted.report.cells import number_cell
 from asprinted.report.results import Results
+from asprinted.wording import fixed, percent, probability
 
 MOST_IN_FULL = 2
 
@@ -49,21 +52,39 @@ def _exhibits(results: Results, model: str, name: str, finding: Finding) -> Iter
 
 
 def _table(results: Results, model: str, analysis: str, table: NumberTable) -> Table:
+    def cell(term: str, statistic: str) -> Cell:
+        address = Address(model, analysis, "", term, statistic)
+        found, value = number_cell(results, address), results.number(*address)
+        forms: dict[str, Callable[[float], str]] = {
+            **dict.fromkeys(table.counts, partial(fixed, decimals=0)),
+            **dict.fromkeys(table.shares, percent),
+            **dict.fromkeys(table.p_values, probability),
+        }
+        return (
+            replace(found, text=forms[statistic](value))
+            if found.text and statistic in forms
+            else found
+        )
+
+    down, across = (table.columns, table.rows) if table.turned else (table.rows, table.columns)
     rows = [
         [
             Cell(results.text(heading)),
-            *(number_cell(results, Address(model, analysis, "", term, s)) for s in table.columns),
+            *(cell(other, key) if table.turned else cell(key, other) for other in across),
         ]
-        for term, heading in table.rows.items()
+        for key, heading in down.items()
     ]
-    head = [Cell(), *(Cell(results.text(heading)) for heading in table.columns.values())]
+    head = [Cell(), *(Cell(results.text(heading)) for heading in across.values())]
     return Table([head], [rows], note=results.text(table.note))
 
 
 def labelled(results: Results, chart: Chart, name: str) -> Chart:
     text = results.text
     layers = tuple(
-        layer.model_copy(update={"series": text(layer.series)}) for layer in chart.layers
+        layer.model_copy(
+            update={"series": text(layer.series), "text": tuple(map(text, layer.text))}
+        )
+        for layer in chart.layers
     )
     words = {key: text(getattr(chart, key)) for key in ("caption", "x_label", "y_label")}
     rows = tuple(map(text, chart.rows))

@@ -10,7 +10,7 @@ from asprinted.report.forest import forest_blocks
 from asprinted.report.regression_table import regression_table
 from asprinted.report.results import Results
 from asprinted.report.robustness import grid_blocks
-from asprinted.wording import MINUS, figure
+from asprinted.wording import MINUS, figure, in_words
 
 MODELS_PER_TABLE = 5
 
@@ -57,12 +57,11 @@ def _mismatches(results: Results) -> Iterator[Block]:
 
 
 def _analysis_notes(results: Results) -> Iterator[Block]:
-    notes = tuple(
-        f"{model}: {results.text(note)}"
-        for model, findings in results.findings.items()
-        for note in findings.notes
-    )
-    if notes:
+    models: dict[str, list[str]] = {}
+    for model, findings in results.findings.items():
+        for note in findings.notes:
+            models.setdefault(results.text(note), []).append(model)
+    if notes := tuple(f"{in_words(names)}: {note}" for note, names in models.items()):
         yield from (Heading("Notes"), Notes(notes))
 
 

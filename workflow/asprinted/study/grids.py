@@ -10,7 +10,16 @@ from pydantic import model_validator
 
 from asprinted.errors import UserError, unknown
 from asprinted.study.estimators import Estimator
-from asprinted.study.fields import EffectText, Expression, Keys, Many, Some, TermsText, TermText
+from asprinted.study.fields import (
+    Draws,
+    EffectText,
+    Expression,
+    Keys,
+    Many,
+    Some,
+    TermsText,
+    TermText,
+)
 from asprinted.study.models import Weights, check_distinct
 from asprinted.study.standard_errors import StandardError
 
@@ -77,6 +86,8 @@ class Grid(Keys):
     vary: Vary
     sample: Literal["own", "common"] = "own"
     exclude: Many[dict[str, Many[str | None]]] = ()
+    joint_test: bool | None = None
+    reps: Draws = 1_999
 
     @cached_property
     def axes(self) -> dict[str, list[Any]]:

@@ -17,6 +17,8 @@ from asprinted.study.fields import ColumnName, Expression, Keys, Many, Some, par
 from asprinted.study.standard_errors import Independent, StandardError
 
 WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
+# Addresses of other numbers. A grid or a family may have the name of a model.
+RESERVED = ("coef", "fit", "indicators", "choices", "joint_test", "family")
 WEIGHT_ADVICE = (
     "Write one of {frequency: w}, {inverse_variance: w} and {sampling: w}:"
     " Stata's fweight, aweight and pweight."
@@ -62,6 +64,7 @@ class Model(Keys):
     panel: Panel = Panel()
     estimator: Estimator = LeastSquares(type="ols")
     analyses: Many[Analysis] = ()
+    audit: bool = False
 
     @property
     def parsed(self) -> Formula:
@@ -70,7 +73,7 @@ class Model(Keys):
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         check_distinct((se.label for se in self.se), "standard errors")
-        check_distinct(["coef", "fit", *(item.label for item in self.analyses)], "analyses")
+        check_distinct([*RESERVED, *(item.label for item in self.analyses)], "analyses")
         if self.treatment and self.parsed.term_of(self.treatment) is None:
             names = [term.name for term in self.parsed.regressors]
             error = unknown("regressor", self.treatment, names)

@@ -1,9 +1,13 @@
 """The whole study."""
 
-from pydantic import Field, PrivateAttr
+from typing import Self
+
+from pydantic import Field, PrivateAttr, model_validator
 
 from asprinted.conventions import ConventionName
+from asprinted.errors import UserError, unknown
 from asprinted.study.datasets import DataSet
+from asprinted.study.families import Family
 from asprinted.study.fields import FileName, Keys, Many
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
@@ -24,6 +28,7 @@ class Study(Keys):
     models: dict[str, Model] = Field(default_factory=dict)
     grids: dict[FileName, Grid] = Field(default_factory=dict)
     tables: dict[FileName, Table] = Field(default_factory=dict)
+    families: dict[str, Family] = Field(default_factory=dict)
     published: Many[Published] = ()
 
     _origin: Source = PrivateAttr()
@@ -32,6 +37,24 @@ class Study(Keys):
     def origin(self) -> Source:
         """The file that this was read from."""
         return self._origin
+
+    @model_validator(mode="after")
+    def _families_are_known(self) -> Self:
+        for name, family in self.families.items():
+            if family.table and family.table not in self.tables:
+                raise unknown("table", family.table, self.tables)
+            for member in self.members(name):
+                if member not in self.models:
+                    raise unknown("model", member, self.models)
+                if not (family.term or self.models[member].treatment):
+                    cause = f"the family '{name}' tests the treatment of '{member}', which has none"
+                    raise UserError(cause, "Give the family a `term`.", about=name)
+        return self
+
+    def members(self, family: str) -> list[str]:
+        """The models of a family of tests."""
+        keys = self.families[family]
+        return list(dict.fromkeys(self.tables[keys.table].models if keys.table else keys.models))
 
     def lineage(self, name: str) -> list[str]:
         """A data set and all that it is made from, each after its own sources."""

@@ -1,18 +1,17 @@
 """The options of diagnostics."""
 
-from typing import Literal, Self
+import itertools
+import re
+from graphlib import CycleError, TopologicalSorter
+from typing import Annotated, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from asprinted.errors import UserError
 from asprinted.study.analyses.keys import AnalysisKeys
-from asprinted.study.fields import (
-    ColumnName,
-    Expression,
-    Many,
-    TermsText,
-    TermText,
-)
+from asprinted.study.fields import ColumnName, Draws, Expression, Many, Some, TermsText, TermText
+
+Positive = Annotated[int, Field(ge=1)]
 
 
 class Vif(AnalysisKeys):
@@ -24,23 +23,124 @@ class Residuals(AnalysisKeys):
     time: ColumnName | None = None
 
 
-class Placebo(AnalysisKeys):
+class Chow(AnalysisKeys):
+    type: Literal["chow"]
+    by: Expression
+
+
+class OfTreatment(AnalysisKeys):
     needs_treatment = True
+
+
+class Placebo(OfTreatment):
     type: Literal["placebo"]
     outcomes: Many[Expression] = ()
     treatments: Many[TermText] = ()
+    leads: Many[Positive] = ()
 
     @model_validator(mode="after")
     def _not_empty(self) -> Self:
-        if not (self.outcomes or self.treatments):
-            raise UserError("the placebo names nothing to try", "Give `outcomes` or `treatments`.")
+        if not (self.outcomes or self.treatments or self.leads):
+            advice = "Give `outcomes`, `treatments` or `leads`."
+            raise UserError("the placebo names nothing to try", advice)
         return self
 
 
-class Stability(AnalysisKeys):
-    needs_treatment = True
+class Permutation(OfTreatment):
+    type: Literal["permutation"]
+    reps: Draws | None = None
+    by: ColumnName | None = None
+    within: Many[ColumnName] = ()
+
+
+class Stability(OfTreatment):
     type: Literal["stability"]
     short: Many[TermsText] = ()
+    r2_max: float | None = Field(default=None, gt=0, le=1)
+    delta: float = 1.0
+    r2: Literal["total", "within"] = "total"
 
 
-Diagnostic = Vif | Residuals | Placebo | Stability
+class Sensitivity(OfTreatment):
+    type: Literal["sensitivity"]
+    benchmark: Many[TermsText] = ()
+    multiple: float = Field(default=1.0, gt=0)
+
+
+class Balance(OfTreatment):
+    type: Literal["balance"]
+    covariates: Many[TermsText] = ()
+
+
+class Overlap(OfTreatment):
+    type: Literal["overlap"]
+    hull_rows: Positive = 20_000
+
+
+class Anatomy(OfTreatment):
+    type: Literal["anatomy"]
+
+
+class Influence(OfTreatment):
+    type: Literal["influence"]
+
+
+class LeaveOneOut(OfTreatment):
+    type: Literal["leave_one_out"]
+    by: ColumnName
+    most: Positive | None = None
+
+
+class Diagram(OfTreatment):
+    type: Literal["diagram"]
+    arrows: Some[str]
+
+    @property
+    def edges(self) -> list[tuple[str, str]]:
+        """(cause, effect) pairs. `a <-> b` stands for an unobserved cause of both."""
+        return list(dict.fromkeys(edge for chain in self.arrows for edge in _edges(chain)))
+
+    @model_validator(mode="after")
+    def _acyclic(self) -> Self:
+        order = TopologicalSorter[str]()
+        for cause, effect in self.edges:
+            order.add(effect, cause)
+        try:
+            order.prepare()
+        except CycleError as cycle:
+            cause = f"the arrows run in a circle: {' -> '.join(cycle.args[1])}"
+            raise UserError(cause, "Give a variable one name for each period.") from None
+        return self
+
+
+def _edges(chain: str) -> list[tuple[str, str]]:
+    pieces = [piece.strip().strip("`") for piece in re.split("(<-+>|-+>|<-+|[→←↔])", chain)]
+    names, arrows = pieces[::2], pieces[1::2]
+    if not arrows or not all(names) or any(re.search("[,+<>]", name) for name in names):
+        advice = "Write a -> b, a <- b -> c, or a <-> b for an unobserved common cause."
+        raise UserError(f"'{chain}' is not a chain of arrows between names", advice, about=chain)
+    found = []
+    for (left, right), arrow in zip(itertools.pairwise(names), arrows, strict=True):
+        back, forth = arrow[0] in "<←↔", arrow[-1] in ">→↔"
+        if back and forth:
+            found += [(f"U({left}, {right})", end) for end in (left, right)]
+        else:
+            found.append((left, right) if forth else (right, left))
+    return found
+
+
+Diagnostic = (
+    Vif
+    | Residuals
+    | Chow
+    | Placebo
+    | Permutation
+    | Stability
+    | Sensitivity
+    | Balance
+    | Overlap
+    | Anatomy
+    | Influence
+    | LeaveOneOut
+    | Diagram
+)

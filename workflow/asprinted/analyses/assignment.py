@@ -1,0 +1,88 @@
+"""How a treatment was assigned, so that it can be dealt out again."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.sample import Sample
+from asprinted.language.values import Groups
+from asprinted.study.analyses.diagnostics import Permutation
+from asprinted.variance.draws import generator
+from asprinted.wording import in_words, named
+
+
+@dataclass(frozen=True, eq=False)
+class Assignment:
+    """`table` (units, periods) holds the treatment, and `cells` (n,) each row's place in it.
+
+    Without `cells` the units are the rows. `strata` groups the units.
+    """
+
+    table: Array
+    cells: Array | None
+    strata: Groups | None
+    seed: int
+    words: str
+
+    @classmethod
+    def of(cls, sample: Sample, values: Array, options: Permutation, seed: int) -> "Assignment":
+        strata = sample.groups(*options.within) if options.within else None
+        inside = f" within {in_words(map(named, options.within))}" if strata else ""
+        if not options.by:
+            return cls(values[:, None], None, strata, seed, f"among rows{inside}")
+        units = sample.groups(options.by)
+        if strata and not units.nested_in(strata):
+            cause = f"some clusters of {options.by} lie in more than one stratum"
+            raise UserError(cause, "Check `by` and `within`.", about="within")
+        cells = _cells(sample, values, options.by)
+        table = values[cells.first].reshape(units.count, -1)
+        strata = strata and Groups(strata.codes[units.first], strata.count)
+        paths = ", each with its whole path in time," * (table.shape[1] > 1)
+        words = f"among the {units.count:,} clusters of {named(options.by)}{paths}{inside}"
+        return cls(table, cells.codes, strata, seed, words.removesuffix(","))
+
+    @cached_property
+    def _members(self) -> list[Array]:
+        """Blocks (strata, size) of the units of equally large strata."""
+        if self.strata is None:
+            return []
+        sizes, order = self.strata.sizes, self.strata.order
+        starts = sizes.cumsum() - sizes
+        return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
+
+    def dealt(self, draw: int) -> Array:
+        """The table, flat, with its units reshuffled."""
+        random = generator(self.seed, draw)
+        if self.strata is None:
+            flat = self.table.shape[1] == 1
+            return random.permutation(self.table[:, 0] if flat else self.table).ravel()
+        source = np.empty(len(self.table), np.intp)
+        for members in self._members:
+            source[members] = random.permuted(members, axis=1)
+        return self.table[source].ravel()
+
+    def rows(self, draw: int) -> Array:
+        return self.dealt(draw) if self.cells is None else self.dealt(draw)[self.cells]
+
+
+def _cells(sample: Sample, values: Array, by: str) -> Groups:
+    """The clusters; or, where the treatment changes over time, each cluster in each period."""
+
+    def constant_in(groups: Groups) -> bool:
+        return bool((values[groups.first][groups.codes] == values).all())
+
+    if constant_in(units := sample.groups(by)):
+        return units
+    if time := sample.panel.time:
+        cells = sample.groups(by, time)
+        if cells.count == units.count * sample.groups(time).count and constant_in(cells):
+            return cells
+    raise UserError(
+        f"the treatment varies inside the clusters of {by}, and not as paths in a balanced panel",
+        "If it was assigned inside them, use `within`. If it changes over time, give the model a"
+        " `panel` in which every cluster has every period.",
+        about=by,
+    )

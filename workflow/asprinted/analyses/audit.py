@@ -1,0 +1,68 @@
+"""Which diagnostics `audit: true` asks for, with options taken from the model's own design."""
+
+from collections.abc import Callable
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.errors import UserError
+from asprinted.language.tree import Name
+from asprinted.study.analyses import Analysis, diagnostics
+from asprinted.study.analyses.identification import Identification
+
+HULL_ROWS = 1_000
+MOST_GROUPS, FEWEST_GROUPS, REFITTED_ROWS = 1_000, 3, 20_000_000
+
+
+def audit_of(model: Fitted) -> dict[str, Callable[[], Analysis]]:
+    """By name, in the report's order. One that the design leaves open raises UserError."""
+    of_instruments: dict[str, Callable[[], Analysis]] = {
+        "first_stage": lambda: Identification(type="first_stage"),
+        "overidentification": lambda: Identification(type="overidentification"),
+        "hausman": lambda: Identification(type="hausman"),
+    }
+    return {
+        **(of_instruments if model.spec.formula.endogenous else {}),
+        "stability": lambda: diagnostics.Stability(type="stability"),
+        "sensitivity": lambda: diagnostics.Sensitivity(type="sensitivity"),
+        "placebo": lambda: _placebo(model),
+        "permutation": lambda: _permutation(model),
+        "balance": lambda: diagnostics.Balance(type="balance"),
+        "overlap": lambda: diagnostics.Overlap(type="overlap", hull_rows=HULL_ROWS),
+        "anatomy": lambda: diagnostics.Anatomy(type="anatomy"),
+        "influence": lambda: diagnostics.Influence(type="influence"),
+        "leave_one_out": lambda: _leave_one_out(model),
+        "vif": lambda: diagnostics.Vif(type="vif"),
+        "residuals": lambda: diagnostics.Residuals(type="residuals"),
+    }
+
+
+def _first_effect(model: Fitted) -> tuple[str, ...]:
+    nodes = next((effect.groups for effect in model.spec.formula.effects), ())
+    names = tuple(node.name for node in nodes if isinstance(node, Name))
+    return names if len(names) == len(nodes) else ()
+
+
+def _placebo(model: Fitted) -> Analysis:
+    if not model.spec.panel.time:
+        raise UserError("the model has no `panel` to take a lead from, and names no other placebo")
+    return diagnostics.Placebo(type="placebo", leads=(1,))
+
+
+def _permutation(model: Fitted) -> Analysis:
+    """Reshuffles must keep the dependence that the model's errors allow for."""
+    clusters, sample = model.clusters, model.sample
+    if clusters is None or len(clusters) > 1:
+        raise UserError("no reshuffle keeps the dependence that the model's errors allow for")
+    by, strata = next(iter(clusters), None), _first_effect(model)
+    if by and strata:
+        units, outer = sample.groups(by), sample.groups(*strata)
+        strata = strata if outer.count < units.count and units.nested_in(outer) else ()
+    return diagnostics.Permutation(type="permutation", by=by, within=strata)
+
+
+def _leave_one_out(model: Fitted) -> Analysis:
+    names = [*(model.clusters or ()), model.spec.panel.unit, *_first_effect(model)]
+    if not (by := next(filter(None, names), None)):
+        raise UserError("the model has no clusters, panel or absorbed effects to group its rows")
+    affordable = REFITTED_ROWS // ((len(model.sample) + 2_000) * model.effort)
+    most = min(MOST_GROUPS, max(FEWEST_GROUPS, affordable))
+    return diagnostics.LeaveOneOut(type="leave_one_out", by=by, most=most)

@@ -1,0 +1,73 @@
+"""Chow's test that one equation fits every group."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.headings import TEST
+from asprinted.errors import UserError
+from asprinted.estimators.design import INTERCEPT, MOST_COLUMNS, Column, levels
+from asprinted.estimators.fitting import estimate
+from asprinted.language.expressions import parse_expression
+from asprinted.language.formula import Part, Term
+from asprinted.language.tree import level_name, plain
+from asprinted.records import Finding, NumberTable
+from asprinted.study.analyses.diagnostics import Chow
+from asprinted.wording import counted, named, p_is
+
+
+def run(model: Fitted, options: Chow) -> Finding:
+    """A Wald test, under the model's errors, on every column interacted with the group."""
+    node, problem = parse_expression(options.by), model.fit.problem
+    by, groups = plain(node), levels(node, model.sample)
+    if len(groups) < 2 or len(groups) * len(problem.columns) > MOST_COLUMNS:
+        cause = f"{by} gives {counted(len(groups), 'group')} in this sample"
+        raise UserError(cause, "Use a column with a few values, or a test such as year > 1990.")
+
+    def crossed(columns: Sequence[Column]) -> tuple[Column, ...]:
+        return tuple(
+            Column(
+                f"{column.name} where {by} is {level_name(level)}",
+                (*column.factors, (node, level)),
+                Term((*column.term.parts, Part(node, categorical=True))),
+            )
+            for level in groups[1:]
+            for column in columns
+        )
+
+    absorbing = bool(model.spec.formula.effects)
+    own, endogenous = (
+        crossed([*[INTERCEPT] * absorbing, *problem.exogenous]),
+        crossed(problem.endogenous),
+    )
+    wide = replace(
+        problem,
+        exogenous=problem.exogenous + own,
+        endogenous=problem.endogenous + endogenous,
+        instruments=problem.instruments + crossed(problem.instruments),
+        shared=None,
+    )
+    apart = Fitted(estimate(wide))
+    added = [column.name for column in own + endogenous if column.name in apart.fit.terms]
+    if not added:
+        raise UserError(f"no coefficient can differ by {by}", "Use another column.", about=by)
+    test = apart.inference.jointly_zero(added)
+    if math.isnan(test["statistic"]):
+        cause = f"the model's errors cannot support a test of {len(added)} restrictions"
+        raise UserError(cause, "Use fewer groups or terms, or more clusters.", about=by)
+    differ = test["p_value"] < model.alpha
+    notes = ["The absorbed effects are common to the groups."] * absorbing
+    if len(added) < len(own + endogenous):
+        notes.append(
+            "Differences that the model already holds, or cannot identify, are not tested."
+        )
+    return Finding(
+        title="One equation for every group",
+        sentence=f"The coefficients {'differ' if differ else 'do not clearly differ'} between the"
+        f" {len(groups)} groups of {named(by)} ({p_is(test['p_value'])}).",
+        numbers={"": test},
+        needs_look=differ,
+        tables=(NumberTable(rows={"": "Chow: equal coefficients"}, columns=TEST),),
+        notes=tuple(notes),
+    )

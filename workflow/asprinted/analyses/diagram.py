@@ -1,0 +1,129 @@
+"""A causal diagram, and whether the model's controls close its back doors."""
+
+import itertools
+
+import networkx as nx
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.errors import UserError, listing
+from asprinted.language.tree import variables
+from asprinted.records import Chart, Finding, Layer
+from asprinted.study.analyses.diagnostics import Diagram
+from asprinted.wording import in_words, named
+
+MOST_PATHS = 20_000
+
+
+def run(model: Fitted, options: Diagram) -> Finding:
+    """The adjustment criterion of Shpitser, VanderWeele and Robins (2010), for the total effect.
+
+    An instrument must be cut off from the outcome once the treatment's effect is taken away.
+    """
+    graph, formula = nx.DiGraph(options.edges), model.spec.formula
+    treatment = _node(graph, model.treatment_term.variables, "treatment")
+    outcome = _node(graph, variables(formula.outcome), "outcome")
+    instruments = [name for term in formula.instruments for name in term.variables]
+    exogenous = (part.node for term in formula.terms for part in term.parts)
+    used = variables(*exogenous, *(node for effect in formula.effects for node in effect.groups))
+    held = set(used) & set(graph) - {treatment, outcome}
+    sources = {treatment}
+    if model.treatment_term in formula.endogenous:
+        sources = {_node(graph, [name], "instrument") for name in instruments if name not in used}
+    on_the_way = nx.descendants(graph, treatment) & (nx.ancestors(graph, outcome) | {outcome})
+    after = {node for step in on_the_way for node in nx.descendants(graph, step)} | on_the_way
+    back = nx.restricted_view(graph, [], [(treatment, step) for step in on_the_way])
+    closed = nx.is_d_separator(back, sources, {outcome}, held)
+    colliders, open_path = _paths(back, sorted(sources), outcome, held)
+    roles = {
+        "a mediator": held & on_the_way,
+        "a consequence of a mediator or of the outcome": held & after - on_the_way,
+        "a collider or the consequence of one": colliders,
+    }
+    sentence = "By the diagram, the controls close every back door"
+    if not closed:
+        example = f", such as {_written(graph, open_path)}" if open_path else ""
+        sentence = f"By the diagram, the controls leave a back door open{example}"
+    for role, names in roles.items():
+        each = "is" if len(names) == 1 else "are each"
+        sentence += f"; {in_words(map(named, sorted(names)))} {each} {role}" if names else ""
+    valid, notes = closed and not held & after, []
+    if not valid:
+        observed = set(graph) & set(model.sample.data.frame.columns) - after - sources - {treatment}
+        notes.append(
+            _advice(
+                nx.find_minimal_d_separator(back, sources, outcome, restricted=observed - {outcome})
+            )
+        )
+    if absent := [name for name in used if name not in graph]:
+        notes.append(f"In the model and not in the diagram: {listing(map(named, absent))}.")
+    counts = {"mediators": len(held & on_the_way), "colliders": len(colliders)}
+    return Finding(
+        title="Causal diagram",
+        sentence=f"{sentence}.",
+        numbers={treatment: {"closed": float(closed), "valid": float(valid), **counts}},
+        needs_look=not valid,
+        charts=(_drawing(graph, treatment, outcome, held),),
+        notes=tuple(notes),
+    )
+
+
+def _node(graph: nx.DiGraph, names: list[str], role: str) -> str:
+    if len(found := [name for name in names if name in graph]) != 1:
+        cause = f"the diagram needs one node for the {role}, {in_words(names, 'or')}"
+        raise UserError(cause, f"It has {listing(graph)}.", about="arrows")
+    return found[0]
+
+
+def _paths(
+    graph: nx.DiGraph, sources: list[str], outcome: str, held: set[str]
+) -> tuple[set[str], list[str]]:
+    """The controls that open a collider on some path, and the shortest path that is open."""
+    opens = {node: held & (nx.descendants(graph, node) | {node}) for node in graph}
+    skeleton, colliders, unblocked = nx.Graph(graph), set[str](), []
+    paths = (path for source in sources for path in nx.all_simple_paths(skeleton, source, outcome))
+    for path in itertools.islice(paths, MOST_PATHS):
+        steps = zip(path, path[1:], path[2:], strict=False)
+        meet = {b for a, b, c in steps if graph.has_edge(a, b) and graph.has_edge(c, b)}
+        if all(opens[node] if node in meet else node not in held for node in path[1:-1]):
+            unblocked.append(path)
+            colliders.update(*(opens[node] for node in meet))
+        colliders |= meet & held
+    return colliders, min(unblocked, key=len, default=[])
+
+
+def _written(graph: nx.DiGraph, path: list[str]) -> str:
+    steps = (
+        f" {'→' if graph.has_edge(a, b) else '←'} {named(b)}" for a, b in itertools.pairwise(path)
+    )
+    return named(path[0]) + "".join(steps)
+
+
+def _advice(enough: set[str] | None) -> str:
+    if enough is None:
+        return "No set of the data's columns closes every back door."
+    return f"It would be enough to control for {in_words(map(named, sorted(enough))) or 'nothing'}."
+
+
+def _drawing(graph: nx.DiGraph, treatment: str, outcome: str, held: set[str]) -> Chart:
+    """Causes stand to the left of their effects; treatment and outcome on the lowest line."""
+    place: dict[str, tuple[float, float]] = {}
+    for column, nodes in enumerate(nx.topological_generations(graph)):
+        ends = [node for node in nodes if node in (treatment, outcome)]
+        place |= {node: (column, -row) for row, node in enumerate(ends)}
+        rest = (node for node in nodes if node not in ends)
+        place |= {node: (column, row + column % 2 / 2) for row, node in enumerate(rest, 1)}
+    (x, y), (low, high) = (
+        zip(*(place[edge[end]] for edge in graph.edges), strict=True) for end in (0, 1)
+    )
+    layers = [Layer(kind="arrows", x=x, y=y, low=low, high=high)]
+    role = dict.fromkeys(held, "Controlled for") | dict.fromkeys(
+        [treatment, outcome], "Treatment and outcome"
+    )
+    for series in ("Treatment and outcome", "Controlled for", ""):
+        if nodes := [node for node in place if role.get(node, "") == series]:
+            x, y = zip(*map(place.get, nodes), strict=True)
+            layers.append(
+                Layer(kind="names", x=x, y=y, text=tuple(map(named, nodes)), series=series)
+            )
+    caption = "The causal diagram that the study assumes"
+    return Chart(name="diagram", caption=caption, x_label="", layers=tuple(layers), wide=True)

@@ -1,0 +1,86 @@
+"""The fewest rows whose removal changes the sign of the treatment's coefficient."""
+
+import math
+
+import numpy as np
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.fitting import estimate
+from asprinted.estimators.scores import IndexScores
+
+REFITTED_ROWS = 6_000_000
+FEWEST_ROUNDS, MOST_ROUNDS = 3, 100
+
+
+def rows_to_flip(model: Fitted) -> float:
+    """The smallest count that a refit confirms; NaN if none is found within half of the rows.
+
+    The search is greedy, so a smaller set may exist. Copies count one by one.
+    """
+    term, sample = model.treatment, model.sample
+    copies = np.ones(len(sample)) if sample.copies is None else sample.copies
+    rounds = int(np.clip(REFITTED_ROWS / len(sample) / model.effort, FEWEST_ROUNDS, MOST_ROUNDS))
+    best = _adaptive(model, copies, rounds)
+    if best < math.inf and rounds == MOST_ROUNDS:
+        # One ranking, made once, now and then does better than ranking anew.
+        for pull in (_pull(model.fit, term, exact) for exact in (True, False)):
+            order = np.argsort(-pull)
+            for _ in range(rounds):
+                if best == 1 or _state(model, _without(copies, order, best - 1))[0] >= 0:
+                    break
+                best -= 1
+    return best if best < math.inf else math.nan
+
+
+def _adaptive(model: Fitted, copies: Array, rounds: int) -> float:
+    """Take out some of the rows that should be enough, refit, and rank the rest again."""
+    counts, total = copies, model.sample.nobs
+    size, pull = abs(model.estimate), _pull(model.fit, model.treatment)
+    for left in range(rounds, 0, -1):
+        order = np.flatnonzero(pull > 0)
+        order = order[np.argsort(-pull[order])]
+        reach, taken = (np.append(0, (counts[order] * by).cumsum()) for by in (pull[order], 1))
+        if not len(order) or (reach[-1] < size and rounds < MOST_ROUNDS):
+            break
+        need = float(np.interp(size, reach, taken))
+        # The last rounds aim past zero, so that the search ends with a confirmed count.
+        step = math.ceil(need * 1.05) if left <= 2 else max(1, int(need * min(0.9, 15 / rounds)))
+        counts = _without(counts, order, step)
+        if counts.sum() < total / 2:
+            break
+        size, pull = _state(model, counts)
+        if size < 0:
+            return float(total - counts.sum())
+    return math.inf
+
+
+def _without(counts: Array, order: Array, number: float) -> Array:
+    left = counts.copy()
+    left[order] = np.clip(counts[order].cumsum() - number, 0, counts[order])
+    return left
+
+
+def _state(model: Fitted, counts: Array) -> tuple[float, Array]:
+    """The coefficient on what is left, in the direction of the original, and each row's pull."""
+    term, pull = model.treatment, np.zeros(len(counts))
+    try:
+        fit = estimate(model.fit.problem.on(model.sample.resampled(counts)))
+        size = float(fit.coef[fit.index(term)] * np.sign(model.estimate))
+    except UserError:
+        return math.inf, pull
+    if size >= 0:
+        pull[np.searchsorted(model.sample.rows, fit.sample.rows)] = _pull(fit, term)
+    return size, pull
+
+
+def _pull(fit: Fit, term: str, exact: bool = True) -> Array:
+    """How far removing one copy of each row brings the coefficient towards zero."""
+    copies = 1.0 if fit.sample.copies is None else fit.sample.copies
+    pull = fit.influence(term) / copies * np.sign(fit.coef[fit.index(term)])
+    if exact and isinstance(fit.scores, IndexScores):
+        room = 1 - fit.scores.leverage / copies
+        pull /= np.where(room > 1e-9, room, np.inf)
+    return np.asarray(pull)

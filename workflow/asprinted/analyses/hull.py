@@ -1,0 +1,34 @@
+"""Which points lie outside the convex hull of others, without building the hull."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from asprinted.arrays import Array
+
+ON_BOUNDARY = 1e-7
+FIRST_CORNERS, MOST_CORNERS = 200, 600
+
+
+def outside_hull(points: Array, cloud: Array) -> Array:
+    """(m,) for `points` (m, k) and `cloud` (n, k). Both are standardised, with a column of ones.
+
+    A point is inside when it is a non-negative mix of rows of the cloud. That is tried on a few
+    rows; if it fails, its residual either separates the point from them all or shows which to add.
+    """
+    distinct, back = np.unique(points, axis=0, return_inverse=True)
+    corners = np.arange(0, len(cloud), -(-len(cloud) // FIRST_CORNERS))
+    outside = np.zeros(len(distinct), bool)
+    for index, point in enumerate(distinct):
+        corners = corners[-MOST_CORNERS:]
+        while True:
+            near = cloud[corners].T
+            gap = point - near @ nnls(near, point, maxiter=30 * len(corners) + 100)[0]
+            if np.linalg.norm(gap) <= ON_BOUNDARY:
+                break
+            reach = cloud @ gap
+            best = int(reach.argmax())
+            if reach[best] < gap @ gap / 2 or best in corners:
+                outside[index] = True
+                break
+            corners = np.append(corners, best)
+    return outside[back.ravel()]

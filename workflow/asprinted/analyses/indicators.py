@@ -1,0 +1,178 @@
+"""What a whole grid says: its indicators, and which choice moves the estimate most.
+
+It reads only the grid's rows, so it does not depend on how they were computed, and needs no NumPy.
+"""
+
+import math
+import statistics
+from collections.abc import Hashable, Iterator, Sequence
+from operator import attrgetter
+
+from asprinted.language.formula import joined
+from asprinted.language.tree import plain
+from asprinted.records import Chart, Finding, GridRow, Layer, ModelResult, NumberTable, Statistics
+from asprinted.study.grids import Grid
+from asprinted.study.models import Model
+from asprinted.wording import counted, figure, named, percent
+
+AXES = {
+    "outcome": "the outcome",
+    "term": "the treatment",
+    "estimator": "the estimator",
+    "fixed_effects": "the absorbed effects",
+    "subset": "the sample",
+    "weights": "the weights",
+    "se": "the standard error",
+    "controls": "the set of controls",
+}
+INDICATORS = {
+    "specifications": "Specifications",
+    "share_significant": "Significant, with the model's sign",
+    "relative_estimate": "Mean estimate over the model's",
+    "relative_z": "Mean z over the model's",
+    "estimate_variation": "SD of the estimates over the model's standard error",
+    "z_variation": "SD of z",
+}
+MOVES = {"estimate_change": "Mean change in the estimate", "z_change": "In z"}
+WORTH_A_LOOK = 0.5
+
+
+def grid_findings(
+    grid: Grid, every: Sequence[GridRow], model: Model, result: ModelResult, alpha: float
+) -> dict[str, Finding]:
+    """Against the model's headline error, and the treatment's first coefficient."""
+    se, term = next(iter(result.errors)), next(iter(result.treatment), "")
+    rows = [
+        row
+        for row in every
+        if (grid.vary.se or row.se == se)
+        and (grid.vary.treatment or row.term == term)
+        and not math.isnan(row.estimate + row.statistic)
+    ]
+    own = result.coefficients[se].get(term)
+    if not rows or own is None:
+        return {}
+    units = (plain(model.parsed.outcome), term, model.estimator.type)
+    alike = [row for row in rows if (row.outcome, row.term, row.estimator) == units]
+    found = {"indicators": _indicators(rows, alike, own, alpha)}
+    choices = _choices(grid, rows, alike)
+    return found | ({"choices": choices} if choices else {})
+
+
+def _mean(values: Sequence[float]) -> float:
+    return statistics.fmean(values) if values else math.nan
+
+
+def _sd(values: Sequence[float]) -> float:
+    mean, df = _mean(values), len(values) - 1
+    return (
+        math.sqrt(math.fsum((value - mean) ** 2 for value in values) / df) if df > 0 else math.nan
+    )
+
+
+def _indicators(
+    rows: list[GridRow], alike: list[GridRow], own: Statistics, alpha: float
+) -> Finding:
+    """Dreber and Johannesson's. Sizes are compared only where the units are the model's."""
+    z, sizes = [row.statistic for row in rows], [row.estimate for row in alike]
+    agreeing = [row.p_value < alpha and row.estimate * own["estimate"] > 0 for row in rows]
+    share, ratio = _mean(agreeing), _mean(sizes) / (own["estimate"] or math.nan)
+    numbers = {
+        "specifications": len(rows),
+        "share_significant": share,
+        "relative_estimate": ratio,
+        "relative_z": _mean(z) / (own["statistic"] or math.nan),
+        "estimate_variation": _sd(sizes) / (own["std_error"] or math.nan),
+        "z_variation": _sd(z),
+    }
+    sentence = f"{percent(share)} of the {counted(len(rows), 'specification')} are significant"
+    sentence += " with the model's sign"
+    if not math.isnan(ratio):
+        sentence += f", and the mean estimate is {figure(ratio)} times the model's"
+    note = "Dreber and Johannesson's indicators."
+    if len(alike) < len(rows):
+        note += f" Estimates are compared in the {len(alike):,} that keep the model's units."
+    table = NumberTable(
+        rows={"": "Value"},
+        columns=INDICATORS,
+        counts=("specifications",),
+        shares=("share_significant",),
+        turned=True,
+        note=note,
+    )
+    return Finding(
+        title="Robustness indicators",
+        sentence=f"{sentence}.",
+        numbers={"": numbers},
+        needs_look=own["p_value"] < alpha and share < WORTH_A_LOOK,
+        tables=(table,),
+        section="robustness",
+    )
+
+
+def _all_else(grid: Grid, rows: list[GridRow]) -> Iterator[tuple[str, str, Sequence[Hashable]]]:
+    """Each choice, its words, and for each row a key of all its other choices."""
+    pool = grid.vary.controls.any_of if grid.vary.controls else None
+    for axis, words in AXES.items():
+        if len(set(map(attrgetter(axis), rows))) < 2:
+            continue
+        keys = list(map(attrgetter(*(other for other in AXES if other != axis)), rows))
+        if axis != "controls" or not pool:
+            yield "treatment" if axis == "term" else axis, words, keys
+            continue
+        bits = {control: 1 << place for place, control in enumerate(pool)}
+        masks = {joined(terms): sum(bits.get(t, 0) for t in terms) for terms in grid.axes[axis]}
+        numbered = {key: index << len(pool) for index, key in enumerate(dict.fromkeys(keys))}
+        codes = [numbered[key] | masks[row.controls] for key, row in zip(keys, rows, strict=True)]
+        for control, bit in bits.items():
+            name = control.removeprefix("C(").removesuffix(")") if control[:2] == "C(" else control
+            yield f"control: {name}", f"controlling for {named(name)}", [c & ~bit for c in codes]
+
+
+def _mean_ranges(grid: Grid, rows: list[GridRow], field: str) -> dict[str, tuple[str, float]]:
+    """The range of a number among specifications that differ in one choice alone, averaged."""
+    found, values = {}, list(map(attrgetter(field), rows))
+    for name, words, keys in _all_else(grid, rows):
+        sets: dict[Hashable, list[float]] = {}
+        for key, value in zip(keys, values, strict=True):
+            sets.setdefault(key, []).append(value)
+        if ranges := [max(one) - min(one) for one in sets.values() if len(one) > 1]:
+            found[name] = words, _mean(ranges)
+    return found
+
+
+def _choices(grid: Grid, rows: list[GridRow], alike: list[GridRow]) -> Finding | None:
+    by_size, by_z = _mean_ranges(grid, alike, "estimate"), _mean_ranges(grid, rows, "statistic")
+    if len(by_z) < 2:
+        return None
+    numbers = {
+        name: {"estimate_change": by_size.get(name, ("", math.nan))[1], "z_change": change}
+        for name, (_, change) in by_z.items()
+    }
+    lead, what = (by_size, "the estimate") if by_size else (by_z, "z")
+    ranked = sorted(lead, key=lambda name: -lead[name][1])
+    words, change = lead[ranked[0]]
+    headings = {name: by_z[name][0][0].upper() + by_z[name][0][1:] for name in [*ranked, *by_z]}
+    note = "Between specifications that differ in that choice alone."
+    note += " A choice that changes the units is compared by z." * (len(alike) < len(rows))
+    heights = tuple(range(len(ranked)))
+    chart = Chart(
+        name="choices",
+        caption=f"How far each choice moves {what}",
+        x_label=f"Mean change in {what}",
+        layers=(
+            Layer(kind="upright", x=(0,)),
+            Layer(kind="marks", x=tuple(lead[name][1] for name in ranked), y=heights),
+        ),
+        rows=tuple(headings[name] for name in ranked),
+        wide=True,
+    )
+    return Finding(
+        title="Which choice matters most",
+        sentence=f"The choice that moves {what} most is {words}: by {figure(change)} on average,"
+        " with all else the same.",
+        numbers=numbers,
+        tables=(NumberTable(rows=headings, columns=MOVES, note=note),),
+        charts=(chart,) if len(ranked) > 3 else (),
+        section="robustness",
+    )

@@ -1,0 +1,96 @@
+"""The treatment's coefficient with each group left out in turn."""
+
+import numpy as np
+
+from asprinted.analyses.charts import MOST_ROWS, dots
+from asprinted.analyses.fitted import Fitted
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.factor import grouped_products
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.refits import by_products, refit, solve_products, with_dummies
+from asprinted.estimators.scores import FactoredScores
+from asprinted.language.tree import Name
+from asprinted.language.values import Groups
+from asprinted.records import Finding
+from asprinted.study.analyses.diagnostics import LeaveOneOut
+from asprinted.variance.draws import over_draws
+from asprinted.wording import counted, figure, named
+
+BLOCK_VALUES = 2**21
+
+
+def run(model: Fitted, options: LeaveOneOut) -> Finding:
+    term, by, full = model.treatment, options.by, model.estimate
+    groups = model.sample.groups(by)
+    if groups.count < 2:
+        raise UserError(f"{by} has one value in this sample", "Use another column.", about=by)
+    estimates, tried, notes = _estimates(model, groups, options.most or groups.count)
+    names = groups.names(model.sample.values(Name(by)))
+    known = tried[~np.isnan(estimates[tried])]
+    if not len(known):
+        cause = f"{term} cannot be estimated without any one value of {by}"
+        raise UserError(cause, "Use a column with smaller groups.", about=by)
+    if lost := len(tried) - len(known):
+        notes.append(
+            f"Without {counted(lost, 'group')} of {named(by)} there is no estimate at all."
+        )
+    ranked = known[np.argsort(-abs(estimates[known] - full), kind="stable")]
+    low, high, row = estimates[known].min(), estimates[known].max(), model.row(term)
+    halved = model.is_significant and min(low / full, high / full) < 0.5
+    drawn = sorted(ranked[:MOST_ROWS], key=lambda group: estimates[group])
+    which = "each group" if len(drawn) == groups.count else f"the {len(drawn)} that matter most"
+    marks = {f"{named(by)} = {names[group]}": estimates[group] for group in drawn}
+    caption = f"The estimate without {which}; the rule is the estimate on all of them"
+    return Finding(
+        title="One group left out",
+        sentence=f"Leaving out one of the {groups.count:,} groups of {named(by)} at a time gives"
+        f" coefficients from {figure(low)} to {figure(high)}, against {figure(full)} on all;"
+        f" {names[ranked[0]]} matters most.",
+        numbers={f"{by}={names[group]}": {"estimate": estimates[group]} for group in tried},
+        needs_look=bool(lost or halved or low < row["conf_low"] or high > row["conf_high"]),
+        charts=(dots("groups", caption, f"Coefficient of {named(term)}", marks, (full,)),),
+        notes=tuple(notes),
+        section="robustness",
+    )
+
+
+def _estimates(model: Fitted, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
+    """An estimate for each group, which groups to report, and a note if that is not all."""
+    fit, term = with_dummies(model.fit, groups), model.treatment
+    index, part = fit.index(term), f"{most:,} of the {groups.count:,} groups"
+    if scores := by_products(fit, groups):
+        estimates = _downdated(fit, scores, groups, index)
+        tried = _largest(np.nan_to_num(estimates - model.estimate, nan=np.inf), most)
+        note = f"Every group is tried; numbers.csv lists the {part} that matter most."
+    else:
+        estimates = np.full(groups.count, np.nan)
+        tried = _largest(groups.sum(fit.influence(term)), most)
+
+        def without(block: range) -> Array:
+            counts = ((np.arange(groups.count) != tried[at]).astype(float) for at in block)
+            return np.array([refit(fit, groups, kept)[index] for kept in counts])
+
+        estimates[tried] = over_draws(len(tried), 64 * len(fit.sample), without)
+        note = f"Only the {part} with the largest first-order influence are refitted."
+    return estimates, tried, [note] * (len(tried) < groups.count)
+
+
+def _largest(values: Array, most: int) -> Array:
+    return np.sort(np.argsort(-abs(values), kind="stable")[:most])
+
+
+def _downdated(fit: Fit, scores: FactoredScores, groups: Groups, index: int) -> Array:
+    """Exact, from the sample's cross-products less each group's, a block of groups at a time."""
+    q = scores.factor.q
+    whole, step = q.T @ q, max(1, BLOCK_VALUES // q.shape[1] ** 2)
+    ends, found = np.append(0, groups.sizes.cumsum()), []
+    for start in range(0, groups.count, step):
+        stop = min(start + step, groups.count)
+        if stop - start == groups.count:
+            own = grouped_products(q, groups)
+        else:
+            rows = groups.order[ends[start] : ends[stop]]
+            own = grouped_products(q[rows], Groups(groups.codes[rows] - start, stop - start))
+        found.append(solve_products(fit, scores, whole - own)[:, index])
+    return np.concatenate(found)
