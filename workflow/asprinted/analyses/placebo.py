@@ -27,7 +27,7 @@ def run(model: Fitted, options: Placebo) -> Finding:
         variant = replace(spec, formula=changed, treatment=term)
         variants.append((term.name, "as the treatment", variant))
     for periods in options.leads:
-        lead = Term(tuple(Part(Call("lead", (p.node, Number(periods)))) for p in real.parts))
+        lead = Term(tuple(Part(Call("lead", (p.node, Number(float(periods))))) for p in real.parts))
         changed = replace(formula, terms=(*formula.terms, lead))
         variant = replace(spec, formula=changed, treatment=lead)
         variants.append((lead.name, f"{counted(periods, 'period')} ahead", variant))
