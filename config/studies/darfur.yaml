@@ -1,0 +1,63 @@
+title: Violence and attitudes to peace in Darfur
+source: Cinelli and Hazlett (2020), Making Sense of Sensitivity, Table 1
+convention: r
+lists:
+  controls: [female, age, farmer_dar, herder_dar, pastvoted, hhsize_darfur]
+  attitudes: [peace_formerenemies, peace_jjindiv, peace_jjtribes, gos_soldier_execute]
+labels:
+  directlyharmed: Directly harmed
+  peacefactor: Index of attitudes to peace
+  female: Female
+  age: Age
+  farmer_dar: Farmer
+  herder_dar: Herder
+  pastvoted: Voted before
+  hhsize_darfur: Household size
+  village: Village
+
+data:
+  refugees:
+    file: data/darfur.csv
+
+models:
+  main:
+    formula: peacefactor ~ directlyharmed + $controls | village
+    treatment: directlyharmed
+    se: iid
+    audit: true
+    analyses:
+      - {type: sensitivity, benchmark: female}
+      # The design's assumption: inside a village, attackers could tell people apart only by sex.
+      - type: diagram
+        arrows:
+          - village -> directlyharmed -> peacefactor <- village
+          - directlyharmed <- female -> peacefactor <- age
+  ${y}:
+    for: {y: $attitudes}
+    formula: $y ~ directlyharmed + $controls | village
+    treatment: directlyharmed
+    se: iid
+
+grids:
+  controls:
+    like: main
+    vary:
+      controls: {any_of: [female, age, pastvoted, hhsize_darfur]}
+      fixed_effects: [[village], []]
+
+tables:
+  main: {title: Attitudes to peace, models: [main]}
+  attitudes: {title: Four questions on peace, models: $attitudes}
+
+families:
+  attitudes: {table: attitudes}
+
+published:
+  - {model: main, term: directlyharmed, estimate: 0.097, std_error: 0.023, where: Table 1}
+  - {model: main, term: directlyharmed, statistic: 4.18, df: 783, where: Table 1}
+  - model: main
+    analysis: sensitivity
+    partial_r2: 2.2%
+    robustness_value: 13.9%
+    robustness_value_alpha: 7.6%
+    where: Table 1
