@@ -5,11 +5,16 @@ import io
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from asprinted.records import Statistics
 
 PLAIN_NUMBER = re.compile(r"[-+]?[\d,]*\.?\d+([eE][-+]?\d+)?%?")
+
+FORMULA = re.compile(r"'* *[-=+@\t\r\n]")
+# A spreadsheet in Europe splits at semicolons, and what follows one could be a formula.
+NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 class Address(NamedTuple):
@@ -35,11 +40,7 @@ def addressed(
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[str | float]]) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(map(_cell, row) for row in rows)
-    return text.getvalue()
+    return "".join(",".join(map(_cell, row)) + "\n" for row in chain([header], rows))
 
 
 def _cell(value: str | float) -> str:
@@ -49,14 +50,17 @@ def _cell(value: str | float) -> str:
     """
     if not isinstance(value, str):
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
-    risky = value.lstrip("'").startswith(("=", "+", "-", "@", "\t", "\r"))
-    return f"'{value}" if risky and not PLAIN_NUMBER.fullmatch(value) else value
+    if FORMULA.match(value) and not PLAIN_NUMBER.fullmatch(value):
+        value = f"'{value}"
+    return '"' + value.replace('"', '""') + '"' if NEEDS_QUOTES.search(value) else value
 
 
 def from_csv(text: str) -> list[list[str]]:
     """The rows that `to_csv` wrote, without the header."""
-    rows = list(csv.reader(io.StringIO(text)))[1:]
-    return [[cell[1:] if re.match(r"'+[-=+@\t\r]", cell) else cell for cell in row] for row in rows]
+    rows = list(csv.reader(io.StringIO(text, newline="")))[1:]
+    return [
+        [cell.removeprefix("'") if FORMULA.match(cell) else cell for cell in row] for row in rows
+    ]
 
 
 def numbers_to_csv(numbers: Numbers) -> str:

@@ -122,17 +122,17 @@ class Text:
 
     @cached_property
     def separator(self) -> str:
-        """The one that gives the most rows of one width."""
+        """The one that gives the largest share of rows one width."""
         head = [
             line[:BLOCK]
             for line in islice(self.lines(), self.skipped, self.skipped + SAMPLE_ROWS)
             if line.strip()
         ]
 
-        def regularity(separator: str) -> tuple[int, bool]:
+        def regularity(separator: str) -> tuple[float, bool]:
             widths = Counter(map(len, csv.reader(head, delimiter=separator, skipinitialspace=True)))
             rows = max((count for width, count in widths.items() if width > 1), default=0)
-            return rows, not rows and separator == ","
+            return rows / max(widths.total(), 1), not rows and separator == ","
 
         return self.keys.separator or self._declared or max(SEPARATORS, key=regularity)
 

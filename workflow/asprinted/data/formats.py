@@ -138,12 +138,20 @@ def read_sheet(path: Path, keys: DataSet, wanted: Wanted) -> Table:
         names = book.sheet_names
         if keys.sheet and keys.sheet not in names:
             raise unknown("sheet", str(keys.sheet), names)
-        sheets = [book.get_sheet_by_name(name) for name in ([keys.sheet] if keys.sheet else names)]
+        sheets = [
+            book.get_sheet_by_name(name, load_merged_cells=True)
+            for name in ([keys.sheet] if keys.sheet else names)
+        ]
     filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     if len(filled) > 1:
         advice = f"Set `sheet` beside `file`, to one of {listing(sheet.name for sheet in filled)}."
         raise UserError(f"the workbook has {len(filled)} sheets", advice)
-    cells, (top, _) = filled[0].to_python(), filled[0].start or (0, 0)
+    cells, (top, left) = filled[0].to_python(), filled[0].start or (0, 0)
+    # A cell merged downwards is seen in each of its rows, and stored in the first alone.
+    for (first, column), (last, _) in filled[0].merged_cell_ranges or ():
+        if first >= top and 0 <= column - left < filled[0].width:
+            for row in cells[first - top + 1 : last - top + 1]:
+                row[column - left] = cells[first - top][column - left]
     numbered = (Row(line, list(map(as_typed, row))) for line, row in enumerate(cells, top + 1))
     rows = [row for row in numbered if row.line > (keys.skip or 0) and "".join(row.cells).strip()]
     start = find_header(rows[:SAMPLE_ROWS], keys.skip) + 1

@@ -38,6 +38,11 @@ class Usage:
         renamed = (old for step in self.steps if isinstance(step, Rename) for old in step.rename)
         return {*texts, *(quoted or plain for quoted, plain in pairs), *renamed}
 
+    @cached_property
+    def key(self) -> list[object]:
+        """All that the two answers below depend on."""
+        return [sorted(self._named), sorted(self.stubs), self.whole_rows]
+
     def is_used(self, column: str) -> bool:
         return column in self._named or any(
             stub_suffix(stub, column) is not None for stub in self.stubs

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from asprinted.errors import UserError
-from asprinted.language.signatures import check_count, check_function
+from asprinted.language.signatures import WHOLE_COLUMN, check_count, check_function
 from asprinted.language.tokens import Tokens
 from asprinted.language.tree import (
     AND,
@@ -20,6 +20,9 @@ from asprinted.language.tree import (
 )
 
 LONGEST_CHAIN = 150
+TALLEST = 180
+MOST_OPERATIONS = 50_000
+TWICE = {"diff", *WHOLE_COLUMN}
 TRUTHS = {
     **dict.fromkeys(["true", "True", "TRUE"], 1.0),
     **dict.fromkeys(["false", "False", "FALSE"], 0.0),
@@ -42,7 +45,7 @@ def expression(tokens: Tokens, weakest: int = OR) -> Node:
             operator = "in" if tokens.symbol() == "not" else tokens.symbol()
             binding = BINDING.get(operator, 0)
             if binding < weakest:
-                return node
+                return within_limits(node)
             if binding == COMPARISON:
                 node = _comparisons(tokens, node)
             else:
@@ -52,6 +55,24 @@ def expression(tokens: Tokens, weakest: int = OR) -> Node:
     raise UserError(
         f"the expression chains more than {LONGEST_CHAIN} operators", "Use rowsum(), or `in`."
     )
+
+
+def within_limits(node: Node) -> Node:
+    """Evaluating a tree recurses, and `a < b < c` and diff() evaluate a part twice."""
+    level, work = [(node, 1)], 0
+    for _ in range(TALLEST):
+        work += sum(times for _, times in level)
+        if work > MOST_OPERATIONS:
+            break
+        level = [
+            (argument, times * (2 if part.function in TWICE else 1))
+            for part, times in level
+            if isinstance(part, Call)
+            for argument in part.arguments
+        ]
+        if not level:
+            return node
+    raise UserError("the expression is too large or too deeply nested", "Derive it in steps.")
 
 
 def _comparisons(tokens: Tokens, left: Node) -> Node:

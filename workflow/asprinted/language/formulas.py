@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from asprinted.errors import UserError
-from asprinted.language.expressions import atom, expression
+from asprinted.language.expressions import atom, expression, within_limits
 from asprinted.language.formula import Effect, Formula, Part, Term, by_degree
 from asprinted.language.tokens import Tokens
 from asprinted.language.tree import SIGN, Call, Node, Number, Text, constant, level_name
 
 MOST_TERMS = 5_000
+# Products that are worked out, counting those that repeat.
+MOST_PRODUCTS = 200_000
 ONE = Term(())
 ZERO = Term((Part(Number(0.0)),))
 
@@ -70,8 +72,9 @@ def _check_roles(formula: Formula) -> None:
     for term in formula.regressors:
         if [part.node for part in term.parts] == [formula.outcome]:
             raise UserError(f"'{term}' is on both sides of the formula", "Remove it on the right.")
+    exogenous = {*formula.terms, *formula.instruments}
     for term in formula.endogenous:
-        if term in formula.terms + formula.instruments:
+        if term in exogenous:
             raise UserError(
                 f"'{term}' is endogenous, and also a control or an instrument",
                 "Name it once: y ~ controls | endogenous ~ instruments.",
@@ -94,6 +97,8 @@ def _sum(tokens: Tokens) -> list[Term]:
         terms = [] if tokens.symbol() == "-" else _product(tokens)
         while tokens.symbol() in ("+", "-"):
             sign, others = tokens.pop().text, _product(tokens)
+            removing = len(terms) * len(others) if sign == "-" else 0
+            _check_size(tokens, len(terms) + len(others), removing)
             if sign == "+":
                 terms += others
             elif others == [ONE]:
@@ -112,7 +117,7 @@ def _product(tokens: Tokens) -> list[Term]:
     terms = _interaction(tokens)
     while tokens.take("*"):
         others = _interaction(tokens)
-        terms = terms + others + _crossed(terms, others)
+        terms = terms + others + _crossed(tokens, terms, others)
     if tokens.symbol() in ("/", "%", "<", "<=", ">", ">=", "==", "!=", "&"):
         raise tokens.unexpected("Put arithmetic and comparisons inside I(), as in I(a / b).")
     return terms
@@ -121,13 +126,19 @@ def _product(tokens: Tokens) -> list[Term]:
 def _interaction(tokens: Tokens) -> list[Term]:
     terms = _power(tokens)
     while tokens.take(":"):
-        terms = _crossed(terms, _power(tokens))
+        terms = _crossed(tokens, terms, _power(tokens))
     return terms
 
 
-def _crossed(left: list[Term], right: list[Term]) -> list[Term]:
-    if len(left) * len(right) > MOST_TERMS:
+def _check_size(tokens: Tokens, terms: int, work: int) -> None:
+    tokens.terms_made += work
+    if terms > MOST_TERMS or tokens.terms_made > MOST_PRODUCTS:
         raise UserError(f"the formula makes more than {MOST_TERMS:,} terms", "Cross fewer terms.")
+
+
+def _crossed(tokens: Tokens, left: list[Term], right: list[Term]) -> list[Term]:
+    work = len(right) * sum(len(term.parts) for term in left)
+    _check_size(tokens, len(left) * len(right), work)
     if ZERO in left + right:
         raise UserError("0 cannot be part of an interaction", "Write 0 + a:b for no intercept.")
     return list(dict.fromkeys(_times(a, b) for a in left for b in right))
@@ -150,7 +161,7 @@ def _power(tokens: Tokens) -> list[Term]:
         raise UserError(f"this term cannot be raised to the power {exponent}", "Use I().")
     crossed = terms
     for _ in range(min(int(degree), len(terms)) - 1):
-        crossed = _crossed(crossed, terms)
+        crossed = _crossed(tokens, crossed, terms)
     return crossed
 
 
@@ -161,7 +172,7 @@ def _primary(tokens: Tokens) -> list[Term]:
         return terms
     if tokens.next[:2] == ("word", "C") and tokens.symbol(1) == "(":
         return [Term((_category(tokens),))]
-    node = atom(tokens)
+    node = within_limits(atom(tokens))
     if node in (Number(0.0), Number(1.0)):
         return [ONE if node == Number(1.0) else ZERO]
     if isinstance(node, Number | Text):

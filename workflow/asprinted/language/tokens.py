@@ -9,6 +9,7 @@ from asprinted.errors import UserError
 from asprinted.language.tree import PLAIN_NAME
 
 DEEPEST = 60
+LONGEST = 200_000
 TOKEN = re.compile(
     rf"""\s*(?:
       (?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)(?![\w.])
@@ -42,10 +43,14 @@ class Tokens:
 
     def __init__(self, source: str) -> None:
         self.source = source.strip()
+        if len(self.source) > LONGEST:
+            cause = f"the expression is longer than {LONGEST:,} characters"
+            raise UserError(cause, "Derive it in steps.")
         self.items = [self._token(found) for found in TOKEN.finditer(self.source)]
         self.items.append(Token("end", "", len(self.source)))
         self.index = 0
         self.depth = 0
+        self.terms_made = 0
 
     def _token(self, found: re.Match[str]) -> Token:
         kind = str(found.lastgroup)

@@ -5,6 +5,10 @@ import os
 import sys
 from pathlib import Path
 
+from asprinted.errors import UserError
+from asprinted.pipeline.guards import end_with_scheduler
+from asprinted.pipeline.messages import last_words, leave_error
+
 SINGLE_THREADED = ("OPENBLAS", "OMP", "MKL", "RAYON")
 
 
@@ -15,13 +19,15 @@ def main(number: str, threads: str) -> int:
     # Imports make many objects and no garbage; collecting less often saves a tenth of a short job.
     gc.set_threshold(100_000)
 
-    from asprinted.errors import UserError
-    from asprinted.pipeline.execute import run_planned
-    from asprinted.pipeline.messages import leave_error
-
+    end_with_scheduler()
     root = Path.cwd()
     try:
-        run_planned(root, number)
+        with last_words(root, number):
+            from asprinted.pipeline.execute import run_planned
+
+            run_planned(root, number)
+    except KeyboardInterrupt:
+        return 130
     except (UserError, OSError, MemoryError) as error:
         leave_error(root, number, error)
         return 1

@@ -28,13 +28,15 @@ def run_planned(root: Path, number: str) -> None:
 
 
 def run_job(root: Path, job: Job, works: dict[str, Work]) -> None:
+    # Taken first: if a file changes while the job runs, the receipt must not vouch for it.
+    key = key_of(job, works)
     if job.study == INDEX:
         from asprinted.pipeline.publish import write_index
 
         write_index(list(works.values()), root / job.outputs[0])
     else:
         STAGES[job.stage](works[job.study], job)
-    write(root / job.receipt, receipt_text(key_of(job, works), job, root))
+    write(root / job.receipt, receipt_text(key, job, root))
 
 
 def check(works: list[Work]) -> None:

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 WORK = Path("results/.work")
+SCRATCH = ".*.[0-9]*.part"
 # A file changed more recently than this could change again without its times showing it.
 SETTLED_NS = 2 * 10**9
 
@@ -24,7 +25,14 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
         yield scratch
+        # Or a power cut could leave the new name on contents that never reached the disk.
+        with scratch.open("rb") as file:
+            os.fsync(file.fileno())
         scratch.replace(path)
+    except OSError as error:
+        if error.errno is None or error.filename not in (None, str(scratch)):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -54,5 +62,6 @@ def checksum(path: Path, root: Path) -> str:
     with path.open("rb") as file:
         found = hashlib.file_digest(file, "sha256").hexdigest()
     if status.st_size > 2**20 and time.time_ns() - status.st_ctime_ns > SETTLED_NS:
-        write(memo, state + found)
+        with suppress(OSError):
+            write(memo, state + found)
     return found

@@ -1,14 +1,17 @@
 """A run's plan, made before any job: the studies checked, and the stale jobs marked."""
 
 import fcntl
+import os
+import shutil
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from asprinted.errors import UserError
-from asprinted.pipeline.files import WORK, read, write
-from asprinted.pipeline.jobs import Job, index_job, receipt_text, study_jobs
+from asprinted.pipeline.files import SCRATCH, WORK, read, write
+from asprinted.pipeline.jobs import INDEX, Job, index_job, receipt_text, study_jobs
 from asprinted.pipeline.messages import clear_errors
 from asprinted.pipeline.snapshot import Snapshot, key_of
 from asprinted.pipeline.tasks import Work
@@ -51,24 +54,39 @@ def make_plan(root: Path) -> Plan:
     files = project.study_files()
     works = {name: Work(project, name, project.study(file)) for name, file in files.items()}
     lock = _locked(root)
+    # First, since on a full disk this may make the room that the rest needs.
+    clear_errors(root)
+    _sweep(root, works)
     for work in works.values():
         _ = work.checksums  # A file outside the project is refused here, with its line.
     jobs = [job for work in works.values() for job in study_jobs(work)] + [index_job(list(works))]
     plan = Plan(root, works, jobs, lock)
     texts = {name: (files[name], work.study.origin.text) for name, work in works.items()}
     Snapshot(texts, jobs).save(root)
-    clear_errors(root)
     for job in jobs:
         if plan.is_stale(job) or not (root / job.order).exists():
             # Snakemake passes over a newer input whose content is the same.
             write(root / job.order, str(time.time_ns()))
+            # Older than the order, even where a copy or a wrong clock dated the results ahead.
+            (root / job.receipt).touch()
+            os.utime(root / job.receipt, (1, 1))
     return plan
+
+
+def _sweep(root: Path, studies: Collection[str]) -> None:
+    """Remove what killed jobs left half written, and the intermediates of studies that are gone."""
+    for folder in (root / WORK).glob("[!.]*/"):
+        if folder.name not in (*studies, INDEX) and not folder.is_symlink():
+            shutil.rmtree(folder)
+    for folder in (root / WORK, root / "reports", *(root / "results" / name for name in studies)):
+        for scratch in folder.rglob(SCRATCH):
+            scratch.unlink()
 
 
 def _locked(root: Path) -> IO[bytes]:
     """The system frees this lock when the process dies, so a killed run never blocks the next."""
     (root / WORK).mkdir(parents=True, exist_ok=True)
-    lock = (root / WORK / "lock").open("ab")
+    lock = (root / WORK / ".lock").open("ab")
     try:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

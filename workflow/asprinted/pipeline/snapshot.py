@@ -10,7 +10,7 @@ from asprinted.pipeline.tasks import Task, Work
 from asprinted.study.load import load_study
 from asprinted.study.project import Project
 
-FILE = WORK / "plan.json"
+FILE = WORK / ".plan.json"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """All that the rules need, so that the .smk file holds no logic."""
 
 import logging
+import os
 import re
 import shlex
 import sys
@@ -10,6 +11,7 @@ from typing import Any
 
 from asprinted.errors import UserError
 from asprinted.pipeline.gather import gather_verdicts
+from asprinted.pipeline.guards import announce_scheduler, leave_outputs_alone
 from asprinted.pipeline.jobs import INDEX, Job
 from asprinted.pipeline.messages import described, errors_left
 from asprinted.pipeline.planning import make_plan
@@ -26,6 +28,7 @@ class Pipeline:
 
     def __init__(self, snakemake: Any, logger: logging.Logger) -> None:
         self.snakemake, self.logger, self.root = snakemake, logger, Path.cwd()
+        announce_scheduler()
         try:
             # A job on a cluster parses the Snakefile again, and must see the same plan.
             self.plan = make_plan(self.root) if snakemake.is_main_process else None
@@ -50,9 +53,18 @@ class Pipeline:
         """A data file is an input only if a user's rule makes it; its checksum covers the rest."""
 
         def is_made(file: str) -> bool:
-            return any(rule.is_producer(file) for rule in self.snakemake.rules)
+            # A wildcard would carry the study's text into the rule's shell command.
+            is_harmless = bool(re.fullmatch(r"\w[\w./-]*", file))
+            return any(
+                rule.is_producer(file) and (is_harmless or not rule.has_wildcards())
+                for rule in self.snakemake.rules
+            )
 
-        return lambda wildcards: [job.order, *job.after, *filter(is_made, job.reads)]
+        files = [os.path.normpath(file) for file in job.reads]
+        return lambda wildcards: [job.order, *job.after, *filter(is_made, files)]
+
+    def started(self) -> None:
+        leave_outputs_alone(self.snakemake.persistence, self.reports)
 
     def succeeded(self) -> None:
         if self.plan is None:

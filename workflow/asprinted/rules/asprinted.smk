@@ -33,6 +33,10 @@ rule check:
         COMMAND
 
 
+onstart:
+    ASPRINTED.started()
+
+
 onsuccess:
     ASPRINTED.succeeded()
 

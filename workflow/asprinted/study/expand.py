@@ -4,12 +4,15 @@ import itertools
 import math
 import re
 from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 from asprinted.errors import UserError, unknown
 from asprinted.language.tree import PLAIN_NAME
+from asprinted.study import limits
+from asprinted.study.limits import MOST_MODELS, Allowance
 from asprinted.study.source import Tree, Word
 
-MOST_MODELS = 5_000
 DOLLAR = r"\$\{(\w+)\}|\$([^\W\d]\w*)"
 IN_EXPRESSION = re.compile(rf"""{DOLLAR}|"[^"]*"|'[^']*'|`[^`]*`|[\w.]*\(|[)\[\]]""")
 # Under these keys a $ is the user's own text.
@@ -19,11 +22,25 @@ PROSE = {
 }
 
 
+class Lists(NamedTuple):
+    """A study's lists, and how much more text their uses may make."""
+
+    items: dict[str, list[Word]]
+    allowance: Allowance
+
+    def look_up(self, name: Word) -> list[Word]:
+        if name not in self.items:
+            raise unknown("list", name, self.items)
+        for item in self.items[name]:
+            self.allowance.spend(item, name.line)
+        return self.items[name]
+
+
 def expand(tree: dict[Word, Tree]) -> dict[Word, Tree]:
-    lists = _lists(_section(tree, "lists"))
+    lists = Lists(_lists(_section(tree, "lists")), Allowance("its lists and `for`"))
     repeated = _repeated(_section(tree, "models"), lists)
     filled = _splice({**tree, Word("models"): repeated, Word("lists"): None}, lists)
-    return {**filled, Word("models"): _inherited(filled["models"]), Word("lists"): lists}
+    return {**filled, Word("models"): _inherited(filled["models"]), Word("lists"): lists.items}
 
 
 def _section(tree: dict[Word, Tree], name: str) -> dict[Word, Tree]:
@@ -47,10 +64,15 @@ def _list_name(tree: Tree) -> Word | None:
 
 def _lists(declared: dict[Word, Tree]) -> dict[str, list[Word]]:
     done: dict[str, list[Word]] = {}
+    allowance = Allowance("its lists")
 
     def flat(item: Tree, inside: tuple[str, ...], line: int) -> list[Word]:
         if isinstance(item, list):
-            return [word for part in item for word in flat(part, inside, line)]
+            found: list[Word] = []
+            for part in item:
+                found += flat(part, (*inside, ""), line)
+                limits.check(len(found), limits.MOST_ITEMS, "items in a list", "Shorten it.", line)
+            return found
         if not isinstance(item, Word):
             raise UserError("a list holds names and terms only", "Write [a, b].", line=line)
         name = _list_name(item)
@@ -61,21 +83,25 @@ def _lists(declared: dict[Word, Tree]) -> dict[str, list[Word]]:
             raise unknown("list", name, declared)
         if name in inside:
             raise UserError(f"the list '{name}' contains itself", "Take it out.", line=name.line)
+        advice = "Write the inner ones out."
+        limits.check(len(inside), limits.MOST_LEVELS, "levels of lists", advice, name.line)
         if name not in done:
             done[name] = flat(_items(declared[name]), (*inside, name), name.line)
+            for item in done[name]:
+                allowance.spend(item, name.line)
         return done[name]
 
     return {name: resolve(name, ()) for name in declared}
 
 
-def _splice(tree: Tree, lists: dict[str, list[Word]]) -> Tree:
+def _splice(tree: Tree, lists: Lists) -> Tree:
     if isinstance(tree, dict):
         return {k: v if _is_prose(k, v) else _splice(v, lists) for k, v in tree.items()}
     if isinstance(tree, list):
         spliced = [(_list_name(item), _splice(item, lists)) for item in tree]
         return [word for name, item in spliced for word in (item if name else [item])]
     if name := _list_name(tree):
-        return [Word(item, name.line) for item in _look_up(name, lists)]
+        return [Word(item, name.line) for item in lists.look_up(name)]
     return _in_expression(tree, lists) if isinstance(tree, Word) and "$" in tree else tree
 
 
@@ -84,19 +110,13 @@ def _is_prose(key: str, value: Tree) -> bool:
     return key in PROSE and (key == "labels" or not isinstance(value, dict))
 
 
-def _look_up(name: Word, lists: dict[str, list[Word]]) -> list[Word]:
-    if name not in lists:
-        raise unknown("list", name, lists)
-    return lists[name]
-
-
-def _in_expression(word: Word, lists: dict[str, list[Word]]) -> Word:
+def _in_expression(word: Word, lists: Lists) -> Word:
     """A list is arguments inside a call or square brackets, and a bracketed sum elsewhere."""
     opened: list[str] = []
 
     def written(found: re.Match[str]) -> str:
         if name := found[1] or found[2]:
-            items = _look_up(Word(name, word.line), lists)
+            items = lists.look_up(Word(name, word.line))
             is_sum = not opened or opened[-1] in ("(", "I(")
             return f"({' + '.join(items)})" if is_sum else ", ".join(items)
         if found[0][-1] in "([":
@@ -108,7 +128,7 @@ def _in_expression(word: Word, lists: dict[str, list[Word]]) -> Word:
     return Word(IN_EXPRESSION.sub(written, word), word.line)
 
 
-def _repeated(models: dict[Word, Tree], lists: dict[str, list[Word]]) -> dict[Word, Tree]:
+def _repeated(models: dict[Word, Tree], lists: Lists) -> dict[Word, Tree]:
     found: dict[Word, Tree] = {}
     for name, model in models.items():
         if not isinstance(model, dict):
@@ -116,11 +136,13 @@ def _repeated(models: dict[Word, Tree], lists: dict[str, list[Word]]) -> dict[Wo
             raise UserError(f"the model '{name}' has no keys", advice, line=name.line)
         keys = {key: value for key, value in model.items() if key != "for"}
         for binding in _bindings(_splice(model.get("for"), lists), name):
-            own_name = _bind(name, binding)
+            bind = partial(_bind, binding=binding, allowance=lists.allowance)
+            own_name = bind(name)
             if own_name in found:
                 advice = "Put each variable of `for` in the name, as in m_${y}."
                 raise UserError(f"two models are called '{own_name}'", advice, line=name.line)
-            found[own_name] = _each_word(keys, lambda word, b=binding: _bind(word, b))
+            found[own_name] = _each_word(keys, bind)
+        limits.check(len(found), MOST_MODELS, "models", "Use a grid for so many.", name.line)
     return found
 
 
@@ -139,11 +161,19 @@ def _bindings(loop: Tree, name: Word) -> list[dict[str, Tree]]:
     return found
 
 
-def _bind(word: Word, binding: dict[str, Tree]) -> Word:
-    return Word(re.sub(DOLLAR, lambda at: binding.get(at[1] or at[2], at[0]), word), word.line)
+def _bind(word: Word, binding: dict[str, Tree], allowance: Allowance) -> Word:
+    def written(found: re.Match[str]) -> str:
+        value: str = binding.get(found[1] or found[2], found[0])
+        allowance.spend(value, word.line)
+        return value
+
+    allowance.spend(word, word.line)
+    return Word(re.sub(DOLLAR, written, word), word.line)
 
 
 def _each_word(tree: Tree, change: Callable[..., Word]) -> Tree:
+    if not isinstance(tree, Word):
+        change(Word(""))  # Brackets and nulls count against the allowance too.
     if isinstance(tree, dict):
         return {change(key): _each_word(value, change) for key, value in tree.items()}
     if isinstance(tree, list):
@@ -152,6 +182,8 @@ def _each_word(tree: Tree, change: Callable[..., Word]) -> Tree:
 
 
 def _inherited(models: dict[Word, Tree]) -> dict[Word, Tree]:
+    allowance = Allowance("`like`")
+
     def resolve(name: Word) -> Tree:
         line_of_descent = [name]
         while (parent := models[line_of_descent[-1]].get("like")) is not None:
@@ -163,9 +195,12 @@ def _inherited(models: dict[Word, Tree]) -> dict[Word, Tree]:
                 cause = f"the model '{parent}' is like itself"
                 raise UserError(cause, "Break the circle of `like`.", line=parent.line)
             line_of_descent.append(parent)
+            what, advice = "models in a chain of `like`", "Make each like the first."
+            limits.check(len(line_of_descent), limits.MOST_ANCESTORS, what, advice, name.line)
         keys: dict[Word, Tree] = {}
         for model in line_of_descent:
             keys |= {key: value for key, value in models[model].items() if key not in keys}
+        _each_word(keys, partial(_bind, binding={}, allowance=allowance))
         lapsed = "treatment" not in models[name] and _lacks_treatment(keys)
         dropped = ("like", "treatment") if lapsed else ("like",)
         return {key: value for key, value in keys.items() if key not in dropped}

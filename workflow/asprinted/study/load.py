@@ -3,6 +3,7 @@
 from graphlib import CycleError, TopologicalSorter
 
 from asprinted.errors import UserError, listing, unknown
+from asprinted.study import limits
 from asprinted.study.expand import expand
 from asprinted.study.source import Source, Tree, read_yaml
 from asprinted.study.study import Study
@@ -14,6 +15,9 @@ def load_study(text: str, file: str) -> Study:
         typed = read_yaml(text)
         if not isinstance(typed, dict):
             raise UserError("this is not a study", "It needs the keys `data` and `models`.")
+        for key, most in (("data", limits.MOST_DATA_SETS), ("grids", limits.MOST_GRIDS)):
+            count = len(typed.get(key) or ()) if isinstance(typed.get(key), dict) else 0
+            limits.check(count, most, f"entries under `{key}`", "Split the study.")
         source = Source(file, text, _with_defaults(expand(typed)))
     except UserError as error:
         raise Source(file, text, None).blame(error) from None
@@ -44,11 +48,18 @@ def _check_references(study: Study) -> None:
         for needed in dataset.needs:
             need("data set", needed, study.data, "data", name)
     try:
-        TopologicalSorter({name: data.needs for name, data in study.data.items()}).prepare()
+        needs = {name: data.needs for name, data in study.data.items()}
+        ordered = list(TopologicalSorter(needs).static_order())
     except CycleError as cycle:
         names = cycle.args[1]
         error = UserError(f"the data set '{names[0]}' is made from itself", " needs ".join(names))
         raise study.origin.blame(error, "data", names[0]) from None
+    depth: dict[str, int] = {}
+    for name in ordered:
+        depth[name] = 1 + max((depth[needed] for needed in needs[name]), default=0)
+        if depth[name] > limits.MOST_ANCESTORS:
+            cause = f"more than {limits.MOST_ANCESTORS} data sets are made one from another"
+            raise study.origin.blame(UserError(cause, "Put their steps in one."), "data", name)
     for name, model in study.models.items():
         need("data set", model.data, study.data, "models", name, "data")
     for name, grid in study.grids.items():

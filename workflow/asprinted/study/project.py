@@ -1,13 +1,16 @@
 """A project's folder: its settings, its studies, and the files that they may read."""
 
 import glob
+import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from charset_normalizer import from_bytes
 
 from asprinted.errors import UserError, unknown
 from asprinted.study.fields import Keys, Many, check_file_name
+from asprinted.study.limits import MOST_BYTES
 from asprinted.study.load import load_study
 from asprinted.study.source import Source, read_yaml
 from asprinted.study.study import Study
@@ -64,11 +67,14 @@ class Project:
         return found
 
     def study(self, file: str) -> Study:
-        return load_study(decode((self.root / file).read_bytes(), file), file)
+        # Four bytes make a character at most, so a file cut here is still refused as too long.
+        with (self.root / file).open("rb") as stream:
+            content = stream.read(4 * MOST_BYTES + 4)
+        return load_study(decode(content, file), file)
 
     def locate(self, file: str) -> Path:
         """The real path of a file that a study names, if it may be read. It need not exist yet."""
-        path = (self.root / file).resolve()
+        path = Path(os.path.realpath(self.root / file))
         allowed = [
             self.root,
             *(self.root / Path(name).expanduser() for name in self.settings.allow),
@@ -79,7 +85,22 @@ class Project:
                 f"Copy it into data/, or list its folder under `allow` in {CONFIG}.",
                 about=file,
             )
+        if self._is_written(path):
+            advice = "Move it to data/, where no run can replace or remove it."
+            raise UserError(f"'{file}' is where a run writes its results", advice, about=file)
         return path
+
+    def _is_written(self, path: Path) -> bool:
+        folders = [self.root / "results" / name for name in (".work", *self._study_names)]
+        reports = (self.root / "reports").resolve()
+        return any(path.is_relative_to(folder.resolve()) for folder in folders) or (
+            path.parent == reports and path.suffix in (".html", ".pdf")
+        )
+
+    @cached_property
+    def _study_names(self) -> list[str]:
+        patterns = self.settings.studies
+        return [Path(f).stem for p in patterns for f in glob.glob(p, root_dir=self.root)]  # noqa: PTH207
 
     def existing(self, file: str) -> Path:
         path = self.locate(file)

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import yaml
 
 from asprinted.errors import UserError
+from asprinted.study import limits
 
 Tree: TypeAlias = Any
 Path: TypeAlias = tuple[str | int, ...]
@@ -31,13 +32,46 @@ class Word(str):
 
 def read_yaml(text: str) -> Tree:
     """Dicts, lists, None and `Word`s."""
+    limits.check(len(text), limits.MOST_BYTES, "characters", "Split it into several studies.")
     try:
-        root = yaml.compose(text, Loader=yaml.BaseLoader)
+        root = yaml.compose(text, Loader=_Loader)
+    except UserError:
+        raise
     except yaml.MarkedYAMLError as error:
         raise _syntax_error(error, text) from None
-    except yaml.YAMLError as error:
-        raise UserError(f"this is not YAML: {error}", "Save it as plain text.") from None
-    return None if root is None else _tree(root, False)
+    except (yaml.YAMLError, ValueError, OverflowError) as error:
+        detail = str(error).partition("\n")[0]
+        raise UserError(f"this is not YAML: {detail}", "Save it as plain text.") from None
+    if root is None:
+        return None
+    _check_aliases(root, limits.Allowance("its aliases"), 0)
+    return _tree(root, False)
+
+
+class _Loader(yaml.BaseLoader):
+    depth = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.depth += 1
+        _check_depth(self.depth, self.line + 1)
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+def _check_depth(depth: int, line: int) -> None:
+    advice = "Look for brackets that are not closed, or an alias inside its own anchor."
+    limits.check(depth, limits.MOST_LEVELS, "levels are nested", advice, line)
+
+
+def _check_aliases(node: yaml.Node, allowance: limits.Allowance, depth: int) -> None:
+    """An alias is one node in many places, so the tree can be far larger than its text."""
+    line, is_scalar = node.start_mark.line + 1, isinstance(node, yaml.ScalarNode)
+    _check_depth(depth, line)
+    allowance.spend(node.value if is_scalar else "", line)
+    for item in () if is_scalar else node.value:
+        for child in item if isinstance(item, tuple) else [item]:
+            _check_aliases(child, allowance, depth + 1)
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, text: str) -> UserError:
@@ -63,6 +97,8 @@ def _tree(node: yaml.Node, in_brackets: bool) -> Tree:
     unquoted = isinstance(node, yaml.ScalarNode) and not node.style
     if unquoted and in_brackets and node.value.count("(") > node.value.count(")"):
         raise UserError(f"YAML cut '{node.value}' at a comma", QUOTE_ADVICE, line=line)
+    if re.search("[\0\ud800-\udfff]", node.value):
+        raise UserError("this holds an escape that is no character", "Take it out.", line=line)
     return None if unquoted and node.value in NULLS else Word(node.value, line)
 
 

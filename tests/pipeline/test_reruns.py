@@ -1,0 +1,134 @@
+"""What an edit refits, and that nothing leaves a stale number."""
+
+import csv
+import os
+import shutil
+import time
+
+import numpy as np
+import pytest
+
+from asprinted.pipeline import tasks
+from support import STUDY as FILE
+from support import build, cars, lay_out, snakemake
+
+STUDY = """
+title: Fuel
+labels: {hp: Power}
+data:
+  d: {file: data/d.csv}
+models:
+  one:
+    formula: mpg ~ hp
+    treatment: hp
+    se: [iid, {type: bootstrap, reps: 50}]
+    analyses: residuals
+  two: {formula: mpg ~ wt}
+grids:
+  g: {like: one, vary: {controls: {any_of: [wt, C(cyl)]}, se: iid}}
+published:
+  - {model: one, term: hp, estimate: -0.068}
+"""
+NUMBERS = "results/study/numbers.csv"
+
+
+def stored(root):
+    return {(path.name, path.stat().st_ino) for path in root.glob("results/.work/*/store/*.json")}
+
+
+def slope(root):
+    with (root / NUMBERS).open() as file:
+        return next(float(row[5]) for row in csv.reader(file) if row[3:5] == ["hp", "estimate"])
+
+
+def least_squares(frame):
+    return pytest.approx(np.polyfit(frame.hp, frame.mpg, 1)[0])
+
+
+def run(root, *arguments, **environment):
+    done = snakemake(root, *arguments, **environment)
+    assert done.returncode == 0, done.stdout
+    return done.stdout
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "refits"),
+    [
+        ("Power", "Horsepower", 0),
+        ("Fuel", "Thirst", 0),
+        ("-0.068", "-0.07", 0),
+        ("mpg ~ wt}", "mpg ~ wt, subset: qsec > 16}", 1),
+    ],
+)
+def test_an_edit_refits_only_what_it_touches(old, new, refits, tmp_path):
+    def fits():
+        return {entry for entry in stored(tmp_path) if entry[0] not in summaries()}
+
+    def summaries():
+        store = tmp_path / "results/.work/study/store"
+        return {path.name for path in store.glob("*.json") if '"facts"' in path.read_text()}
+
+    build(lay_out(tmp_path, STUDY, d=cars()))
+    before = fits()
+    build(lay_out(tmp_path, STUDY.replace(old, new)))
+    assert before <= fits()
+    assert len(fits() - before) == refits
+
+
+def test_a_new_version_refits_everything(tmp_path, monkeypatch):
+    build(lay_out(tmp_path, STUDY, d=cars()))
+    before = stored(tmp_path)
+    monkeypatch.setattr(tasks, "versions", lambda: {"asprinted": "99"})
+    tasks.code_key.cache_clear()
+    try:
+        build(tmp_path)
+    finally:
+        tasks.code_key.cache_clear()
+    assert len(stored(tmp_path) - before) == len(before)
+
+
+def test_times_and_snakemakes_records_never_hide_a_change(tmp_path):
+    run(lay_out(tmp_path, STUDY, d=cars()), NUMBERS)
+    count = len(stored(tmp_path))
+    assert "Nothing to be done" in run(tmp_path, NUMBERS)
+
+    changed = cars().assign(mpg=cars().mpg[::-1].to_numpy())
+    lay_out(tmp_path, STUDY, d=changed)
+    os.utime(tmp_path / "data/d.csv", (1000, 1000))
+    shutil.rmtree(tmp_path / ".snakemake")
+    for path in (tmp_path / "results").rglob("*"):
+        os.utime(path, (time.time() + 86400,) * 2)
+    run(tmp_path, NUMBERS)
+    assert slope(tmp_path) == least_squares(changed)
+    assert len(stored(tmp_path)) == count
+
+    (tmp_path / NUMBERS).write_text("edited by hand")
+    run(tmp_path, NUMBERS)
+    assert slope(tmp_path) == least_squares(changed)
+
+    (tmp_path / FILE).rename(tmp_path / "config/studies/renamed.yaml")
+    run(tmp_path, "--dry-run")
+    assert not (tmp_path / "results/.work/study").exists()
+
+
+def test_a_users_rule_makes_a_data_file_and_its_changes_reach_the_numbers(tmp_path):
+    lay_out(tmp_path, STUDY.replace("data/d.csv", "./data/d.csv"), raw=cars())
+    with (tmp_path / "Snakefile").open("a") as file:
+        file.write(
+            '\nrule clean:\n    input: "data/raw.csv"\n    output: "data/d.csv"\n'
+            '    shell: "head -21 {input} > {output}"\n'
+        )
+    run(tmp_path, NUMBERS)
+    assert slope(tmp_path) == least_squares(cars()[:20])
+    cars()[::-1].to_csv(tmp_path / "data/raw.csv", index=False)
+    run(tmp_path, NUMBERS)
+    assert slope(tmp_path) == least_squares(cars()[-20:])
+    assert "Nothing to be done" in run(tmp_path, NUMBERS)
+
+
+def test_two_builds_give_the_same_bytes(tmp_path):
+    first, second = tmp_path / "one", tmp_path / "it's {another} folder"
+    run(lay_out(first, STUDY, d=cars()), "--cores", "1", PYTHONHASHSEED="1", TZ="UTC")
+    run(lay_out(second, STUDY, d=cars()), "--cores", "3", PYTHONHASHSEED="2", TZ="Asia/Tokyo")
+    for file in (NUMBERS, "results/study/grids/g.csv", "reports/study.html", "reports/study.pdf"):
+        assert (first / file).read_bytes() == (second / file).read_bytes(), file
