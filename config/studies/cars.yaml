@@ -18,7 +18,11 @@ models:
     formula: mpg ~ hp + wt
     treatment: hp
     se: [iid, robust, bootstrap]
-    analyses: [vif, residuals, stability]
+    analyses:
+      - vif
+      - residuals
+      - stability
+      - {type: predict, at: {hp: 120, wt: 2.5}}
   gearbox:
     formula: mpg ~ hp + wt + am
     treatment: hp
@@ -26,6 +30,8 @@ models:
   quadratic:
     like: gearbox
     formula: mpg ~ hp + I(hp^2)
+    analyses:
+      - {type: slope, at: {hp: [100, 200, 300]}}
   interacted:
     like: gearbox
     formula: mpg ~ hp*am + wt
@@ -51,6 +57,7 @@ published:
   - {model: main, term: hp, estimate: -0.03177, std_error: 0.00903}
   - {model: main, term: wt, estimate: -3.87783, std_error: 0.63273}
   - {model: main, r2: 0.8268, f: 69.21}
+  - {model: main, analysis: predict, term: "hp=120, wt=2.5", estimate: 23.72}
   - {model: gearbox, term: Intercept, estimate: 34.002875, std_error: 2.642659}
   - {model: gearbox, term: hp, estimate: -0.037479, std_error: 0.009605}
   - {model: gearbox, term: wt, estimate: -2.878575, std_error: 0.904971}
@@ -58,6 +65,9 @@ published:
   - {model: quadratic, term: Intercept, estimate: 4.041e+01, std_error: 2.741e+00}
   - {model: quadratic, term: hp, estimate: -2.133e-01, std_error: 3.488e-02}
   - {model: quadratic, term: I(hp^2), estimate: 4.208e-04, std_error: 9.844e-05}
+  - {model: quadratic, analysis: slope, term: hp @ hp=100, estimate: -0.129}
+  - {model: quadratic, analysis: slope, term: hp @ hp=200, estimate: -0.045}
+  - {model: quadratic, analysis: slope, term: hp @ hp=300, estimate: 0.039}
   - {model: interacted, term: "hp:am", estimate: -0.01129, std_error: 0.01466}
   - {model: log_log, term: Intercept, estimate: 4.832, std_error: 0.222}
   - {model: log_log, term: log(hp), estimate: -0.266, std_error: 0.056}

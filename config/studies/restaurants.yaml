@@ -39,12 +39,18 @@ models:
   quadratic:
     like: bivariate
     formula: inspection_score ~ NumberofLocations + I(NumberofLocations^2)
+    analyses:
+      - {type: slope, at: {NumberofLocations: 100}}
   by_year:
     like: bivariate
     formula: inspection_score ~ NumberofLocations*Year + Weekend
+    analyses:
+      - {type: slope, at: {Year: 2008}}
   by_weekend:
     like: bivariate
     formula: inspection_score ~ NumberofLocations*Weekend + Year
+    analyses:
+      - {type: slope, at: {Weekend: [0, 1]}}
   main:
     like: bivariate
     formula: inspection_score ~ NumberofLocations + $controls
@@ -59,6 +65,13 @@ models:
       - residuals
       - stability
       - {type: placebo, outcomes: Weekend}
+  timing:
+    data: inspections
+    formula: Weekend ~ Year
+    estimator: logit
+    treatment: Year
+    se: iid
+    analyses: slope
   yearly:
     data: years
     formula: score ~ locations
@@ -84,6 +97,9 @@ tables:
   dependence:
     title: Errors that allow for dependence within chains and over time
     models: [main, yearly]
+  timing:
+    title: Whether an inspection falls on a weekend
+    models: timing
   chains:
     title: Chains under each kind of weight
     models: [by_frequency, by_inverse_variance, by_sampling]
@@ -104,3 +120,9 @@ published:
     estimate: -0.0019
     where: the text
     accept: The chapter's own table has -0.019.
+  - model: by_year
+    analysis: slope
+    term: NumberofLocations @ Year=2008
+    estimate: 0.542
+    where: the text
+    accept: The chapter takes -1.466 + 0.001 × 2008 from rounded coefficients.

@@ -1,30 +1,45 @@
 """A model's coefficients under each of its standard errors, and its fit statistics."""
 
 import math
+from collections.abc import Callable, Iterator
 
+from asprinted.analyses import binary_models, detectable, lower_terms, reading
+from asprinted.analyses.fitted import Fitted
+from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
-from asprinted.records import ModelResult, Statistics
+from asprinted.records import Finding, ModelResult, Statistics
+from asprinted.study.estimators.likelihood import RATIOS
 from asprinted.variance.inference import Inference
 from asprinted.variance.kinds import infer
 from asprinted.wording import in_words, named
 
+# Findings that come with every model to which they apply: by name, what it is and what gives it.
+UNASKED: dict[str, tuple[str, Callable[[Fitted], Finding | None]]] = {
+    "effect": ("reading of the treatment's effect", reading.effect),
+    "detectable": ("smallest detectable effect", detectable.detectable),
+    "lower_terms": ("check of the interactions", lower_terms.missing_lower_terms),
+    "binary_models": ("comparison of linear, logit and probit", binary_models.unasked),
+}
+
 
 def model_result(fit: Fit) -> ModelResult:
-    inferences = {se.label: infer(fit, se) for se in fit.spec.se}
-    statistics = fit.statistics | _under_headline(next(iter(inferences.values())))
+    model, (headline, *others) = Fitted(fit), fit.spec.se
+    inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
+    statistics = fit.statistics | _under_headline(model.inference)
+    findings, failures = _unasked(model)
     notes = [*fit.notes, *(note for found in inferences.values() for note in found.notes)]
-    if fit.omitted:
-        shown = [named(term) for term in fit.omitted[:6]]
-        shown += [f"{len(fit.omitted) - 6} more"] * (len(fit.omitted) > 6)
+    if collinear := [term for term in fit.omitted if term not in fit.separating]:
+        shown = [named(term) for term in collinear[:6]]
+        shown += [f"{len(collinear) - 6} more"] * (len(collinear) > 6)
         notes.append(f"Omitted as collinear with earlier terms or absorbed: {in_words(shown)}.")
     if math.isnan(statistics.get("f", 0)):
         notes.append(
             "The model's F cannot be computed: its variance supports too few restrictions."
         )
-    order = [column.name for column in fit.problem.endogenous + fit.problem.exogenous]
+    order = fit.terms_of(fit.problem.endogenous + fit.problem.exogenous)
     shown_terms = dict.fromkeys([*fit.terms, *fit.omitted])
     return ModelResult(
-        coefficients={name: found.coefficients() for name, found in inferences.items()},
+        coefficients={name: dict(_coefficients(found)) for name, found in inferences.items()},
         statistics=statistics,
         terms=tuple(
             dict.fromkeys([*(term for term in order if term in shown_terms), *shown_terms])
@@ -33,8 +48,34 @@ def model_result(fit: Fit) -> ModelResult:
         treatment=tuple(fit.treatment_terms),
         errors={name: found.words for name, found in inferences.items()},
         account=fit.sample.account,
-        notes=tuple(dict.fromkeys(notes)),
+        findings=findings,
+        notes=tuple(dict.fromkeys(notes + failures)),
     )
+
+
+def _unasked(model: Fitted) -> tuple[dict[str, Finding], list[str]]:
+    """What cannot be computed leaves a note, once for each cause, and never stops the fit."""
+    findings, failures = {}, dict[str, str]()
+    for name, (what, compute) in UNASKED.items():
+        try:
+            if finding := compute(model):
+                findings[name] = finding
+        except UserError as error:
+            failures.setdefault(error.cause, f"There is no {what}: {error.cause}.")
+    return findings, list(failures.values())
+
+
+def _coefficients(inference: Inference) -> Iterator[tuple[str, Statistics]]:
+    """Where exp(b) is a ratio of odds or rates, that too, with the ends of its interval."""
+    fit = inference.fit
+    ratios = set(fit.terms_of(fit.columns)) if fit.spec.estimator.type in RATIOS else set()
+    for term, row in inference.coefficients().items():
+        if term in ratios:
+            ends = [row[name] for name in ("estimate", "conf_low", "conf_high")]
+            ratio, low, high = (math.inf if end > 700 else math.exp(end) for end in ends)
+            error = ratio * row["std_error"]
+            row |= {"ratio": ratio, "ratio_std_error": error, "ratio_low": low, "ratio_high": high}
+        yield term, row
 
 
 def _under_headline(inference: Inference) -> Statistics:

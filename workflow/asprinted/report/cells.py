@@ -21,6 +21,10 @@ STATISTIC_NAMES = {
     "r2": "R²",
     "adj_r2": "adjusted R²",
     "f": "F",
+    "pseudo_r2": "pseudo-R²",
+    "loglik": "log-likelihood",
+    "ratio": "ratio",
+    "ratio_std_error": "standard error of the ratio",
 }
 
 
@@ -31,6 +35,8 @@ def shown(value: float, statistic: str) -> str:
         return fixed(value, 0)
     if statistic in ("min", "median", "max") and float(value).is_integer():
         return fixed(value, 0).replace(",", "" if abs(value) < 1e4 else ",")
+    if statistic == "loglik":
+        return fixed(value, 2)
     if statistic.endswith("r2"):
         return fixed(value, 3)
     return probability(value) if statistic == "p_value" else figure(value)

@@ -6,10 +6,20 @@ from asprinted.language.tree import plain
 from asprinted.records import Chart, Layer
 from asprinted.report.blocks import Block, Figures
 from asprinted.report.results import Results
+from asprinted.study.models import Model
 from asprinted.wording import percent
 
 MOST_ROWS = 30
 MOST_PLOTS = 4
+
+
+def coefficient_is_effect(model: Model) -> bool:
+    """Beside its square or an interaction, a treatment's coefficient is not its effect."""
+    treatment = model.parsed.term_of(model.treatment or "")
+    if treatment is None:
+        return False
+    source = set(treatment.variables)
+    return sum(source <= set(term.variables) for term in model.parsed.regressors) == 1
 
 
 def forest_blocks(results: Results) -> Iterator[Block]:
@@ -17,12 +27,8 @@ def forest_blocks(results: Results) -> Iterator[Block]:
     plots: dict[tuple[str, str, str], dict[str, tuple[str, str]]] = {}
     for name, model in results.models.items():
         keys = results.study.models[name]
-        treatment = keys.parsed.term_of(keys.treatment or "")
-        if (
-            treatment is None
-            or sum(treatment.variables[0] in t.variables for t in keys.parsed.regressors) > 1
-        ):
-            continue  # Beside its square or an interaction, a coefficient is not the effect.
+        if not coefficient_is_effect(keys):
+            continue
         for term in set(model.treatment[:1]) - set(model.omitted):
             rows = plots.setdefault((term, plain(keys.parsed.outcome), keys.estimator.type), {})
             rows |= {f"{name}, {se}": (name, se) for se in model.errors}

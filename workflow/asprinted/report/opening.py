@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from asprinted.language.tree import plain
 from asprinted.report.findings import anchor
+from asprinted.report.forest import coefficient_is_effect
 from asprinted.report.results import Results
 from asprinted.verdicts.verdict import CLASS_RULE
 from asprinted.wording import figure, percent
@@ -45,18 +46,23 @@ def opening(results: Results) -> Opening:
 
 
 def headline(results: Results) -> str:
-    """The treatment's coefficient in the first model that has one."""
+    """The treatment's effect in the first model that has one, read in its units."""
     for name, model in results.models.items():
-        for term in model.treatment[:1]:
+        if reading := model.findings.get("effect"):
+            return f"{results.text(reading.sentence).removesuffix('.')}, in the model {name}."
+        keys = results.study.models[name]
+        for term in model.treatment[:1] if coefficient_is_effect(keys) else ():
             estimate, low, high = (
                 results.number(name, "coef", results.headline_se(name), term, statistic)
                 for statistic in ("estimate", "conf_low", "conf_high")
             )
             if not math.isnan(estimate):
-                outcome = results.label(plain(results.study.models[name].parsed.outcome))
+                outcome = results.label(plain(keys.parsed.outcome))
+                interval = (
+                    f" ({percent(results.study.level)} interval {figure(low)} to {figure(high)})"
+                )
                 return (
                     f"In the model {name}, for {outcome}, the coefficient of {results.label(term)}"
-                    f" is {figure(estimate)} ({percent(results.study.level)} interval"
-                    f" {figure(low)} to {figure(high)})."
+                    f" is {figure(estimate)}{'' if math.isnan(low) else interval}."
                 )
     return ""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -10,101 +10,35 @@ from scipy import special
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
+from asprinted.estimators.likelihood import absorbed
 from asprinted.estimators.likelihood.equation import (
     Equation,
     block_diagonal,
     check_formula,
     equation_of,
-    finished,
     fit_statistics,
     general_scores,
     index_scores,
-    outcome_of,
-    refuse_outcome,
 )
 from asprinted.estimators.likelihood.newton import Likelihood, Point, climb, maximise
+from asprinted.estimators.likelihood.outcomes import Counts
 from asprinted.estimators.likelihood.separation import (
     Cone,
     maximise_unless_separated,
     without_separation,
 )
 from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Derivatives, Index, Response, exponential
+from asprinted.estimators.response import Derivatives
 from asprinted.estimators.sample import Sample
-from asprinted.estimators.scores import Scores
-from asprinted.language.expressions import parse_expression
-from asprinted.language.tree import Node
-from asprinted.records import Statistics
 
 
 def estimate(problem: Problem) -> Fit:
     """E[y] = exp(xb + offset), as Stata's poisson, ppmlhdfe and nbreg."""
     poisson = problem.spec.estimator.type == "poisson"
-    check_formula(problem)
+    check_formula(problem, absorbs=poisson)
+    if problem.spec.formula.effects:
+        return absorbed.estimate(problem)
     return without_separation(problem, _poisson if poisson else _negative_binomial)
-
-
-@dataclass(frozen=True, eq=False)
-class Counts:
-    """A non-negative outcome with its offset, which is zero where `node` is None."""
-
-    problem: Problem
-    values: Array
-    offset: Array
-    node: Node | None
-
-    @classmethod
-    def of(cls, problem: Problem) -> "Counts":
-        values = outcome_of(problem)
-        if values.min() < 0:
-            advice = "Leave out the negative rows, or use ols."
-            raise refuse_outcome(problem, "an outcome that is never negative", advice)
-        node = next(map(parse_expression, problem.spec.estimator.expressions), None)
-        offset = np.zeros(len(values)) if node is None else problem.sample.numbers(node)
-        if np.ptp(offset) > 300:
-            cause = f"the offset {node} is too large to be a logarithm"
-            raise UserError(cause, "Give it as `exposure`, whose log is taken.", about="offset")
-        return cls(problem, values, offset, node)
-
-    @property
-    def sample(self) -> Sample:
-        return self.problem.sample
-
-    @property
-    def baseline(self) -> float:
-        """The intercept of the Poisson model that has no other term."""
-        top = float(self.offset.max())
-        means = (self.sample.mean(values) for values in (self.values, np.exp(self.offset - top)))
-        return math.log(next(means)) - math.log(next(means)) - top
-
-    @property
-    def first_index(self) -> Array:
-        """Where a search starts, without the offset: halfway from the baseline to the data."""
-        expected = np.exp(self.baseline + self.offset)
-        return np.asarray(np.log((self.values + expected) / 2) - self.offset)
-
-    def poisson_statistics(self, index: Array, parameters: int) -> Statistics:
-        sample = self.sample
-        constant = sample.mean(special.gammaln(self.values + 1))
-        own, null = (
-            sample.nobs * (sample.mean(self.values * whole - np.exp(whole)) - constant)
-            for whole in (index + self.offset, self.baseline + self.offset)
-        )
-        return fit_statistics(sample, own, null, parameters)
-
-    def fit(
-        self,
-        equation: Equation,
-        terms: Sequence[str],
-        parameters: Array,
-        whitened: tuple[Array, Scores],
-        statistics: Statistics,
-        index: Array,
-    ) -> Fit:
-        statistics = statistics | {"outcome_mean": self.sample.mean(self.values)}
-        responses = [Response((Index(equation.columns, 0, self.node),), exponential)]
-        fit = finished(self.problem, equation, terms, parameters, whitened, statistics, responses)
-        return replace(fit, fitted=lambda: np.exp(index + self.offset))
 
 
 def _solve_poisson(counts: Counts, equation: Equation) -> Point:

@@ -5,11 +5,12 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from asprinted.study.analyses.diagnostics import Diagnostic
+from asprinted.study.analyses.effects import Effect
 from asprinted.study.analyses.identification import Identification
 from asprinted.study.fields import name_alone
 
 Analysis = Annotated[
-    Diagnostic | Identification,
+    Diagnostic | Effect | Identification,
     Field(discriminator="type"),
     BeforeValidator(name_alone),
 ]

@@ -9,6 +9,13 @@ from asprinted.language.formulas import parse_terms
 from asprinted.study.estimators.keys import EstimatorKeys
 from asprinted.study.fields import Expression, Some, TermsText
 
+# What exp(b) is, for the estimators in which it has a meaning.
+RATIOS = {
+    **dict.fromkeys(["logit", "firth", "ordered_logit"], "odds ratios"),
+    **dict.fromkeys(["poisson", "negative_binomial"], "rate ratios"),
+    "multinomial": "relative-risk ratios",
+}
+
 
 class Binary(EstimatorKeys):
     module = "likelihood.binary"

@@ -1,0 +1,89 @@
+"""Functions of the coefficients, by the delta method or by Krinsky and Robb's simulation."""
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.headings import ESTIMATES
+from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
+from asprinted.analyses.margins.expressions import estimate_of, evaluated, in_terms
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.language.expressions import parse_expression
+from asprinted.language.tree import Call, Node, variables, walk
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.analyses.effects import Combine
+from asprinted.variance.draws import generator
+from asprinted.wording import in_words, named, percent
+
+MOST_IN_WORDS = 3
+
+
+def run(model: Fitted, options: Combine) -> Finding:
+    """As Stata's lincom and nlcom, with the model's own t or normal distribution."""
+    fit, level = model.fit, model.spec.level
+    nodes = {name: in_terms(fit, parse_expression(text)) for name, text in options.of.items()}
+    numbers = inferred(model.inference, {name: estimate_of(fit, n) for name, n in nodes.items()})
+    how = how_inferred(model.inference)
+    if options.method == "krinsky_robb":
+        draws = _draws(model, options.reps)
+        numbers = {name: _simulated(model, n, draws, numbers[name]) for name, n in nodes.items()}
+        how = (
+            f"{percent(level)} percentile intervals from {options.reps:,} normal draws of the"
+            f" coefficients (Krinsky and Robb), whose errors are {model.inference.words}."
+        )
+    said = [f"{named(name)} is {with_interval(row, level)}" for name, row in numbers.items()]
+    formulas = "; ".join(f"{named(name)} = {text}" for name, text in options.of.items())
+    rows = {name: named(name) for name in nodes}
+    return Finding(
+        title="Combinations of coefficients",
+        sentence=f"{in_words(said[:MOST_IN_WORDS])}.",
+        numbers=numbers,
+        tables=(NumberTable(rows=rows, columns=ESTIMATES, note=f"{formulas}. {how}"),),
+        notes=tuple(_weak_ratios(model, nodes)),
+        section="effects",
+    )
+
+
+def _draws(model: Fitted, reps: int) -> Array:
+    inference = model.inference
+    sizes, axes = np.linalg.eigh(inference.meat)
+    spread = inference.root @ (axes * np.sqrt(np.maximum(sizes, 0))) @ axes.T
+    noise = generator(model.spec.seed, 0).standard_normal((reps, len(sizes)))
+    return np.asarray(model.fit.coef + noise @ spread.T)
+
+
+def _simulated(model: Fitted, node: Node, draws: Array, by_delta: Statistics) -> Statistics:
+    if math.isnan(by_delta["std_error"]):
+        return by_delta
+    values, estimate = evaluated(model.fit, node, draws), by_delta["estimate"]
+    if lost := int(np.isnan(values).sum()):
+        cause = f"{node} has no value in {lost:,} of {len(values):,} draws of the coefficients"
+        raise UserError(cause, "Use the delta method, or a function that is defined throughout.")
+    low, high = np.quantile(values, [model.alpha / 2, 1 - model.alpha / 2])
+    error, beyond = float(values.std(ddof=1)), min((values <= 0).sum(), (values >= 0).sum())
+    return {
+        "estimate": estimate,
+        "std_error": error,
+        "statistic": estimate / error if error else math.nan,
+        "p_value": min(1.0, 2 * float(beyond + 1) / (len(values) + 1)),
+        "conf_low": float(low),
+        "conf_high": float(high),
+    }
+
+
+def _weak_ratios(model: Fitted, nodes: Mapping[str, Node]) -> Iterator[str]:
+    for name, node in nodes.items():
+        divisors = {
+            str(part): estimate_of(model.fit, part.arguments[1])
+            for part in walk(node)
+            if isinstance(part, Call) and part.function == "/" and variables(part.arguments[1])
+        }
+        rows = inferred(model.inference, divisors).values() if divisors else []
+        if any(row["p_value"] > model.alpha for row in rows):
+            yield (
+                f"{named(name)} divides by an estimate that cannot be told from zero, so no finite"
+                " interval for it can be trusted."
+            )

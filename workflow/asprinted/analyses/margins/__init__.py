@@ -1,0 +1,1 @@
+"""Predictions and slopes of any model, averaged over rows in which some variables are set."""

@@ -1,0 +1,192 @@
+"""Average predictions, slopes and contrasts, each with its exact gradient by the coefficients."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from asprinted.analyses.margins.scenario import Scenario
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.design import Column, Level, numeric_column
+from asprinted.estimators.fit import Fit
+from asprinted.estimators.response import Derivatives, Index, Response, exponential, identity
+from asprinted.estimators.sample import Sample
+from asprinted.language.derivative import moving_parts
+from asprinted.language.tree import Node
+
+# Estimators whose prediction is xb, and those that identify only differences of xb.
+LINEAR = {"ols", "liml", "gmm", "fgls", "prais", "random_effects", "fama_macbeth"}
+SLOPES_ONLY = {"between", "first_difference"}
+NEGLIGIBLE = 1e-7
+
+
+class Estimate(NamedTuple):
+    value: float
+    gradient: Array
+
+
+def responses_of(fit: Fit) -> tuple[Response, ...]:
+    """Empty for an estimator that predicts nothing from its terms."""
+    linear = fit.spec.estimator.type in LINEAR | SLOPES_ONLY
+    return fit.responses or ((Response((Index(fit.columns),), identity),) if linear else ())
+
+
+@dataclass(frozen=True, eq=False)
+class Averages:
+    """Of one of a fit's responses."""
+
+    fit: Fit
+    response: Response
+
+    @classmethod
+    def all_of(cls, fit: Fit) -> list["Averages"]:
+        if not (responses := responses_of(fit)):
+            cause = f"the estimator {fit.spec.estimator.type} gives no slopes or predictions"
+            raise UserError(cause, "Use `combine` on its coefficients.")
+        return [cls(fit, response) for response in responses]
+
+    @property
+    def sample(self) -> Sample:
+        return self.fit.sample.origin or self.fit.sample
+
+    @property
+    def is_linear(self) -> bool:
+        return self.response.curve is identity
+
+    @property
+    def in_logs(self) -> "Averages | None":
+        """For an exponential mean, the averages of its logarithm, which is linear."""
+        if self.response.curve is not exponential:
+            return None
+        return replace(self, response=replace(self.response, curve=identity))
+
+    @cached_property
+    def factors(self) -> list[tuple[Node, Level | None]]:
+        """All that the prediction is made from, omitted terms too."""
+        columns = [c for index in self.response.indices for c, _ in self._weighted(index)]
+        every = [*self.fit.problem.regressors, *columns]
+        return list(dict.fromkeys(factor for column in every for factor in column.factors))
+
+    def prediction(self, scenario: Scenario) -> Estimate:
+        curve = self._curve(scenario)
+        shares = scenario.shares
+        gradient = self._gradient([shares * first for first in curve.first], scenario.column)
+        return _checked(float(shares @ curve.value), gradient)
+
+    def contrast(self, scenario: Scenario, source: Node, start: Level, end: Level) -> Estimate:
+        before, after = scenario.given({source: start}), scenario.given({source: end})
+        if not self.is_linear:
+            old, new = self.prediction(before), self.prediction(after)
+            return Estimate(new.value - old.value, new.gradient - old.gradient)
+
+        def change(column: Column) -> Array | None:
+            if any(source in moving_parts(node) for node, _ in column.factors):
+                return np.asarray(after.column(column) - before.column(column))
+            return None
+
+        return self._linear(scenario.shares, change)
+
+    def slope(self, scenario: Scenario, source: Node, elasticity: bool = False) -> Estimate:
+        """The mean of Σ μ_j·dη_j, over the indices η. An elasticity is the mean of that × x/μ."""
+        shares = scenario.shares * (scenario.numbers(source) if elasticity else 1)
+
+        def change(column: Column) -> Array | None:
+            return scenario.change(column, source)
+
+        if linear := (self.in_logs if elasticity else self if self.is_linear else None):
+            return linear._linear(shares, change)
+        self._check_identified(change)
+        mean, first, second = self._curve(scenario)
+        moves = [self._index(index, change, len(scenario)) for index in self.response.indices]
+        slopes = np.sum([by * move for by, move in zip(first, moves, strict=True)], axis=0)
+        bends = [
+            np.sum([by * move for by, move in zip(row, moves, strict=True)], axis=0)
+            for row in second
+        ]
+        if elasticity:
+            shares = shares / mean
+            bends = [bend - slopes / mean * by for bend, by in zip(bends, first, strict=True)]
+        gradient = self._gradient([shares * bend for bend in bends], scenario.column)
+        gradient += self._gradient([shares * by for by in first], change)
+        return _checked(float(shares @ slopes), gradient)
+
+    def _linear(self, shares: Array, change: Callable[[Column], Array | None]) -> Estimate:
+        self._check_identified(change)
+        (index,) = self.response.indices
+        value = shares @ self._index(index, change, len(shares))
+        return _checked(float(value), self._gradient([shares], change))
+
+    def _curve(self, scenario: Scenario) -> Derivatives:
+        if self.fit.spec.formula.effects or self.fit.spec.estimator.type in SLOPES_ONLY:
+            raise UserError(
+                "this needs the level of the prediction, which the model's absorbed or differenced"
+                " effects leave without a standard error",
+                "Write the effects as C(g) among the terms. Slopes of a linear model and"
+                " elasticities of a Poisson model need no level.",
+            )
+        self._check_identified(scenario.column)
+        indices = [self._index(i, scenario.column, len(scenario)) for i in self.response.indices]
+        return self.response.curve(indices)
+
+    def _weighted(self, index: Index) -> list[tuple[Column, float]]:
+        pairs = list(zip(index.columns, self.fit.coef[index.places], strict=True))
+        return pairs if index.offset is None else [*pairs, (numeric_column(index.offset), 1.0)]
+
+    def _index(self, index: Index, values: Callable[[Column], Array | None], rows: int) -> Array:
+        total = np.zeros(rows)
+        for column, coefficient in self._weighted(index):
+            if (found := values(column)) is not None:
+                total += coefficient * found
+        return total
+
+    def _gradient(self, loads: Sequence[Array], values: Callable[[Column], Array | None]) -> Array:
+        """Σ load × column, for the columns of each index."""
+        gradient = np.zeros(len(self.fit.coef))
+        for index, load in zip(self.response.indices, loads, strict=True):
+            for place, column in enumerate(index.columns, index.start):
+                if (found := values(column)) is not None:
+                    gradient[place] += load @ found
+        return gradient
+
+    def _check_identified(self, values: Callable[[Column], Array | None]) -> None:
+        """An omitted column must stay the combination of the others that it is in the data."""
+        for omitted, combination in self._aliases.items():
+            weighted = ((values(c), weight) for c, weight in {omitted: -1.0, **combination}.items())
+            parts = np.array([found * weight for found, weight in weighted if found is not None])
+            if (abs(parts.sum(axis=0)) > 10 * NEGLIGIBLE * abs(parts).sum(axis=0)).any():
+                raise UserError(
+                    f"this depends on {omitted.name}, which the model omits as collinear,"
+                    " absorbed or separating, so the data do not identify it",
+                    "Ask for another variable or other values, or change the model.",
+                )
+
+    @cached_property
+    def _aliases(self) -> dict[Column, dict[Column, float]]:
+        problem = self.fit.problem
+        omitted = [c for c in problem.regressors if c.factors and c not in self.fit.columns]
+        if not omitted:
+            return {}
+        factor = problem.factor
+        span = factor.span([column for column in problem.regressors if column not in omitted])
+        weights = np.linalg.solve(span.triangle, span.basis.T @ factor.of(omitted))
+        sizes, found = np.linalg.norm(span.triangle, axis=0), {}
+        for column, own in zip(omitted, weights.T, strict=True):
+            place = factor.place[column]
+            floor = NEGLIGIBLE * factor.spreads[place] + factor.floors[place]
+            found[column] = {
+                span.columns[j]: own[j] for j in np.flatnonzero(abs(own) * sizes > floor)
+            }
+        return found
+
+
+def _checked(value: float, gradient: Array) -> Estimate:
+    if not (math.isfinite(value) and np.isfinite(gradient).all()):
+        raise UserError(
+            "a term or its derivative has no finite value there, as with log(0)",
+            "Choose other values in `at`.",
+        )
+    return Estimate(value, gradient)

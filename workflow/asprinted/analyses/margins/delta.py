@@ -1,0 +1,40 @@
+"""Inference for functions of the coefficients, and its wording."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from asprinted.analyses.margins.averages import Estimate
+from asprinted.records import Statistics
+from asprinted.variance.inference import Inference
+from asprinted.wording import figure, percent
+
+
+def inferred(inference: Inference, estimates: Mapping[str, Estimate]) -> dict[str, Statistics]:
+    """By the delta method. What is just one coefficient keeps that coefficient's own inference."""
+    values, gradients = (np.array(each) for each in zip(*estimates.values(), strict=True))
+    found = dict(zip(estimates, inference.combinations(values, gradients), strict=True))
+    for name, estimate in estimates.items():
+        found[name] |= inference.own.get(sole_coefficient(inference, estimate) or "", {})
+    return found
+
+
+def sole_coefficient(inference: Inference, estimate: Estimate) -> str | None:
+    fit, places = inference.fit, np.flatnonzero(estimate.gradient)
+    alone = len(places) == 1 and math.isclose(estimate.gradient[places[0]], 1)
+    same = alone and math.isclose(estimate.value, fit.coef[places[0]])
+    return fit.terms[places[0]] if same else None
+
+
+def how_inferred(inference: Inference) -> str:
+    own = " Intervals are symmetric, except for a lone coefficient." if inference.own else ""
+    level = percent(inference.fit.spec.level)
+    return f"{level} intervals by the delta method, from errors that are {inference.words}.{own}"
+
+
+def with_interval(row: Statistics, level: float) -> str:
+    return (
+        f"{figure(row['estimate'])} ({percent(level)} interval"
+        f" {figure(row['conf_low'])} to {figure(row['conf_high'])})"
+    )

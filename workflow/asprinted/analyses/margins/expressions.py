@@ -1,0 +1,64 @@
+"""Expressions in a model's coefficients."""
+
+import numpy as np
+import pandas as pd
+
+from asprinted.analyses.margins.averages import Estimate
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fit import Fit
+from asprinted.language.derivative import PARTIALS, derivative
+from asprinted.language.evaluate import Scope, evaluate_numbers
+from asprinted.language.tree import Call, Name, Node, rewrite, variables, walk
+
+
+def loosely(term: str) -> str:
+    """A term's name without what people type in different ways."""
+    return ":".join(sorted("".join(term.split()).replace("**", "^").split(":")))
+
+
+def term_called(fit: Fit, typed: str) -> str | None:
+    every = fit.terms + fit.omitted
+    alike = (term for term in every if loosely(term) == loosely(typed))
+    return typed if typed in every else next(alike, None)
+
+
+def in_terms(fit: Fit, node: Node) -> Node:
+    """The expression with each name checked. I(x^2) or log(x) is the term, if there is one."""
+
+    def resolve(part: Node) -> Node | None:
+        if isinstance(part, Name):
+            return Name(fit.terms[fit.index(term_called(fit, part.name) or part.name)])
+        if not isinstance(part, Call) or not (term := term_called(fit, str(part))):
+            return None
+        if part.function != "I" and all(name in fit.terms for name in variables(part)):
+            cause = f"{part} could be the coefficient of that term, or a function of another"
+            advice = f"Write `{part}` in backticks for the term, or {part.function}(1 * …) if not."
+            raise UserError(cause, advice, about=str(part))
+        return resolve(Name(term))
+
+    found = rewrite(node, resolve)
+    for part in walk(found):
+        if isinstance(part, Call) and part.function not in PARTIALS:
+            cause = f"{part} is not a smooth function of the coefficients"
+            raise UserError(cause, "Use arithmetic, exp, log and sqrt.", about=part.function)
+    if not variables(found):
+        raise UserError(f"{node} holds no coefficient", "Name a term of the model.")
+    return found
+
+
+def evaluated(fit: Fit, node: Node, coefficients: Array) -> Array:
+    """At each row of `coefficients` (draws, k)."""
+    fixed = {name: coefficients[:, fit.index(name)] for name in variables(node)}
+    frame = pd.DataFrame(index=pd.RangeIndex(len(coefficients)))
+    return evaluate_numbers(node, Scope(frame, fixed=fixed))
+
+
+def estimate_of(fit: Fit, node: Node) -> Estimate:
+    point, gradient = fit.coef[None], np.zeros(len(fit.coef))
+    for name in variables(node):
+        gradient[fit.index(name)] = evaluated(fit, derivative(node, Name(name)), point)[0]
+    value = float(evaluated(fit, node, point)[0])
+    if not np.isfinite([value, *gradient]).all():
+        raise UserError(f"{node} has no value at the estimates", "Check the signs of its terms.")
+    return Estimate(value, gradient)

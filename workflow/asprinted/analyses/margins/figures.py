@@ -1,0 +1,127 @@
+"""A slope or a prediction drawn across the range of a variable."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.analyses.charts import ZERO_ACROSS, binned_means, short
+from asprinted.analyses.margins.averages import Averages, Estimate
+from asprinted.analyses.margins.delta import inferred
+from asprinted.analyses.margins.scenario import Scenario
+from asprinted.analyses.margins.settings import described
+from asprinted.analyses.margins.sources import Source, is_binary, is_category
+from asprinted.arrays import Array
+from asprinted.estimators.design import Level, matrix
+from asprinted.language.tree import Node, plain
+from asprinted.records import Chart, Layer
+from asprinted.variance.draws import generator
+from asprinted.variance.inference import Inference
+from asprinted.wording import named, percent
+
+POINTS = 33
+BINS = 24
+MOST_ROWS = 30_000
+
+
+def is_continuous(averages: Averages, node: Node) -> bool:
+    return not is_category(averages, node) and not is_binary(averages.sample.values(node))
+
+
+def slope_chart(
+    averages: Averages,
+    inference: Inference,
+    source: Source,
+    across: Node,
+    held: Scenario,
+    what: str,
+) -> Chart:
+    """`what` names the slope, or the source's first contrast."""
+    values, scenario = averages.sample.numbers(across), _thinned(held)
+    elasticity = what.startswith("Elasticity")
+    band, line = _curve(
+        inference,
+        values,
+        lambda at: next(
+            iter(source.effects(averages, scenario.given({across: at}), elasticity).values())
+        ),
+        "",
+    )
+    name = named(plain(across))
+    return Chart(
+        name="across",
+        caption=f"{what} across {name}, with its {percent(inference.fit.spec.level)} band"
+        f"{_conditions(scenario, across)}. The histogram shows where the rows lie",
+        x_label=name,
+        y_label=what,
+        layers=(band, line, ZERO_ACROSS, _histogram(values, averages.sample.weights, band)),
+        wide=True,
+    )
+
+
+def prediction_chart(
+    averages: Averages, inference: Inference, across: Node, held: Scenario
+) -> Chart:
+    sample, outcome, scenario = averages.sample, averages.fit.problem.outcome, _thinned(held)
+    values, name = sample.numbers(across), named(plain(across))
+    curve = _curve(
+        inference, values, lambda at: averages.prediction(scenario.given({across: at})), "Predicted"
+    )
+    observed = matrix([outcome], sample)[:, 0]
+    means = binned_means(values, observed, sample.weights, "Means of the data, in bins")
+    return Chart(
+        name="across",
+        caption=f"Predicted {named(outcome.name)} across {name}, with its"
+        f" {percent(inference.fit.spec.level)} band{_conditions(scenario, across)}."
+        " The points hold nothing constant, so they need not follow the line",
+        x_label=name,
+        y_label=named(outcome.name),
+        layers=(*curve, means.model_copy(update={"kind": "points"})),
+        wide=True,
+    )
+
+
+def _thinned(scenario: Scenario) -> Scenario:
+    """A random part of a large sample, so that a figure's cost does not grow with the rows."""
+    if len(scenario) <= MOST_ROWS:
+        return scenario
+    return replace(scenario, rows=generator(0, 0).choice(len(scenario), MOST_ROWS, replace=False))
+
+
+def _conditions(scenario: Scenario, across: Node) -> str:
+    fixed: Mapping[Node, Level] = {
+        node: at for node, at in scenario.fixed.items() if node != across
+    }
+    parts = [f"at {described(fixed)}"] * bool(fixed) + ["at the means"] * scenario.at_means
+    parts += [f"averaged over {MOST_ROWS:,} random rows"] * (scenario.rows is not None)
+    return "".join(f", {part}" for part in parts)
+
+
+def _curve(
+    inference: Inference, values: Array, estimate: Callable[[float], Estimate], series: str
+) -> tuple[Layer, Layer]:
+    points = np.linspace(values.min(), values.max(), POINTS)
+    rows = inferred(inference, {str(place): estimate(at) for place, at in enumerate(points)})
+    y, low, high = (
+        short(row[statistic] for row in rows.values())
+        for statistic in ("estimate", "conf_low", "conf_high")
+    )
+    x = short(points)
+    return (
+        Layer(kind="band", x=x, low=low, high=high, series=series),
+        Layer(kind="line", x=x, y=y, series=series),
+    )
+
+
+def _histogram(values: Array, weights: Array | None, band: Layer) -> Layer:
+    """Beneath the band, in a fifth of its height."""
+    bottom, top = np.nanmin([*band.low, 0]), np.nanmax([*band.high, 0])
+    counts, edges = np.histogram(values, BINS, weights=weights)
+    floor, heights = bottom - 0.25 * (top - bottom), 0.2 * (top - bottom) * counts / counts.max()
+    return Layer(
+        kind="band",
+        x=short(np.repeat(edges, 2)[1:-1]),
+        low=short([floor] * 2 * BINS),
+        high=short(floor + np.repeat(heights, 2)),
+        series="Rows",
+    )

@@ -1,0 +1,111 @@
+"""`at` and `by`, as scenarios with names."""
+
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from asprinted.analyses.margins.averages import Averages
+from asprinted.analyses.margins.scenario import Scenario
+from asprinted.analyses.margins.sources import find_part, stands_alone
+from asprinted.errors import UserError
+from asprinted.estimators.design import Level
+from asprinted.language.expressions import TRUTHS
+from asprinted.language.tree import Name, Node, level_name, plain
+from asprinted.language.values import is_text
+from asprinted.study.analyses.effects import Where
+from asprinted.wording import in_words, named
+
+MOST_SETTINGS = 500
+
+
+class Setting(NamedTuple):
+    """`name` is as in a term, `x=1, g=a`; `words` is the same for the report."""
+
+    name: str
+    words: str
+    scenario: Scenario
+
+
+def values_at(averages: Averages, options: Where) -> dict[Node, list[Level]]:
+    found: dict[Node, list[Level]] = {}
+    for text, typed in options.at.items():
+        node = find_part(averages, text)
+        if not isinstance(node, Name) and not stands_alone(averages, node):
+            cause = f"{text} cannot be set while the model's other terms stay as they are"
+            raise UserError(cause, "Set the column that it is made from.", about=text)
+        words = is_text(averages.sample.values(node))
+        found[node] = list(dict.fromkeys(str(t) if words else _number(t, text) for t in typed))
+        for level in found[node] if words else ():
+            Scenario(averages.sample, np.arange(1), fixed={node: level}).check_seen(node)
+    return found
+
+
+def _number(typed: str, name: str) -> float:
+    try:
+        value = TRUTHS[typed] if typed in TRUTHS else float(typed)
+    except ValueError:
+        value = math.nan
+    if not math.isfinite(value):
+        advice = "Give numbers. To hold the other variables at their means, add means: true."
+        raise UserError(f"{name} is a number, and `at` gives it '{typed}'", advice, about=typed)
+    return value
+
+
+def settings(averages: Averages, options: Where) -> list[Setting]:
+    """Every combination of the values in `at`, within each group of `by`."""
+    sample, at = averages.sample, values_at(averages, options)
+    whole = Scenario(sample, at_means=options.means)
+    groups = sample.groups(*options.by) if options.by else None
+    count = math.prod(map(len, at.values())) * (groups.count if groups else 1)
+    if count > MOST_SETTINGS:
+        cause = f"`at` and `by` make {count:,} rows; the limit is {MOST_SETTINGS}"
+        raise UserError(cause, "Give fewer values, or group by a coarser column.")
+    within: list[tuple[dict[Node, Level], Scenario]] = [({}, whole)]
+    if groups:
+        keys = {Name(key): np.asarray(whole.observed(Name(key))) for key in options.by}
+        within = [
+            ({key: values[rows[0]] for key, values in keys.items()}, replace(whole, rows=rows))
+            for rows in np.split(groups.order, np.cumsum(groups.sizes)[:-1])
+        ]
+    found = []
+    for values in itertools.product(*at.values()):
+        fixed = dict(zip(at, values, strict=True))
+        for group, scenario in within:
+            pairs = [*fixed.items(), *group.items()]
+            name = [f"{plain(node)}={level_name(value)}" for node, value in pairs]
+            words = [described({node: value}) for node, value in pairs]
+            name, words = name + ["means"] * options.means, words + ["the means"] * options.means
+            found.append(Setting(", ".join(name), ", ".join(words), scenario.given(fixed)))
+    return found
+
+
+def described(fixed: Mapping[Node, Level]) -> str:
+    return ", ".join(f"{named(plain(node))} = {level_name(at)}" for node, at in fixed.items())
+
+
+def how_averaged(options: Where) -> str:
+    others = "Other variables" if options.at else "Variables"
+    where = f"within each group of {in_words(map(named, options.by))}" if options.by else ""
+    if options.means:
+        return (
+            f"{others} stand at their means {where}".strip() + ", and categories at their shares."
+        )
+    kept = ", with other variables as they are" if options.at else ""
+    return f"Averaged {where or 'over the sample'}{kept}."
+
+
+def outside_the_data(averages: Averages, options: Where) -> tuple[str, ...]:
+    notes = []
+    for node, chosen in values_at(averages, options).items():
+        if isinstance(seen := averages.sample.values(node), np.ndarray):
+            low, high = seen.min(), seen.max()
+            notes += [
+                f"{described({node: value})} lies outside the model's sample: an extrapolation."
+                for value in chosen
+                if not low <= value <= high
+            ]
+    return tuple(notes)

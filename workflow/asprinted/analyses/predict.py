@@ -1,0 +1,72 @@
+"""Predictions on the outcome's scale."""
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.headings import ESTIMATES
+from asprinted.analyses.margins.averages import Averages
+from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
+from asprinted.analyses.margins.figures import is_continuous, prediction_chart
+from asprinted.analyses.margins.scenario import Scenario
+from asprinted.analyses.margins.settings import (
+    how_averaged,
+    outside_the_data,
+    settings,
+    values_at,
+)
+from asprinted.errors import UserError
+from asprinted.records import Chart, Finding, NumberTable
+from asprinted.study.analyses.effects import Predict
+from asprinted.wording import figure, named
+
+COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "p_value"}
+
+
+def run(model: Fitted, options: Predict) -> Finding:
+    """As Stata's margins and R's avg_predictions."""
+    every, estimates, rows = Averages.all_of(model.fit), {}, {}
+    for place in settings(every[0], options):
+        for averages in every:
+            level = averages.response.level
+            name = f"{level}/" * bool(level) + (place.name or "average")
+            estimates[name] = averages.prediction(place.scenario)
+            rows[name] = f"at {place.words}" if place.words else "on average"
+            rows[name] += f", for outcome {level}" * bool(level)
+    numbers = inferred(model.inference, estimates)
+    order = sorted(numbers, key=lambda name: numbers[name]["estimate"])
+    low, high = (f"{figure(numbers[n]['estimate'])} ({rows[n]})" for n in (order[0], order[-1]))
+    subject = "probability of each level" if len(every) > 1 else "mean"
+    sentence = f"The predicted {subject} of {named(model.fit.problem.outcome.name)}"
+    if len(order) == 1:
+        sentence += f", {rows[order[0]]}, is {with_interval(numbers[order[0]], model.spec.level)}."
+    else:
+        sentence += f" runs from {low} to {high}."
+    charts, notes = list[Chart](), list(outside_the_data(every[0], options))
+    try:
+        charts = _charts(model, every[0], options) if len(every) == 1 and not options.by else []
+    except UserError as error:
+        notes.append(f"The prediction is not drawn across the range: {error.cause}.")
+    note = (
+        f"{how_averaged(options)} {how_inferred(model.inference)}"
+        " They are for the mean, not for a single row."
+    )
+    headings = {name: words[0].upper() + words[1:] for name, words in rows.items()}
+    return Finding(
+        title="Predictions",
+        sentence=sentence,
+        numbers=numbers,
+        tables=(NumberTable(rows=headings, columns=COLUMNS, note=note),),
+        charts=tuple(charts),
+        notes=tuple(notes),
+        section="effects",
+    )
+
+
+def _charts(model: Fitted, averages: Averages, options: Predict) -> list[Chart]:
+    """Across the continuous variable of `at` that has the most values."""
+    at = values_at(averages, options)
+    continuous = [node for node in at if is_continuous(averages, node)]
+    if not continuous:
+        return []
+    across = max(continuous, key=lambda node: len(at[node]))
+    fixed = {node: values[0] for node, values in at.items()}
+    held = Scenario(averages.sample, at_means=options.means, fixed=fixed)
+    return [prediction_chart(averages, model.inference, across, held)]

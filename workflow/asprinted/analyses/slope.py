@@ -1,0 +1,165 @@
+"""Slopes and contrasts by a source variable, through every term that it enters."""
+
+from collections.abc import Iterator, Sequence
+
+from asprinted.analyses.charts import intervals
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.headings import ESTIMATES
+from asprinted.analyses.margins.averages import Averages
+from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
+from asprinted.analyses.margins.figures import is_continuous, slope_chart
+from asprinted.analyses.margins.scenario import Scenario
+from asprinted.analyses.margins.settings import (
+    how_averaged,
+    outside_the_data,
+    settings,
+    values_at,
+)
+from asprinted.analyses.margins.sources import Source, find_part, source_of
+from asprinted.errors import UserError
+from asprinted.language.derivative import derivative, moving_parts
+from asprinted.language.tree import Call, Name, Node, variables
+from asprinted.records import Chart, Finding, NumberTable, Statistics
+from asprinted.study.analyses.effects import Slope
+from asprinted.wording import figure, named, percent
+
+MOST_PLOTTED = 30
+
+
+def run(model: Fitted, options: Slope) -> Finding:
+    """As Stata's margins, dydx() and R's avg_slopes."""
+    every, elasticity = Averages.all_of(model.fit), options.scale == "elasticity"
+    first = every[0]
+    sources = [source_of(first, find_part(first, name)) for name in options.of or _treatment(model)]
+    places, estimates, rows = settings(first, options), {}, {}
+    for source in sources:
+        for averages in every:
+            level = averages.response.level
+            for place in places:
+                for term, found in source.effects(averages, place.scenario, elasticity).items():
+                    name = f"{level}/" * bool(level) + term + f" @ {place.name}" * bool(place.name)
+                    estimates[name] = found
+                    rows[name] = named(term) + f", at {place.words}" * bool(place.words)
+                    rows[name] += f", for outcome {level}" * bool(level)
+    numbers = inferred(model.inference, estimates)
+    note = (
+        f"{_meaning(sources, elasticity)} {how_averaged(options)} {how_inferred(model.inference)}"
+    )
+    charts, notes = [], [*outside_the_data(first, options), *_notes(model, sources, elasticity)]
+    if len(sources) == 1:
+        try:
+            charts = list(_charts(model, every, sources[0], options, rows, numbers))
+        except UserError as error:
+            notes.append(f"The slope is not drawn across the range: {error.cause}.")
+    return Finding(
+        title="Elasticities" if elasticity else "Slopes",
+        sentence=_sentence(model, sources, options, rows, numbers),
+        numbers=numbers,
+        tables=(NumberTable(rows=rows, columns=ESTIMATES, note=note),),
+        charts=tuple(charts),
+        notes=tuple(notes),
+        section="effects",
+    )
+
+
+def _treatment(model: Fitted) -> list[str]:
+    if model.spec.treatment is None:
+        raise UserError("the slope names no variable", "Give `of`, or the model a `treatment`.")
+    return model.spec.treatment.variables
+
+
+def _outcome(model: Fitted) -> str:
+    name = named(model.fit.problem.outcome.name)
+    return f"the probability of each level of {name}" if len(model.fit.responses) > 1 else name
+
+
+def _subject(model: Fitted, source: Source, options: Slope) -> str:
+    if source.contrasts:
+        return f"difference in {_outcome(model)} by {named(source.name)}"
+    if options.scale == "elasticity":
+        return f"elasticity of {_outcome(model)} to {named(source.name)}"
+    return f"slope of {_outcome(model)} on {named(source.name)}"
+
+
+def _sentence(
+    model: Fitted,
+    sources: Sequence[Source],
+    options: Slope,
+    rows: dict[str, str],
+    numbers: dict[str, Statistics],
+) -> str:
+    if len(sources) > 1:
+        return f"How {_outcome(model)} changes with each variable, in the outcome's own units."
+    subject = _subject(model, sources[0], options)
+    order = sorted(numbers, key=lambda name: numbers[name]["estimate"])
+
+    def place(name: str) -> str:
+        return rows[name].removeprefix(named(sources[0].name)).removeprefix(", ")
+
+    if len(order) == 1:
+        where = place(order[0]) if " @ " in order[0] else "on average"
+        return f"The {subject}, {where}, is {with_interval(numbers[order[0]], model.spec.level)}."
+    low, high = (
+        f"{figure(numbers[name]['estimate'])} ({place(name)})" for name in (order[0], order[-1])
+    )
+    return f"The {subject} runs from {low} to {high}."
+
+
+def _meaning(sources: Sequence[Source], elasticity: bool) -> str:
+    if elasticity:
+        return "The per cent change in the prediction for 1% more."
+    kinds = ["for one unit more"] * any(not source.contrasts for source in sources)
+    kinds += ["from 0 to 1"] * any(source.name in source.contrasts for source in sources)
+    kinds += ["from a category's reference level"] * any(
+        source.contrasts and source.name not in source.contrasts for source in sources
+    )
+    return f"The change in the prediction {', or '.join(kinds)}."
+
+
+def _notes(model: Fitted, sources: Sequence[Source], elasticity: bool) -> Iterator[str]:
+    for source in sources:
+        if source.has_jumps:
+            yield f"{named(source.name)} also enters in steps, whose jumps a slope leaves out."
+    outcome = model.spec.formula.outcome
+    if elasticity and isinstance(outcome, Call) and outcome.function in ("log", "log1p", "asinh"):
+        yield (
+            f"This is the elasticity of {outcome} itself, not of {outcome.arguments[0]}. For that"
+            " one, put log(x) in the model and ask for the slope of log(x)."
+        )
+
+
+def _charts(
+    model: Fitted,
+    every: Sequence[Averages],
+    source: Source,
+    options: Slope,
+    rows: dict[str, str],
+    numbers: dict[str, Statistics],
+) -> Iterator[Chart]:
+    """A curve across a continuous moderator; else the table's rows, if there are several."""
+    averages, at = every[0], values_at(every[0], options)
+    subject = _subject(model, source, options)
+    what = subject[0].upper() + subject[1:]
+    candidates = [] if options.by else list(at) or _moderators(averages, source)
+    across = next((node for node in candidates if is_continuous(averages, node)), None)
+    if across is not None and len(every) == 1 and len(source.contrasts) < 2:
+        fixed = {node: values[0] for node, values in at.items()}
+        held = Scenario(averages.sample, at_means=options.means, fixed=fixed)
+        yield slope_chart(averages, model.inference, source, across, held, what)
+    elif 1 < len(rows) <= MOST_PLOTTED:
+        caption = f"{what}, with {percent(model.spec.level)} intervals"
+        yield intervals("rows", caption, what, {rows[name]: numbers[name] for name in rows})
+
+
+def _moderators(averages: Averages, source: Source) -> list[Node]:
+    """The variables that the formula lets the slope change with; the source itself comes last."""
+    names: list[str] = []
+    for column in averages.fit.columns:
+        nodes = [node for node, _ in column.factors]
+        for own in (node for node in nodes if source.node in moving_parts(node)):
+            bent = [] if source.contrasts else [derivative(own, source.node)]
+            parts = [part for node in nodes + bent if node != own for part in moving_parts(node)]
+            names += variables(*(part for part in parts if isinstance(part, Name)))
+    if not isinstance(source.node, Name):
+        names = [name for name in names if name not in variables(source.node)]
+    return [Name(name) for name in sorted(dict.fromkeys(names), key=source.name.__eq__)]

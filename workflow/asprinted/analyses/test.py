@@ -1,0 +1,88 @@
+"""Wald tests of several restrictions at once."""
+
+import itertools
+import math
+
+import numpy as np
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.headings import TEST
+from asprinted.analyses.margins.expressions import estimate_of, in_terms, loosely, term_called
+from asprinted.arrays import Array
+from asprinted.errors import UserError, unknown
+from asprinted.estimators.factor import independent
+from asprinted.estimators.fit import Fit
+from asprinted.language.tree import Call, Name, Node
+from asprinted.records import Finding, NumberTable
+from asprinted.study.analyses.effects import Test, parse_equation
+from asprinted.wording import counted, figure, fixed, in_words, named, p_is, percent
+
+
+def run(model: Fitted, options: Test) -> Finding:
+    """As Stata's test and testnl: F where the model uses t, else chi-squared."""
+    fit, inference = model.fit, model.inference
+    zeros: list[Node] = [Name(term) for typed in options.terms for term in _terms(fit, typed)]
+    for text in options.that:
+        zeros += [Call("-", sides) for sides in itertools.pairwise(parse_equation(text))]
+    estimates = [estimate_of(fit, in_terms(fit, node)) for node in zeros]
+    values, gradient = (np.array(each) for each in zip(*estimates, strict=True))
+    kept = _not_implied(values, gradient @ fit.root)
+    found = inference.wald(values[kept], gradient[kept])
+    claims = list(options.that)
+    if options.terms:
+        claims.insert(0, f"every coefficient of {in_words(map(named, options.terms))} is zero")
+    law = f"χ²({len(kept)})"
+    if math.isfinite(inference.df):
+        law = f"F({len(kept)}, {fixed(inference.df, 0)})"
+    sentence = f"The hypothesis that {in_words(claims)}"
+    if math.isnan(found["statistic"]):
+        sentence += (
+            f" cannot be tested: the variance does not support {counted(len(kept), 'restriction')}."
+        )
+    else:
+        verdict = "rejected" if found["p_value"] < model.alpha else "not rejected"
+        sentence += (
+            f" is {verdict} at the {percent(model.alpha)} level:"
+            f" {law} = {figure(found['statistic'])}, {p_is(found['p_value'])}."
+        )
+    note = f"A Wald test, from errors that are {inference.words}."
+    implied = len(values) - len(kept)
+    return Finding(
+        title="Tests",
+        sentence=sentence,
+        numbers={"": found},
+        tables=(NumberTable(rows={"": law}, columns=TEST, note=note),),
+        notes=(f"Left out, as implied by the others: {counted(implied, 'restriction')}.",)
+        * (implied > 0),
+        section="effects",
+    )
+
+
+def _terms(fit: Fit, typed: str) -> list[str]:
+    """A coefficient; or those of a formula's term, in every equation, less any that are omitted."""
+    if term := term_called(fit, typed):
+        return [term]
+    regressors = fit.problem.regressors
+    own = [
+        c for c in regressors if loosely(typed) in map(loosely, (c.name, c.term.name, c.term.text))
+    ]
+    if not own:
+        raise unknown(
+            "term",
+            typed,
+            dict.fromkeys([*(c.term.name for c in regressors if c.factors), *fit.terms]),
+        )
+    names = fit.terms_of(own)
+    return [name for name in names if name in fit.terms] or names
+
+
+def _not_implied(values: Array, loading: Array) -> list[int]:
+    """The restrictions that do not follow from earlier ones."""
+    sizes = np.linalg.norm(loading, axis=1)
+    kept, basis, triangle = independent(loading.T, 1e-12 * sizes)
+    weights = np.linalg.solve(triangle, basis.T @ loading.T).T
+    allowed = 1e-8 * (abs(weights) @ abs(values[kept]) + sizes)
+    if not kept or (abs(weights @ values[kept] - values) > allowed).any():
+        cause = "the restrictions contradict one another, or restrict nothing"
+        raise UserError(cause, "Take out the one that is repeated.")
+    return kept

@@ -1,0 +1,83 @@
+"""The options of slopes, predictions, combinations and tests."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from asprinted.errors import UserError
+from asprinted.language.expressions import parse_expression
+from asprinted.language.tree import Node
+from asprinted.study.analyses.keys import AnalysisKeys
+from asprinted.study.fields import ColumnName, Draws, Expression, Many, Some, parsed_by
+
+
+def _as_text(given: Any) -> Any:
+    return str(given) if isinstance(given, int | float) else given
+
+
+class Where(AnalysisKeys):
+    """`at` is values for some variables; `at: means` is read into `means`."""
+
+    at: dict[ColumnName, Some[Annotated[str, BeforeValidator(_as_text)]]] = Field(default={})
+    means: bool = False
+    by: Many[ColumnName] = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _at_means(cls, given: Any) -> Any:
+        if not isinstance(given, dict) or not isinstance(given.get("at"), str):
+            return given
+        if given["at"] != "means":
+            advice = "Write at: means, or at: {x: [1, 2]}."
+            raise UserError(f"`at` takes values by variable, not '{given['at']}'", advice)
+        return {**given, "at": {}, "means": True}
+
+
+class Slope(Where):
+    """Without `of`, the slope is the treatment's."""
+
+    type: Literal["slope"]
+    of: Many[ColumnName] = ()
+    scale: Literal["outcome", "elasticity"] = "outcome"
+
+
+class Predict(Where):
+    type: Literal["predict"]
+
+
+class Combine(AnalysisKeys):
+    type: Literal["combine"]
+    of: dict[str, Expression] = Field(min_length=1)
+    method: Literal["delta", "krinsky_robb"] = "delta"
+    reps: Draws = 10_000
+
+
+def parse_equation(text: str) -> list[Node]:
+    """The sides of `a = b`, or of `a = b = c`."""
+    hidden = re.sub(r"`[^`]*`", lambda quoted: "_" * len(quoted[0]), text)
+    signs = [sign.span() for sign in re.finditer(r"(?<![<>!=])==?", hidden)]
+    if not signs:
+        raise UserError(f"the restriction '{text}' has no equals sign", "Write a = b, or a = 0.")
+    ends = [0, *(end for sign in signs for end in sign), len(text)]
+    return [parse_expression(text[a:b]) for a, b in zip(ends[::2], ends[1::2], strict=True)]
+
+
+class Test(AnalysisKeys):
+    type: Literal["test"]
+    terms: Many[ColumnName] = ()
+    that: Many[Annotated[str, parsed_by(parse_equation)]] = ()
+
+    @model_validator(mode="after")
+    def _not_empty(self) -> Self:
+        if not (self.terms or self.that):
+            raise UserError("the test names nothing to test", 'Give `terms`, or that: ["a = b"].')
+        return self
+
+
+class BinaryModels(AnalysisKeys):
+    needs_treatment = True
+    type: Literal["binary_models"]
+
+
+Effect = Slope | Predict | Combine | Test | BinaryModels
