@@ -92,6 +92,8 @@ def test_reading_few_columns_changes_nothing(steps):
         ({"merge": "other", "by": "k", "expect": "1:1"}, "not unique in this data set"),
         ({"merge": "other", "by": "x"}, "no column 'x' in 'other'"),
         ({"rename": {"x": "k"}}, "two columns would be called 'k'"),
+        ({"derive": {"y": "round(x, 0.1)"}}, "Stata's round(x, 0.1)"),
+        ({"filter": '"2020-03-31" > "1/4/2020"'}, "a date is compared with other text"),
         ({"drop": "xx"}, "Did you mean 'x'"),
         ({"wide": "x", "by": "k", "over": "k"}, "not unique"),
     ],
@@ -111,6 +113,8 @@ def test_a_component_is_the_first_singular_vector():
     ("source", "expected"),
     [
         ("year(day) * 100 + month(day)", [202003, 202112, None]),
+        ('day >= "2021-01-01"', [0, 1, None]),
+        ("where(age > 60, NA, shop)", ["A.b", None, None]),
         ("quarter(day)", [1, 4, None]),
         ('days(day) - days("2020-03-01")', [30, 640, None]),
         ("lower(shop)", ["a.b", "axb", None]),

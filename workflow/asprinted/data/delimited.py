@@ -16,9 +16,11 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from asprinted.arrays import Array
 from asprinted.data.numerals import ASSUMED_POINT, MISSING_WORDS, mark_shown
 from asprinted.data.table import (
     SAMPLE_ROWS,
@@ -83,19 +85,25 @@ def _survey(stream: IO[bytes]) -> Survey | None:
             return None
         if not passed and b"\0" in block[:4]:
             return None
-        passed += block.count(b"\n")
+        breaks = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
+        passed += len(breaks)
         if ending := block[-(2**16) :].rstrip():
             last = ending.splitlines()[-1]
             lines = (
                 passed - block.count(b"\n", len(block) - min(len(block), 2**16) + len(ending)) + 1
             )
         quotes = quotes or b'"' in block
-        bare = bare or _has_bare_row(block)
+        bare = bare or _has_bare_row(block, breaks)
     return Survey(lines, last.decode(errors="ignore"), quotes, bare)
 
 
-def _has_bare_row(block: bytes) -> bool:
+def _has_bare_row(block: bytes, breaks: Array) -> bool:
     """A row of separators alone, as spreadsheets save an empty one."""
+    starts, content = np.append(0, breaks + 1), np.frombuffer(block, np.uint8)
+    first, second = (content.take(starts + step, mode="clip") for step in (0, 1))
+    # Two bytes of each line rule out nearly every block, far faster than the search.
+    if not (np.isin(first, list(b'\t;|, "')) & np.isin(second, list(b'\t;|, "\r\n'))).any():
+        return False
     return bool(re.search(rb'\n[\t;|, "]++[\r\n]', b"\n" + block + b"\n"))
 
 

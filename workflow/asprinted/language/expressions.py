@@ -1,5 +1,6 @@
 """The parser of expressions."""
 
+import math
 from functools import lru_cache
 
 from asprinted.errors import UserError
@@ -23,7 +24,9 @@ LONGEST_CHAIN = 150
 TALLEST = 180
 MOST_OPERATIONS = 50_000
 TWICE = {"diff", *WHOLE_COLUMN}
-TRUTHS = {
+CONSTANTS = {
+    # What is not finite is missing, and unlike NaN this equals itself.
+    "NA": math.inf,
     **dict.fromkeys(["true", "True", "TRUE"], 1.0),
     **dict.fromkeys(["false", "False", "FALSE"], 0.0),
 }
@@ -160,4 +163,4 @@ def atom(tokens: Tokens) -> Node:
         arguments = _cut_arguments(tokens) if text == "cut" else _arguments(tokens, ")")
         check_count(text, len(arguments))
         return Call(text, arguments)
-    return Number(TRUTHS[text], text) if kind == "word" and text in TRUTHS else Name(text)
+    return Number(CONSTANTS[text], text) if kind == "word" and text in CONSTANTS else Name(text)

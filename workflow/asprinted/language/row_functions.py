@@ -4,8 +4,10 @@ from collections.abc import Callable
 from functools import partial, reduce
 
 import numpy as np
+import pandas as pd
 
 from asprinted.arrays import Array
+from asprinted.errors import UserError
 from asprinted.language.values import Values, aligned, as_numbers, is_missing, restored
 
 
@@ -13,13 +15,28 @@ def _truth(holds: Array, *operands: Array) -> Array:
     return np.where(reduce(np.logical_or, map(np.isnan, operands)), np.nan, holds)
 
 
+def _are_dates(levels: pd.Index) -> bool:
+    return bool(len(levels) and levels.astype("str").str.match(r"\d{4}-\d\d-\d\d").all())
+
+
+def _check_dates(levels: pd.Index, *columns: Values) -> None:
+    """Dates are compared as text, which is right only if both sides are spelled alike."""
+    own = (column.categories for column in columns if isinstance(column, pd.Categorical))
+    if any(map(_are_dates, own)) and not _are_dates(levels):
+        raise UserError("a date is compared with other text", 'Write dates as "2020-03-31".')
+
+
 def _compare(test: Callable[[Array, Array], Array], left: Values, right: Values) -> Array:
-    (a, b), _ = aligned([left, right])
+    (a, b), levels = aligned([left, right])
+    if levels is not None:
+        _check_dates(levels, left, right)
     return _truth(test(a, b), a, b)
 
 
 def _member(value: Values, *options: Values) -> Array:
-    (a, *others), _ = aligned([value, *options])
+    (a, *others), levels = aligned([value, *options])
+    if levels is not None:
+        _check_dates(levels, value)
     return _truth(reduce(np.logical_or, (a == b for b in others), np.zeros(len(a), bool)), a)
 
 
@@ -39,6 +56,9 @@ def _power(base: Array, exponent: Array) -> Array:
 
 def _round(values: Array, digits: Array | float = 0.0) -> Array:
     """Halves go away from zero."""
+    if np.any(np.asarray(digits) % 1 > 0):
+        advice = "It counts decimals, as in R: write round(x, 1) for Stata's round(x, 0.1)."
+        raise UserError("round() takes a whole number of digits", advice, about="round")
     scale = 10.0**digits
     return np.asarray(np.sign(values) * np.floor(np.abs(values) * scale + 0.5) / scale + 0.0)
 

@@ -25,7 +25,7 @@ SPELLINGS = {
     **{"and": "&", "or": "|", "not": "not", "in": "in", "%in%": "in"},
 }
 STRAY_ADVICE = {
-    ".": "Test for missing values with missing(x).",
+    ".": "Test for missing values with missing(x), and write one as NA.",
     "#": "Write an interaction as a:b, or a*b with its lower terms.",
     **dict.fromkeys("\"'`", "This quote is never closed."),
     **dict.fromkeys("\u201c\u201d\u2018\u2019", "Use straight quotes."),

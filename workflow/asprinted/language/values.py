@@ -71,12 +71,17 @@ def aligned(columns: Sequence[Values]) -> tuple[list[Array], pd.Index | None]:
     texts = [column for column in columns if isinstance(column, pd.Categorical)]
     if not texts:
         return list(columns), None
-    if len(texts) < len(columns):
+    if any(not is_text(column) and not is_missing(column).all() for column in columns):
         if all(_spell_numbers(text.categories) for text in texts):
             return [as_numbers(column, "") for column in columns], None
         raise UserError("text and numbers are mixed", "Quote text, and leave numbers unquoted.")
     levels = pd.Index(sorted({level for text in texts for level in text.categories}))
-    places = [np.append(levels.get_indexer(text.categories), np.nan)[text.codes] for text in texts]
+    places = [
+        np.append(levels.get_indexer(column.categories), np.nan)[column.codes]
+        if isinstance(column, pd.Categorical)
+        else column
+        for column in columns
+    ]
     return places, levels
 
 
