@@ -73,7 +73,7 @@ def test_long_and_wide_equal_pandas_and_undo_each_other():
         {"distinct": "g"},
         [{"drop": "note"}, {"keep": ["g", "w1"]}, {"rename": {"g": "h"}}],
         [{"distinct": "id"}, {"long": "w", "by": "id", "into": "t"}],
-        [{"merge": "other", "by": "g"}, {"append": "other"}],
+        [{"merge": "other", "by": "g"}, {"append": "other"}, {"drop": "note"}],
     ],
 )
 def test_reading_few_columns_changes_nothing(steps):

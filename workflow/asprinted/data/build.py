@@ -66,7 +66,7 @@ class Builder:
             else:
                 data = self(str(keys.parent))
             cells = sum(self.cells.get(source, 0) for source in self.study.lineage(name))
-            context = Context(self, self.usage.is_used, max(ROWS_ALLOWED, GROWTH * cells))
+            context = Context(self, self.usage.must_read, max(ROWS_ALLOWED, GROWTH * cells))
             for index, step in enumerate(keys.steps):
                 place, kind = ("data", name, "steps", index), type(step)
                 alone = ALONE.get(kind)

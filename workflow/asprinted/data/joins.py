@@ -54,7 +54,7 @@ def _as_codes(numbers: Array, codes: pd.Index, name: str) -> Values:
 def _joint_facts(data: Dataset, others: Sequence[Dataset]) -> dict[str, Any]:
     every = [data, *others]
     return {
-        "unread": [name for part in every for name in part.facts.unread],
+        "unread": [name for part in every for name in part.names],
         "labels": {key: text for part in every[::-1] for key, text in part.facts.labels.items()},
         "notes": tuple(dict.fromkeys(note for part in every for note in part.facts.notes)),
     }

@@ -24,12 +24,12 @@ LONGEST_CHAIN = 150
 TALLEST = 180
 MOST_OPERATIONS = 50_000
 TWICE = {"diff", *WHOLE_COLUMN}
-CONSTANTS = {
-    # What is not finite is missing, and unlike NaN this equals itself.
-    "NA": math.inf,
+TRUTHS = {
     **dict.fromkeys(["true", "True", "TRUE"], 1.0),
     **dict.fromkeys(["false", "False", "FALSE"], 0.0),
 }
+# What is not finite is missing, and unlike NaN, infinity equals itself.
+CONSTANTS = {**TRUTHS, "NA": math.inf}
 
 
 @lru_cache(maxsize=4096)
