@@ -14,13 +14,11 @@ models:
     treatment: educ
     analyses:
       - {type: slope, at: {female: [0, 1]}}
-      # The interaction is the women's slope less the men's: compare the table's three columns.
       - type: combine
         of:
-          men's slope: educ
-          women's slope: educ + `educ:female`
-          their difference: "`educ:female`"
-      - {type: test, terms: [female, "educ:female"]}
+          The men's slope: educ
+          The women's slope: educ + `educ:female`
+      - {type: test, terms: "educ:female"}
   women:
     formula: log(wage) ~ educ
     treatment: educ
@@ -28,8 +26,20 @@ models:
   men:
     like: women
     subset: female == 0
+  # In logs the two slopes all but coincide. In dollars their difference is easy to see.
+  pooled_dollars:
+    formula: wage ~ educ*female
+  women_dollars:
+    formula: wage ~ educ
+    subset: female == 1
+  men_dollars:
+    like: women_dollars
+    subset: female == 0
 
 tables:
-  returns:
-    title: The interaction is the women's slope less the men's
+  logs:
+    title: The interaction in (3) is the women's slope in (1) less the men's in (2)
     models: [women, men, pooled]
+  dollars:
+    title: The same holds in dollars
+    models: [women_dollars, men_dollars, pooled_dollars]

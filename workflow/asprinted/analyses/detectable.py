@@ -6,6 +6,7 @@ import numpy as np
 
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.reading import MOST_IN_WORDS, read
+from asprinted.errors import UserError
 from asprinted.records import Finding, Statistics
 from asprinted.variance.inference import critical_value
 from asprinted.wording import figure, in_words, named, percent
@@ -18,7 +19,11 @@ def detectable(model: Fitted) -> Finding | None:
     if model.spec.treatment is None:
         return None
     numbers, said = {}, []
-    if reading := read(model):
+    try:
+        reading = read(model)
+    except UserError:
+        reading = None  # Its own note gives the cause; the coefficient still has a size.
+    if reading:
         numbers = {term: _smallest(model, row) for term, row in reading.numbers.items()}
         said = [
             f"{reading.amount(reading.size(size))} in {reading.outcome} for {reading.steps[term]}"

@@ -1,7 +1,7 @@
 """The treatment's effect, read out in its units."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
 from asprinted.analyses.margins.delta import inferred, sole_coefficient
+from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.sources import (
     Source,
@@ -17,13 +18,15 @@ from asprinted.analyses.margins.sources import (
     stands_alone,
     unwrapped,
 )
+from asprinted.errors import UserError
 from asprinted.estimators.design import matrix
 from asprinted.language.formula import Term
 from asprinted.language.tree import Call, Name, Node, level_name, plain
 from asprinted.records import Finding, Statistics
-from asprinted.wording import figure, named, percent
+from asprinted.wording import counted, figure, named, percent
 
 MOST_IN_WORDS = 3
+TITLE = "The treatment's effect"
 
 
 @dataclass(frozen=True)
@@ -52,18 +55,20 @@ class Reading:
 
 
 def effect(model: Fitted) -> Finding | None:
-    if (reading := read(model)) is None:
-        return _interaction(model)
+    """Where the effect cannot be read, the finding has no numbers and says why."""
+    try:
+        reading = read(model) or _interaction(model)
+    except UserError as error:
+        sentence = f"The effect of {named(model.treatment_term.name)} is not read: {error.cause}."
+        return Finding(title=TITLE, sentence=sentence, numbers={}, section="effects")
+    if reading is None:
+        return None
     said = [_clause(reading, term, model.spec.level) for term in reading.steps]
     shown = "; ".join(said[:MOST_IN_WORDS])
+    if len(said) > MOST_IN_WORDS:
+        shown += f"; and so on for {counted(len(said) - MOST_IN_WORDS, 'more level')}"
     lead = f"On average, {shown}" if reading.averaged else shown[0].upper() + shown[1:]
-    more = " The other levels are in the table of numbers." if len(said) > MOST_IN_WORDS else ""
-    return Finding(
-        title="The treatment's effect",
-        sentence=f"{lead}.{more}",
-        numbers=reading.numbers,
-        section="effects",
-    )
+    return Finding(title=TITLE, sentence=f"{lead}.", numbers=reading.numbers, section="effects")
 
 
 def _clause(reading: Reading, term: str, level: float) -> str:
@@ -87,6 +92,8 @@ def treatment_source(averages: Averages, treatment: Term) -> Source | None:
     if len(treatment.parts) > 1:
         return None
     node = treatment.parts[0].node
+    if relative := hidden_relative(averages, node):
+        raise UserError(relative)
     discrete = treatment.parts[0].categorical or is_binary(averages.sample.values(node))
     if discrete or isinstance(node, Name) or stands_alone(averages, node):
         return source_of(averages, node)
@@ -108,15 +115,29 @@ def _read(model: Fitted) -> Reading | None:
     averages = whole.in_logs or whole
     if (source := treatment_source(averages, treatment)) is None:
         return None
-    estimates = source.effects(averages, Scenario(averages.sample))
+    estimates = _identified(averages, source)
     numbers = inferred(model.inference, estimates)
     outcome, scale = _outcome(whole)
     inner = None if source.contrasts else _logged(source.node)
-    steps = {term: _contrast(source, term) for term in source.contrasts} or {
+    steps = {term: _contrast(source, term) for term in estimates if source.contrasts} or {
         source.name: _step(source.node, inner)
     }
     averaged = not all(sole_coefficient(model.inference, found) for found in estimates.values())
     return Reading(outcome, scale, numbers, steps, inner is not None, averaged)
+
+
+def _identified(averages: Averages, source: Source) -> dict[str, Estimate]:
+    """A category's omitted levels are passed over, so long as one is left."""
+    rows, found, failures = Scenario(averages.sample), dict[str, Estimate](), []
+    singles = [replace(source, contrasts={term: ends}) for term, ends in source.contrasts.items()]
+    for single in singles or [source]:
+        try:
+            found |= single.effects(averages, rows)
+        except UserError as error:
+            failures.append(error)
+    if not found:
+        raise failures[0]
+    return found
 
 
 def _outcome(averages: Averages) -> tuple[str, Literal["level", "log", "probability"]]:
@@ -147,32 +168,25 @@ def _contrast(source: Source, term: str) -> str:
     return f"a value of {end} rather than {start} for {named(source.name)}"
 
 
-def _interaction(model: Fitted) -> Finding | None:
-    """A treatment that is a product is read as a difference of slopes."""
+def _interaction(model: Fitted) -> Reading | None:
+    """A treatment that is a product of two parts is read as a difference of slopes."""
     fit, treatment = model.fit, model.spec.treatment
     terms = [term for term in fit.treatment_terms if term in fit.terms]
     if treatment is None or len(treatment.parts) != 2 or len(terms) != 1 or not responses_of(fit):
         return None
-    if sum(treatment.key <= term.key for term in model.spec.formula.regressors) > 1:
+    if sum(set(treatment.variables) <= set(t.variables) for t in fit.spec.formula.regressors) > 1:
         return None
-    whole = Averages.all_of(fit)[-1]
+    whole, place = Averages.all_of(fit)[-1], fit.index(terms[0])
     outcome = named(fit.problem.outcome.name)
     outcome = outcome if whole.is_linear else f"the model's index for {outcome}"
-    place = fit.index(terms[0])
-    found = Estimate(fit.coef[place], np.eye(len(fit.coef))[place])
-    row = inferred(model.inference, {terms[0]: found})[terms[0]]
-    first, second = treatment.parts
-    source = fit.columns[place].factors[1][1]
-    binary = is_binary(whole.sample.values(second.node))
-    step = f"{named(second.name)} being {level_name(source or 1.0)}"
-    step = step if binary or source is not None else _step(second.node, None)
-    reading = Reading(
-        f"the slope of {outcome} on {named(first.name)}", "level", {terms[0]: row}, {terms[0]: step}
-    )
-    clause = _clause(reading, terms[0], model.spec.level)
-    return Finding(
-        title="The treatment's effect",
-        sentence=f"{clause[0].upper()}{clause[1:]}.",
-        numbers=reading.numbers,
-        section="effects",
-    )
+    (first, own), (second, level) = fit.columns[place].factors
+    if level is None and not is_binary(whole.sample.values(second)):
+        step = _step(second, None)
+    else:
+        step = (
+            f"a value of {level_name(1.0 if level is None else level)} for {named(plain(second))}"
+        )
+    on = named(plain(first) + ("" if own is None else f"[{level_name(own)}]"))
+    found = {terms[0]: Estimate(fit.coef[place], np.eye(len(fit.coef))[place])}
+    numbers = inferred(model.inference, found)
+    return Reading(f"the slope of {outcome} on {on}", "level", numbers, {terms[0]: step})

@@ -1,6 +1,7 @@
 """Slopes and contrasts by a source variable, through every term that it enters."""
 
 from collections.abc import Iterator, Sequence
+from typing import TypeGuard
 
 from asprinted.analyses.charts import intervals
 from asprinted.analyses.fitted import Fitted
@@ -8,6 +9,7 @@ from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
 from asprinted.analyses.margins.figures import is_continuous, slope_chart
+from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import (
     how_averaged,
@@ -15,10 +17,11 @@ from asprinted.analyses.margins.settings import (
     settings,
     values_at,
 )
-from asprinted.analyses.margins.sources import Source, find_part, source_of
+from asprinted.analyses.margins.sources import Source, find_part, is_binary, source_of
 from asprinted.errors import UserError
 from asprinted.language.derivative import derivative, moving_parts
-from asprinted.language.tree import Call, Name, Node, variables
+from asprinted.language.signatures import IN_TIME
+from asprinted.language.tree import Call, Name, Node, variables, walk
 from asprinted.records import Chart, Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import Slope
 from asprinted.wording import figure, named, percent
@@ -45,7 +48,7 @@ def run(model: Fitted, options: Slope) -> Finding:
     note = (
         f"{_meaning(sources, elasticity)} {how_averaged(options)} {how_inferred(model.inference)}"
     )
-    charts, notes = [], [*outside_the_data(first, options), *_notes(model, sources, elasticity)]
+    charts, notes = [], [*outside_the_data(first, options), *_notes(first, sources, elasticity)]
     if len(sources) == 1:
         try:
             charts = list(_charts(model, every, sources[0], options, rows, numbers))
@@ -69,8 +72,14 @@ def _treatment(model: Fitted) -> list[str]:
 
 
 def _outcome(model: Fitted) -> str:
-    name = named(model.fit.problem.outcome.name)
-    return f"the probability of each level of {name}" if len(model.fit.responses) > 1 else name
+    problem = model.fit.problem
+    name = named(problem.outcome.name)
+    if len(model.fit.responses) > 1:
+        return f"the probability of each level of {name}"
+    binary = model.sample.memo(
+        ("binary", problem.outcome), lambda: is_binary(problem.values(problem.outcome))
+    )
+    return f"the probability of {name}" if binary else name
 
 
 def _subject(model: Fitted, source: Source, options: Slope) -> str:
@@ -99,9 +108,9 @@ def _sentence(
     if len(order) == 1:
         where = place(order[0]) if " @ " in order[0] else "on average"
         return f"The {subject}, {where}, is {with_interval(numbers[order[0]], model.spec.level)}."
-    low, high = (
-        f"{figure(numbers[name]['estimate'])} ({place(name)})" for name in (order[0], order[-1])
-    )
+    low, high = (f"{figure(numbers[n]['estimate'])} ({place(n)})" for n in (order[0], order[-1]))
+    if low.split()[0] == high.split()[0]:
+        return f"The {subject} is about {low.split()[0]} throughout."
     return f"The {subject} runs from {low} to {high}."
 
 
@@ -116,16 +125,25 @@ def _meaning(sources: Sequence[Source], elasticity: bool) -> str:
     return f"The change in the prediction {', or '.join(kinds)}."
 
 
-def _notes(model: Fitted, sources: Sequence[Source], elasticity: bool) -> Iterator[str]:
+def _notes(averages: Averages, sources: Sequence[Source], elasticity: bool) -> Iterator[str]:
     for source in sources:
         if source.has_jumps:
             yield f"{named(source.name)} also enters in steps, whose jumps a slope leaves out."
-    outcome = model.spec.formula.outcome
+        if relative := hidden_relative(averages, source.node):
+            yield f"The slope of {named(source.name)} is only partial: {relative}."
+        lags = (part for node, _ in averages.factors for part in walk(node) if _is_lag(part))
+        if any(source.node in lag.arguments for lag in lags):
+            yield f"The lags and leads of {named(source.name)} are held as they are."
+    outcome = averages.fit.spec.formula.outcome
     if elasticity and isinstance(outcome, Call) and outcome.function in ("log", "log1p", "asinh"):
         yield (
             f"This is the elasticity of {outcome} itself, not of {outcome.arguments[0]}. For that"
             " one, put log(x) in the model and ask for the slope of log(x)."
         )
+
+
+def _is_lag(node: Node) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function in IN_TIME
 
 
 def _charts(
@@ -145,7 +163,9 @@ def _charts(
     if across is not None and len(every) == 1 and len(source.contrasts) < 2:
         fixed = {node: values[0] for node, values in at.items()}
         held = Scenario(averages.sample, at_means=options.means, fixed=fixed)
-        yield slope_chart(averages, model.inference, source, across, held, what)
+        yield slope_chart(
+            averages, model.inference, source, across, held, what, options.scale == "elasticity"
+        )
     elif 1 < len(rows) <= MOST_PLOTTED:
         caption = f"{what}, with {percent(model.spec.level)} intervals"
         yield intervals("rows", caption, what, {rows[name]: numbers[name] for name in rows})

@@ -7,7 +7,8 @@ import numpy as np
 
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.headings import TEST
-from asprinted.analyses.margins.expressions import estimate_of, in_terms, loosely, term_called
+from asprinted.analyses.margins.expressions import estimate_of, in_terms
+from asprinted.analyses.margins.names import loosely, term_called
 from asprinted.arrays import Array
 from asprinted.errors import UserError, unknown
 from asprinted.estimators.factor import independent

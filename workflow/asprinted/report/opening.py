@@ -48,10 +48,11 @@ def opening(results: Results) -> Opening:
 def headline(results: Results) -> str:
     """The treatment's effect in the first model that has one, read in its units."""
     for name, model in results.models.items():
-        if reading := model.findings.get("effect"):
+        reading = model.findings.get("effect")
+        if reading and reading.numbers:
             return f"{results.text(reading.sentence).removesuffix('.')}, in the model {name}."
         keys = results.study.models[name]
-        for term in model.treatment[:1] if coefficient_is_effect(keys) else ():
+        for term in model.treatment[:1] if coefficient_is_effect(keys) and not reading else ():
             estimate, low, high = (
                 results.number(name, "coef", results.headline_se(name), term, statistic)
                 for statistic in ("estimate", "conf_low", "conf_high")

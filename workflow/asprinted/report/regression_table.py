@@ -102,7 +102,9 @@ def _term_rows(results: Results, models: Sequence[str], term: str, ratios: bool)
             estimates.append(Cell("omitted" if term in results.models[model].omitted else ""))
             errors.append(Cell())
             continue
-        decimals = max(decimals_for(estimate), decimals_for(error, 2))
+        # An estimate far below its error keeps one digit, so that it never prints as zero.
+        digits = 1 if abs(estimate) < error / 20 else 3
+        decimals = max(decimals_for(estimate, digits), decimals_for(error, 2))
         p_value = results.number(*at._replace(statistic="p_value"))
         stars = next((stars for level, stars in STARS if p_value < level), "")
         estimates.append(Cell(fixed(estimate, decimals), True, stars, mark(results, at)))

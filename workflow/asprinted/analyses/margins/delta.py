@@ -28,7 +28,11 @@ def sole_coefficient(inference: Inference, estimate: Estimate) -> str | None:
 
 
 def how_inferred(inference: Inference) -> str:
-    own = " Intervals are symmetric, except for a lone coefficient." if inference.own else ""
+    own = (
+        " Only a lone coefficient keeps its percentile interval; the others are symmetric."
+        if inference.own
+        else ""
+    )
     level = percent(inference.fit.spec.level)
     return f"{level} intervals by the delta method, from errors that are {inference.words}.{own}"
 

@@ -4,23 +4,13 @@ import numpy as np
 import pandas as pd
 
 from asprinted.analyses.margins.averages import Estimate
+from asprinted.analyses.margins.names import term_called
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.fit import Fit
 from asprinted.language.derivative import PARTIALS, derivative
 from asprinted.language.evaluate import Scope, evaluate_numbers
 from asprinted.language.tree import Call, Name, Node, rewrite, variables, walk
-
-
-def loosely(term: str) -> str:
-    """A term's name without what people type in different ways."""
-    return ":".join(sorted("".join(term.split()).replace("**", "^").split(":")))
-
-
-def term_called(fit: Fit, typed: str) -> str | None:
-    every = fit.terms + fit.omitted
-    alike = (term for term in every if loosely(term) == loosely(typed))
-    return typed if typed in every else next(alike, None)
 
 
 def in_terms(fit: Fit, node: Node) -> Node:

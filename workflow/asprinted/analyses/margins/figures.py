@@ -35,10 +35,10 @@ def slope_chart(
     across: Node,
     held: Scenario,
     what: str,
+    elasticity: bool,
 ) -> Chart:
     """`what` names the slope, or the source's first contrast."""
     values, scenario = averages.sample.numbers(across), _thinned(held)
-    elasticity = what.startswith("Elasticity")
     band, line = _curve(
         inference,
         values,
@@ -53,7 +53,7 @@ def slope_chart(
         caption=f"{what} across {name}, with its {percent(inference.fit.spec.level)} band"
         f"{_conditions(scenario, across)}. The histogram shows where the rows lie",
         x_label=name,
-        y_label=what,
+        y_label=what.split()[0],
         layers=(band, line, ZERO_ACROSS, _histogram(values, averages.sample.weights, band)),
         wide=True,
     )
@@ -116,12 +116,19 @@ def _curve(
 def _histogram(values: Array, weights: Array | None, band: Layer) -> Layer:
     """Beneath the band, in a fifth of its height."""
     bottom, top = np.nanmin([*band.low, 0]), np.nanmax([*band.high, 0])
-    counts, edges = np.histogram(values, BINS, weights=weights)
+    # Whole numbers get a bar each, since other bins would hold unequal numbers of them.
+    whole = np.ptp(values) < 2 * BINS and not (values % 1).any()
+    edges = (
+        np.arange(values.min() - 0.5, values.max() + 1)
+        if whole
+        else np.histogram_bin_edges(values, BINS)
+    )
+    counts, _ = np.histogram(values, edges, weights=weights)
     floor, heights = bottom - 0.25 * (top - bottom), 0.2 * (top - bottom) * counts / counts.max()
     return Layer(
         kind="band",
         x=short(np.repeat(edges, 2)[1:-1]),
-        low=short([floor] * 2 * BINS),
+        low=short([floor] * 2 * len(counts)),
         high=short(floor + np.repeat(heights, 2)),
         series="Rows",
     )

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from asprinted.analyses.margins.averages import NEGLIGIBLE, Averages, Estimate
+from asprinted.analyses.margins.names import loosely
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.errors import UserError, unknown
 from asprinted.estimators.design import Level, levels, numeric_column
 from asprinted.language.derivative import ZERO, derivative, jumps, moving_parts
-from asprinted.language.formulas import parse_term
 from asprinted.language.tree import Call, Name, Node, level_name, plain, rewrite, variables
 from asprinted.language.values import is_text
 
@@ -49,17 +49,19 @@ def find_part(averages: Averages, text: str) -> Node:
     }
     if text in parts:
         return parts[text]
-    if text not in averages.sample.data.frame.columns and ("(" in text or "`" in text):
-        first, *others = parse_term(text).parts
-        if not others and first.name in parts:
-            return first.node
+    for name, part in parts.items():
+        if loosely(text.replace("`", "")) in (
+            loosely(name.replace("`", "")),
+            f"C({loosely(name)})",
+        ):
+            return part
     known = [name for name, part in parts.items() if isinstance(part, Name)]
     raise unknown("variable among the model's terms called", text, known)
 
 
 def stands_alone(averages: Averages, part: Node) -> bool:
     """Whether the part's columns enter the model through it alone."""
-    rest = (rewrite(node, {unwrapped(part): ZERO}.get) for node, _ in averages.factors)
+    rest = (rewrite(node, {part: ZERO}.get) for node, _ in averages.factors)
     moving = {piece for node in rest for piece in moving_parts(node)}
     return not any(isinstance(piece, Name) and piece in moving for piece in moving_parts(part))
 

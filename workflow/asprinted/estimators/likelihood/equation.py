@@ -181,9 +181,10 @@ def finished(
 ) -> Fit:
     """`equation.back` takes all the `parameters` to the coefficients of `terms`."""
     sample, (white, scores) = problem.sample, whitened
-    if sample.nobs <= len(terms):
+    absorbed = sample.absorbed.parameters(problem.spec.rules.redundancy) if sample.absorbed else 0
+    if sample.nobs <= len(terms) + absorbed:
         rows = counted(sample.nobs, "observation")
-        cause = f"{rows} cannot give {len(terms)} coefficients and their errors"
+        cause = f"{rows} cannot give {len(terms) + absorbed:,} parameters and their errors"
         raise UserError(cause, "Use fewer terms or more rows.")
     if twice := [term for term in terms if terms.count(term) > 1]:
         raise UserError(f"two terms are both called {listing(twice[:1])}", "Rename the column.")

@@ -150,4 +150,6 @@ def _noted(fit: Fit, problem: Problem, dropped: int) -> Fit:
     if lost:
         names = in_words(named(column.name) for column in lost)
         note += f" The remaining rows cannot tell {names} from the other terms: omitted."
+    if any(np.ptp(fit.problem.values(column)) for column in lost):
+        note += " What is omitted now belongs to the base from which related terms are measured."
     return replace(fit, notes=(*fit.notes, note), separating=tuple(fit.terms_of(lost)))
