@@ -14,6 +14,10 @@ labels:
   pastvoted: Voted before
   hhsize_darfur: Household size
   village: Village
+  peace_formerenemies: Peace with former enemies
+  peace_jjindiv: Peace with Janjaweed members
+  peace_jjtribes: Peace with Janjaweed tribes
+  gos_soldier_execute: Would execute soldiers
 
 data:
   refugees:

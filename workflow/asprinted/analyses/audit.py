@@ -8,7 +8,7 @@ from asprinted.language.tree import Name
 from asprinted.study.analyses import Analysis, diagnostics
 from asprinted.study.analyses.identification import Identification
 
-HULL_ROWS = 1_000
+HULL_ROWS = 2_000
 MOST_GROUPS, FEWEST_GROUPS, REFITTED_ROWS = 1_000, 3, 20_000_000
 
 
@@ -43,13 +43,13 @@ def _first_effect(model: Fitted) -> tuple[str, ...]:
 
 def _placebo(model: Fitted) -> Analysis:
     if not model.spec.panel.time:
-        raise UserError("the model has no `panel` to take a lead from, and names no other placebo")
+        raise UserError("the model has no panel to take a lead from, and names no other placebo")
     return diagnostics.Placebo(type="placebo", leads=(1,))
 
 
 def _permutation(model: Fitted) -> Analysis:
     """Reshuffles must keep the dependence that the model's errors allow for."""
-    clusters, sample = model.clusters, model.sample
+    clusters, sample = model.clusters, model.source
     if clusters is None or len(clusters) > 1:
         raise UserError("no reshuffle keeps the dependence that the model's errors allow for")
     by, strata = next(iter(clusters), None), _first_effect(model)

@@ -20,6 +20,9 @@ from asprinted.wording import counted, named, p_is
 def run(model: Fitted, options: Chow) -> Finding:
     """A Wald test, under the model's errors, on every column interacted with the group."""
     node, problem = parse_expression(options.by), model.fit.problem
+    if model.is_transformed:
+        cause = f"{model.spec.estimator.type} transforms its columns before they can be crossed"
+        raise UserError(cause, "Write the interactions in the formula, and use `test`.")
     by, groups = plain(node), levels(node, model.sample)
     if len(groups) < 2 or len(groups) * len(problem.columns) > MOST_COLUMNS:
         cause = f"{by} gives {counted(len(groups), 'group')} in this sample"

@@ -33,11 +33,15 @@ def run_curve_test(model: Fitted, grid: Grid) -> Finding:
         if isinstance(fit, UserError) or not set(fit.treatment_terms) <= set(fit.terms):
             continue  # The grid's own notes give the causes.
         one = Fitted(fit)
-        row = one.row(one.treatment)
+        term = one.treatment
+        try:
+            row = one.row(term)
+        except UserError:
+            continue
         if not math.isnan(row["p_value"] + row["std_error"]):
             alike = _units_of(specs[index]) == _units_of(model.spec)
             rows.append((row["estimate"], row["std_error"], row["p_value"], alike))
-            loadings.append(units.loading(one, one.treatment))
+            loadings.append(units.loading(one, term))
     if len(rows) < 2:
         raise UserError("fewer than two specifications have an estimate")
     estimates, errors, p_values, alike = np.array(rows).T

@@ -24,14 +24,13 @@ COLUMNS = {
 
 def run_family(models: Iterable[tuple[str, Fitted]], family: Family, one_data_set: bool) -> Finding:
     """`models` may be fitted one by one: none is kept."""
-    from statsmodels.stats.multitest import multipletests
-
     numbers: dict[str, Statistics] = {}
     rows, loadings, units, clusters = {}, [], None, None
     obstacle = "" if one_data_set else "the models use different data sets"
     for name, model in models:
         term, alpha, seed = family.term or model.treatment, model.alpha, model.spec.seed
-        numbers[name] = {key: model.row(term)[key] for key in ("estimate", "p_value")}
+        row = model.row(term)
+        numbers[name] = {key: row[key] for key in ("estimate", "p_value")}
         rows[name] = f"{name}: {named(term)}"
         if math.isnan(numbers[name]["p_value"]):
             raise UserError(f"the model '{name}' has no p-value", "Take it out.", about=name)
@@ -44,10 +43,7 @@ def run_family(models: Iterable[tuple[str, Fitted]], family: Family, one_data_se
         except UserError as error:
             obstacle = error.cause
     raw = np.array([row["p_value"] for row in numbers.values()])
-    adjusted = {
-        "holm": multipletests(raw, method="holm")[1],
-        "benjamini_hochberg": multipletests(raw, method="fdr_bh")[1],
-    }
+    adjusted = {"holm": holm(raw), "benjamini_hochberg": benjamini_hochberg(raw)}
     note, best, method = f"Romano-Wolf is left out: {obstacle}.", "holm", "Holm's"
     if units and not obstacle:
         adjusted["romano_wolf"] = romano_wolf(
@@ -68,6 +64,18 @@ def run_family(models: Iterable[tuple[str, Fitted]], family: Family, one_data_se
         tables=(NumberTable(rows=rows, columns=columns, p_values=tuple(adjusted), note=note),),
         section="robustness",
     )
+
+
+def holm(p_values: Array) -> Array:
+    order = np.argsort(p_values)
+    scaled = p_values[order] * np.arange(len(order), 0, -1)
+    return np.asarray(np.maximum.accumulate(scaled).clip(max=1)[np.argsort(order)])
+
+
+def benjamini_hochberg(p_values: Array) -> Array:
+    order = np.argsort(-p_values)
+    scaled = p_values[order] * len(order) / np.arange(len(order), 0, -1)
+    return np.asarray(np.minimum.accumulate(scaled)[np.argsort(order)])
 
 
 def romano_wolf(p_values: Array, draws: Array) -> Array:

@@ -20,6 +20,7 @@ from asprinted.language.formula import Term
 from asprinted.language.tree import variables
 from asprinted.records import INFERENCE, Statistics
 from asprinted.study.estimators.linear import LeastSquares
+from asprinted.study.standard_errors import Conley, Hac, Survey
 from asprinted.variance.independent import full_leverage
 from asprinted.variance.inference import Inference
 from asprinted.variance.kinds import infer
@@ -100,8 +101,14 @@ class Fitted:
         if se.type == "robust" and self.fit.rule.robust == "first_effect":
             names = variables(*effects[0].groups) if effects else [str(self.spec.panel.unit)]
             return tuple(names) if len(names) == 1 else None
+        if isinstance(se, Survey):
+            return (se.psu,) if se.psu else ()
         by: tuple[str, ...] = getattr(se, "by", ())
-        return by if by or not se.columns else None
+        if isinstance(se, Hac | Conley) or getattr(se, "block", None):
+            return None
+        # Each row of these estimators stands for a whole unit or period.
+        rows = {"between": self.spec.panel.unit, "fama_macbeth": self.spec.panel.time}
+        return by or tuple(filter(None, [rows.get(self.spec.estimator.type)]))
 
     @property
     def effort(self) -> int:
@@ -125,10 +132,18 @@ class Fitted:
         return np.asarray(full_leverage(self.fit, self.index_scores) / copies)
 
     @property
+    def is_transformed(self) -> bool:
+        """Whether the estimator differences or averages the data's rows before it fits them."""
+        return bool(self.fit.problem.given or self.sample.origin)
+
+    @property
+    def source(self) -> Sample:
+        """The data's own rows, before any such change."""
+        return self.sample.origin or self.sample
+
+    @property
     def untransformed(self) -> "Fitted":
-        """A fit whose columns are the data's own, where the estimator differences or averages."""
-        changed = self.fit.problem.given or self.sample.origin
-        return self.refit([replace(self.spec, estimator=OLS)])[0] if changed else self
+        return self.refit([replace(self.spec, estimator=OLS)])[0] if self.is_transformed else self
 
     def values(self, column: Column) -> Array:
         return self.fit.problem.values(column)

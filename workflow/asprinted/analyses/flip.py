@@ -21,7 +21,7 @@ def rows_to_flip(model: Fitted) -> float:
     The search is greedy, so a smaller set may exist. Copies count one by one.
     """
     term, sample = model.treatment, model.sample
-    copies = np.ones(len(sample)) if sample.copies is None else sample.copies
+    copies = np.broadcast_to(1.0, len(sample)) if sample.copies is None else sample.copies
     rounds = int(np.clip(REFITTED_ROWS / len(sample) / model.effort, FEWEST_ROUNDS, MOST_ROUNDS))
     best = _adaptive(model, copies, rounds)
     if best < math.inf and rounds == MOST_ROUNDS:
@@ -40,21 +40,30 @@ def _adaptive(model: Fitted, copies: Array, rounds: int) -> float:
     counts, total = copies, model.sample.nobs
     size, pull = abs(model.estimate), _pull(model.fit, model.treatment)
     for left in range(rounds, 0, -1):
-        order = np.flatnonzero(pull > 0)
-        order = order[np.argsort(-pull[order])]
-        reach, taken = (np.append(0, (counts[order] * by).cumsum()) for by in (pull[order], 1))
-        if not len(order) or (reach[-1] < size and rounds < MOST_ROUNDS):
-            break
-        need = float(np.interp(size, reach, taken))
         # The last rounds aim past zero, so that the search ends with a confirmed count.
-        step = math.ceil(need * 1.05) if left <= 2 else max(1, int(need * min(0.9, 15 / rounds)))
-        counts = _without(counts, order, step)
+        part = 1.05 if left <= 2 else min(0.9, 15 / rounds)
+        fewer = _thinned(counts, pull, size, part, patient=rounds == MOST_ROUNDS)
+        if fewer is None:
+            break
+        counts = fewer
         if counts.sum() < total / 2:
             break
+        pull = np.empty(0)  # Freed before the refit, which is where memory peaks.
         size, pull = _state(model, counts)
         if size < 0:
             return float(total - counts.sum())
     return math.inf
+
+
+def _thinned(counts: Array, pull: Array, size: float, part: float, patient: bool) -> Array | None:
+    """Less `part` of the rows whose pull adds up to `size`. The `patient` go on if none do."""
+    order = np.flatnonzero(pull > 0)
+    order = order[np.argsort(-pull[order])]
+    reach, taken = (np.append(0, (counts[order] * by).cumsum()) for by in (pull[order], 1))
+    if not len(order) or (reach[-1] < size and not patient):
+        return None
+    need = part * float(np.interp(size, reach, taken))
+    return _without(counts, order, math.ceil(need) if part > 1 else max(1, int(need)))
 
 
 def _without(counts: Array, order: Array, number: float) -> Array:
@@ -65,14 +74,16 @@ def _without(counts: Array, order: Array, number: float) -> Array:
 
 def _state(model: Fitted, counts: Array) -> tuple[float, Array]:
     """The coefficient on what is left, in the direction of the original, and each row's pull."""
-    term, pull = model.treatment, np.zeros(len(counts))
+    term = model.treatment
     try:
         fit = estimate(model.fit.problem.on(model.sample.resampled(counts)))
         size = float(fit.coef[fit.index(term)] * np.sign(model.estimate))
     except UserError:
-        return math.inf, pull
-    if size >= 0:
-        pull[np.searchsorted(model.sample.rows, fit.sample.rows)] = _pull(fit, term)
+        return math.inf, np.zeros(len(counts))
+    rows, own = fit.sample.rows, _pull(fit, term) if size >= 0 else 0.0
+    del fit
+    pull = np.zeros(len(counts))
+    pull[np.searchsorted(model.sample.rows, rows)] = own
     return size, pull
 
 

@@ -24,6 +24,7 @@ COLUMNS = {
 def run(model: Fitted, options: Influence) -> Finding:
     """As R's hatvalues, cooks.distance and dfbeta on the model with its effects as dummies."""
     fit, term, n = model.fit, model.treatment, model.sample.nobs
+    flips = rows_to_flip(model)
     copies = 1.0 if model.sample.copies is None else model.sample.copies
     leverage, notes = model.leverage, tuple[str, ...]()
     # A row that is fitted exactly has no residual, and no say in the other coefficients.
@@ -32,7 +33,7 @@ def run(model: Fitted, options: Influence) -> Finding:
     k = parameters(fit)
     scale = (fit.dispersion * (1 if fit.family == "ml" else n / (n - k))) or math.nan
     cooks = model.index_scores.residual**2 / copies * leverage / (k * scale * room**2)
-    largest, flips = float(abs(change).max()), rows_to_flip(model)
+    largest = float(abs(change).max())
     numbers = dict(zip(COLUMNS, (leverage.max(), cooks.max(), largest, flips), strict=True))
     classical = math.sqrt(scale) * np.linalg.norm(fit.root[fit.index(term)])
     brittle = flips <= min(HANDFUL, n / 100) and model.is_significant
@@ -41,6 +42,8 @@ def run(model: Fitted, options: Influence) -> Finding:
         ending = f"removing {counted(flips, 'chosen row')} ({percent(flips / n)}) changes its sign"
     if not model.is_least_squares:
         notes += ("Outside least squares, the changes from one row are one-step approximations.",)
+    if model.is_transformed:
+        notes += (f"The rows are those that {model.spec.estimator.type} fits, once transformed.",)
     note = (
         "The rows are found by a greedy search through at most half of the sample, and confirmed by"
         " refitting; fewer may do."

@@ -8,13 +8,13 @@ from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.factor import grouped_products
 from asprinted.estimators.fit import Fit
+from asprinted.estimators.fitting import fit_one
 from asprinted.estimators.refits import by_products, refit, solve_products, with_dummies
 from asprinted.estimators.scores import FactoredScores
 from asprinted.language.tree import Name
 from asprinted.language.values import Groups
 from asprinted.records import Finding
 from asprinted.study.analyses.diagnostics import LeaveOneOut
-from asprinted.variance.draws import over_draws
 from asprinted.wording import counted, figure, named
 
 BLOCK_VALUES = 2**21
@@ -22,11 +22,11 @@ BLOCK_VALUES = 2**21
 
 def run(model: Fitted, options: LeaveOneOut) -> Finding:
     term, by, full = model.treatment, options.by, model.estimate
-    groups = model.sample.groups(by)
+    groups = model.source.groups(by)
     if groups.count < 2:
         raise UserError(f"{by} has one value in this sample", "Use another column.", about=by)
     estimates, tried, notes = _estimates(model, groups, options.most or groups.count)
-    names = groups.names(model.sample.values(Name(by)))
+    names = groups.names(model.source.values(Name(by)))
     known = tried[~np.isnan(estimates[tried])]
     if not len(known):
         cause = f"{term} cannot be estimated without any one value of {by}"
@@ -59,21 +59,29 @@ def _estimates(model: Fitted, groups: Groups, most: int) -> tuple[Array, Array, 
     """An estimate for each group, which groups to report, and a note if that is not all."""
     fit, term = with_dummies(model.fit, groups), model.treatment
     index, part = fit.index(term), f"{most:,} of the {groups.count:,} groups"
-    if scores := by_products(fit, groups):
+    if not model.is_transformed and (scores := by_products(fit, groups)):
         estimates = _downdated(fit, scores, groups, index)
         tried = _largest(np.nan_to_num(estimates - model.estimate, nan=np.inf), most)
         note = f"Every group is tried; numbers.csv lists the {part} that matter most."
     else:
         estimates = np.full(groups.count, np.nan)
-        tried = _largest(groups.sum(fit.influence(term)), most)
-
-        def without(block: range) -> Array:
-            counts = ((np.arange(groups.count) != tried[at]).astype(float) for at in block)
-            return np.array([refit(fit, groups, kept)[index] for kept in counts])
-
-        estimates[tried] = over_draws(len(tried), 64 * len(fit.sample), without)
+        codes = groups.codes[np.searchsorted(model.source.rows, fit.sample.rows)]
+        tried = _largest(np.bincount(codes, fit.influence(term), groups.count), most)
+        del codes
+        estimates[tried] = [_refitted(model, groups, group) for group in tried]
         note = f"Only the {part} with the largest first-order influence are refitted."
     return estimates, tried, [note] * (len(tried) < groups.count)
+
+
+def _refitted(model: Fitted, groups: Groups, left_out: int) -> float:
+    if not model.is_transformed:
+        counts = (np.arange(groups.count) != left_out).astype(np.uint8)
+        return float(refit(model.fit, groups, counts)[model.fit.index(model.treatment)])
+    try:
+        rest = model.source.keep(groups.codes != left_out, "Leave one group out")
+        return Fitted(fit_one(rest.data, model.spec, rest)).estimate
+    except UserError:
+        return np.nan
 
 
 def _largest(values: Array, most: int) -> Array:

@@ -23,6 +23,7 @@ HULL_WORK = 2_000_000_000
 COLUMNS = {
     "share_outside_support": "Outside the other arm's range of scores",
     "share_outside_hull": "Outside the other arm's convex hull",
+    "share_without_contrast": "In absorbed groups where the treatment does not vary",
 }
 
 
@@ -31,29 +32,31 @@ def run(model: Fitted, options: Overlap) -> Finding:
     term, sample = model.treatment, model.sample
     mass = np.ones(len(sample)) if sample.weights is None else sample.weights
     treated, arms, notes = _arms(model, mass)
-    points = _points(model, treated)
+    points = _points(model)
     score = _logit_index(points, treated, mass)
     outside = np.zeros(len(sample), bool)
     for arm in (treated, ~treated):
         low, high = score[~arm].min(), score[~arm].max()
         outside |= arm & ((score < low - 1e-9) | (score > high + 1e-9))
     share = sample.mean(outside)
-    if sample.absorbed is not None:
-        points = points[:, :-1]
-        notes.append(
-            "Controls are taken within the absorbed effects, and the score also uses the share of"
-            " treated rows that the effects predict."
-        )
     hull, hull_notes = _share_outside_hull(model, points, treated, mass, options.hull_rows)
     sentence = f"{percent(share)} of the rows have a propensity score outside the other arm's range"
     if not math.isnan(hull):
         sentence += f", and {percent(hull)} lie outside the convex hull of its controls"
+    sentence += "; there the model must extrapolate" * (share > 0 or hull > 0)
+    numbers = {"share_outside_support": share, "share_outside_hull": hull}
+    if sample.absorbed:
+        dose = model.values(model.treatment_column)
+        left = within(sample, (dose - dose.mean())[:, None])[:, 0]
+        numbers["share_without_contrast"] = sample.mean(abs(left) < 1e-7 * dose.std())
+        notes.append("The controls are taken net of the absorbed effects.")
+    rows, columns = {term: "Share of rows"}, {name: COLUMNS[name] for name in numbers}
     return Finding(
         title="Overlap",
-        sentence=f"{sentence}{'; there the model must extrapolate' * (share > 0 or hull > 0)}.",
-        numbers={term: {"share_outside_support": share, "share_outside_hull": hull}},
+        sentence=f"{sentence}.",
+        numbers={term: numbers},
         needs_look=share > WORTH_A_LOOK and share * sample.nobs > FEW_ROWS,
-        tables=(NumberTable(rows={term: "Share of rows"}, columns=COLUMNS, shares=tuple(COLUMNS)),),
+        tables=(NumberTable(rows=rows, columns=columns, shares=tuple(columns), turned=True),),
         charts=(_scores(special.expit(score), treated, mass, arms),),
         notes=(*notes, *hull_notes),
     )
@@ -73,19 +76,17 @@ def _arms(model: Fitted, mass: Array) -> tuple[Array, tuple[str, str], list[str]
     return high, ("Higher", "Lower"), [note]
 
 
-def _points(model: Fitted, treated: Array) -> Array:
+def _points(model: Fitted) -> Array:
     """(n, k): ones, then the controls made uncorrelated, which changes neither score nor hull."""
     sample, factor = model.sample, model.fit.problem.factor
     controls = [column for column in model.fit.problem.exogenous if column.term in model.controls]
     basis = basis_of(factor, [*model.constant, *controls])[:, len(model.constant) :]
     if not (width := basis.shape[1]):
         raise UserError("the model has no controls", "Overlap is judged on them: add some.")
-    points = np.ones((len(sample), 1 + width + (sample.absorbed is not None)))
+    points = np.ones((len(sample), 1 + width))
     scale = np.broadcast_to(sample.nobs**0.5 / sample.root_weights, len(sample))
     for rows in row_blocks(*points.shape):
-        points[rows, 1 : 1 + width] = factor.q[rows] @ basis * scale[rows, None]
-    if sample.absorbed is not None:
-        points[:, -1] = treated - within(sample, treated[:, None].astype(float))[:, 0]
+        points[rows, 1:] = factor.q[rows] @ basis * scale[rows, None]
     return points
 
 

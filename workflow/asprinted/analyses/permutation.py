@@ -74,7 +74,7 @@ def _affordable(cost: int) -> int:
 
 def _with_copies_listed(model: Fitted) -> Fitted:
     """Each copy of a row was assigned on its own."""
-    sample = model.sample
+    sample = model.source
     if sample.copies is None:
         return model
     if sample.nobs > MOST_COPIES:
@@ -123,7 +123,7 @@ def _refitted(
     model: Fitted, options: Permutation
 ) -> tuple[Assignment, Callable[[range], Array], int]:
     """The source variable is reshuffled, so that its powers and interactions follow it."""
-    sample, term, names = model.sample, model.treatment, model.treatment_term.variables
+    sample, term, names = model.source, model.treatment, model.treatment_term.variables
     if len(names) != 1:
         cause = f"the treatment {term} is made of several variables that other terms use too"
         raise UserError(cause, "Derive it as one column.")

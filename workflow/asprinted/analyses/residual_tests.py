@@ -41,18 +41,20 @@ def _chi_squared(statistic: float, df: int) -> Statistics:
     return {"statistic": statistic, "df": df, "p_value": float(special.chdtrc(df, statistic))}
 
 
-def heteroskedasticity(of: Residuals, regressors: Array, products: bool) -> Statistics:
+def heteroskedasticity(
+    of: Residuals, regressors: Callable[[slice], Array], products: bool
+) -> Statistics:
     """N·R² of the squared residuals on the regressors (Koenker), or their products too (White).
 
-    `regressors` (n, k) are centred and uncorrelated, each of length one.
+    `regressors` gives a block of rows of columns that are centred, uncorrelated and of length one.
     """
     n, root = of.mass.sum(), np.sqrt(of.mass)
     target = (of.errors**2 - np.average(of.errors**2, weights=of.mass)) * root
-    width = regressors.shape[1] + 1
+    width = regressors(slice(1)).shape[1] + 1
     left, right = np.triu_indices(width) if products else (np.zeros(width, int), np.arange(width))
 
     def columns(rows: slice) -> Array:
-        block = np.vstack([np.ones(rows.stop - rows.start), regressors[rows].T * n**0.5])
+        block = np.vstack([np.ones(rows.stop - rows.start), regressors(rows).T * n**0.5])
         return np.asarray((block[left] * block[right] * root[rows]).T)
 
     explained, rank = _explained(target, columns, len(left))

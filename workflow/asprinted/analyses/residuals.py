@@ -11,7 +11,9 @@ from asprinted.analyses.headings import TEST
 from asprinted.analyses.partial import basis_of
 from asprinted.analyses.residual_charts import autocorrelation_chart, residual_charts
 from asprinted.analyses.stacked import sandwich_notes, stacked
+from asprinted.arrays import Array
 from asprinted.errors import UserError
+from asprinted.estimators.absorb import MOST_LEVELS
 from asprinted.estimators.design import INTERCEPT
 from asprinted.estimators.factor import Factor, independent
 from asprinted.language.timeline import Timeline
@@ -69,7 +71,7 @@ def run(model: Fitted, options: Residuals) -> Finding:
         leverage = model.leverage
     except UserError:
         leverage = None
-        notes += ("The effects have too many levels for leverage, so the plots do without it.",)
+        notes += ("The effects have too many levels for leverage, so it is not used here.",)
     charts = residual_charts(model, found, fit.fitted(), leverage)
     charts += [autocorrelation_chart(model, found, timeline)] if timeline else []
     sentence, needs_look = _reading(model, numbers)
@@ -94,15 +96,29 @@ def _variance(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
     factor = problem.factor
     if model.sample.absorbed:
         factor = Factor(replace(model.sample, effects=()), columns, given=problem.given)
+        found = _unshrunk(model, found)
     basis = basis_of(factor, [INTERCEPT, *columns])[:, 1:]
-    regressors = factor.q @ basis
-    if model.sample.weights is not None:
-        regressors /= np.sqrt(model.sample.weights)[:, None]
+    root = np.broadcast_to(model.sample.root_weights, len(model.sample))
+
+    def regressors(rows: slice) -> Array:
+        return np.asarray(factor.q[rows] @ basis / root[rows, None])
+
     numbers = {"breusch_pagan": tests.heteroskedasticity(found, regressors, products=False)}
     numbers["white"] = {"statistic": math.nan}
     if len(columns) < MOST_FOR_WHITE:
         numbers["white"] = tests.heteroskedasticity(found, regressors, products=True)
     return numbers | {"jarque_bera": tests.jarque_bera(found)}
+
+
+def _unshrunk(model: Fitted, found: tests.Residuals) -> tests.Residuals:
+    """Absorbing shrinks the residuals of small groups, and leaves a singleton none."""
+    sample = model.sample
+    if not sample.absorbed or sample.absorbed.minor_levels > MOST_LEVELS:
+        return found
+    copies = 1.0 if sample.copies is None else sample.copies
+    room = 1 - sample.absorbed.leverage(sample.weights) / copies
+    errors = found.errors / np.sqrt(np.maximum(room, 1e-9))
+    return replace(found, errors=errors, mass=found.mass * (room > 1e-9))
 
 
 def _curvature(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
@@ -199,5 +215,8 @@ def _notes(model: Fitted, numbers: dict[str, Statistics]) -> tuple[str, ...]:
             " assume that the first stage's variance is constant too."
         )
     if model.sample.absorbed and "breusch_pagan" in numbers:
-        notes.append("Absorbing shrinks the residuals of small groups, which the tests may find.")
+        notes.append(
+            "Residuals in one absorbed group are tied to each other, so where groups are very"
+            " small the tests of variance and normality reject too often."
+        )
     return tuple(notes)

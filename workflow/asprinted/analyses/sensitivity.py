@@ -60,8 +60,7 @@ def run(model: Fitted, options: Sensitivity) -> Finding:
     subject = in_words(named(control.name) for control in terms)
     if bound:
         numbers |= _adjusted(own, bound, model.spec.level)
-        times = "" if options.multiple == 1 else f"{options.multiple:g} times "
-        sentence += f"; one {times}as strong as {subject} could move it from"
+        sentence += f"; one {_times(options)}as strong as {subject} could move it from"
         sentence += f" {figure(own.estimate)} to {figure(numbers['adjusted_estimate'])}"
     headings = {name: HEADINGS[name] for name in numbers}
     shares = tuple(name for name in numbers if not name.startswith("adjusted"))
@@ -77,6 +76,10 @@ def run(model: Fitted, options: Sensitivity) -> Finding:
         charts=(_contours(own, numbers["robustness_value"], bound, mark),),
         notes=_notes(model, options, bound),
     )
+
+
+def _times(options: Sensitivity) -> str:
+    return "" if options.multiple == 1 else f"{options.multiple:g} times "
 
 
 def _classical(model: Fitted) -> Classical:
@@ -119,7 +122,7 @@ def _benchmark(model: Fitted, options: Sensitivity) -> tuple[Sequence[Term], Bou
     terms = [controls[name] for name in names]
     if bound := _bound(model, terms, options.multiple):
         return terms, bound
-    cause = f"no confounder can be {options.multiple:g} times as strong as {in_words(names)}"
+    cause = f"no confounder can be {_times(options)}as strong as {in_words(names)}"
     raise UserError(f"{cause}: it would explain all of the treatment", "Lower `multiple`.")
 
 

@@ -23,8 +23,9 @@ def anchor(results: Results, model: str, analysis: str) -> str:
 def finding_blocks(results: Results, section: str) -> Iterator[Block]:
     """Every model gets its sentence; the first, and those that need a look, their exhibits too."""
     by_title: dict[str, list[tuple[str, str, Finding]]] = {}
-    for model, findings in results.findings.items():
-        for name, finding in findings.found.items():
+    # What a grid says comes first, so that it follows its curve.
+    for model in sorted(results.findings, key=lambda name: name not in results.grids):
+        for name, finding in results.findings[model].found.items():
             if finding.section == section:
                 by_title.setdefault(finding.title, []).append((model, name, finding))
     for title, items in by_title.items():
