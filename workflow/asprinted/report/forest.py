@@ -27,7 +27,8 @@ def forest_blocks(results: Results) -> Iterator[Block]:
     plots: dict[tuple[str, str, str], dict[str, tuple[str, str]]] = {}
     for name, model in results.models.items():
         keys = results.study.models[name]
-        if not coefficient_is_effect(keys):
+        reading = model.findings.get("effect")
+        if not coefficient_is_effect(keys) or (reading and not reading.numbers):
             continue
         for term in set(model.treatment[:1]) - set(model.omitted):
             rows = plots.setdefault((term, plain(keys.parsed.outcome), keys.estimator.type), {})
