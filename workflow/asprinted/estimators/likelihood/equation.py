@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asprinted.arrays import Array
+from asprinted.arrays import Array, row_blocks
 from asprinted.errors import UserError, listing
 from asprinted.estimators.design import INTERCEPT, Column, matrix
 from asprinted.estimators.factor import Factor, Span
@@ -150,7 +150,9 @@ def index_scores(
     roots = np.sqrt(np.maximum(curvature, 1e-300))
     weighted = design * roots
     white = whitener(weighted @ weighted.T)
-    return white, IndexScores((white.T @ weighted).T, slope / roots)
+    for rows in row_blocks(*weighted.T.shape):
+        weighted[:, rows] = white.T @ weighted[:, rows]
+    return white, IndexScores(weighted.T, slope / roots)
 
 
 def general_scores(likelihood: Likelihood, point: Point) -> tuple[Array, Scores]:
