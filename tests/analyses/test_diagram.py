@@ -18,7 +18,7 @@ from support import firms, refusal, run_model
         ("y ~ d + x", ["d <-> y", "x -> y"], False, "No set of the data's columns"),
         ("y ~ d + x", ["d -> x -> y"], False, "x is a mediator"),
         ("y ~ d + z", ["d -> x -> y", "x -> z"], False, "z is a consequence of a mediator"),
-        ("y ~ d + x", ["d <-> x <-> y"], False, "x is a collider"),
+        ("y ~ d + x", ["d <-> x <-> y"], False, "d ↔ x ↔ y; x is a collider"),
         ("y ~ d + z", ["d <-> x <-> y", "x -> z"], False, "z is a collider or the consequence"),
         ("y ~ d + x + z", ["d <- z -> x <-> y"], True, "x is a collider"),
         ("y ~ 1 | d ~ z", ["z -> d <-> y"], True, "close every back door"),

@@ -92,6 +92,8 @@ def _row(model: Fitted, column: Column, dose: Array, binary: bool) -> Statistics
         scale = math.sqrt(variance(sample, dose) / variance(sample, values))
         return row | {"standardised_slope": row["estimate"] * scale}
     treated, control = (variance(sample, values, dose == arm) for arm in (dose.max(), dose.min()))
+    if math.isnan(treated + control):
+        raise UserError("one arm has a single row, and so no variance", "Check the subset.")
     spread = math.sqrt((treated + control) / 2)
     return row | {
         "smd": row["estimate"] * float(np.ptp(dose)) / spread if spread else math.nan,

@@ -73,7 +73,9 @@ def dots(
 
 
 def null_distribution(caption: str, x_label: str, draws: Array, observed: float) -> Chart:
-    counts, edges = np.histogram(draws, int(np.clip(len(draws) ** 0.5, 5, 40)))
+    counts, edges = np.histogram(
+        draws.astype(np.float32).astype(float), int(np.clip(len(draws) ** 0.5, 5, 40))
+    )
     bars = Layer(kind="bars", x=short((edges[1:] + edges[:-1]) / 2), y=short(counts))
     layers = (bars, Layer(kind="upright", x=(observed,), series="Observed"))
     return Chart(

@@ -8,7 +8,7 @@ from asprinted.analyses.fitted import Fitted
 from asprinted.errors import UserError, listing
 from asprinted.language.tree import variables
 from asprinted.records import Chart, Finding, Layer
-from asprinted.study.analyses.diagnostics import Diagram
+from asprinted.study.analyses.diagnostics import HIDDEN, Diagram
 from asprinted.wording import in_words, named
 
 MOST_PATHS = 20_000
@@ -48,7 +48,10 @@ def run(model: Fitted, options: Diagram) -> Finding:
         sentence += f"; {in_words(map(named, sorted(names)))} {each} {role}" if names else ""
     valid, notes = closed and not held & after, []
     if not valid:
-        observed = set(graph) & set(model.sample.data.frame.columns) - after - sources - {treatment}
+        data = model.sample.data
+        observed = set(graph) & {*data.frame.columns, *data.facts.unread} - after - sources - {
+            treatment
+        }
         notes.append(
             _advice(
                 nx.find_minimal_d_separator(back, sources, outcome, restricted=observed - {outcome})
@@ -92,10 +95,12 @@ def _paths(
 
 
 def _written(graph: nx.DiGraph, path: list[str]) -> str:
-    steps = (
-        f" {'→' if graph.has_edge(a, b) else '←'} {named(b)}" for a, b in itertools.pairwise(path)
-    )
-    return named(path[0]) + "".join(steps)
+    text = named(path[0])
+    for before, node in itertools.pairwise(path):
+        if HIDDEN not in node:
+            arrow = HIDDEN if HIDDEN in before else "→" if graph.has_edge(before, node) else "←"
+            text += f" {arrow} {named(node)}"
+    return text
 
 
 def _advice(enough: set[str] | None) -> str:
@@ -121,9 +126,8 @@ def _drawing(graph: nx.DiGraph, treatment: str, outcome: str, held: set[str]) ->
     )
     for series in ("Treatment and outcome", "Controlled for", ""):
         if nodes := [node for node in place if role.get(node, "") == series]:
+            words = tuple("unobserved" if HIDDEN in node else named(node) for node in nodes)
             x, y = zip(*map(place.get, nodes), strict=True)
-            layers.append(
-                Layer(kind="names", x=x, y=y, text=tuple(map(named, nodes)), series=series)
-            )
+            layers.append(Layer(kind="names", x=x, y=y, text=words, series=series))
     caption = "The causal diagram that the study assumes"
     return Chart(name="diagram", caption=caption, x_label="", layers=tuple(layers), wide=True)

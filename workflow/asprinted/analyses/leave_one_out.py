@@ -17,6 +17,7 @@ from asprinted.records import Finding
 from asprinted.study.analyses.diagnostics import LeaveOneOut
 from asprinted.wording import counted, figure, named
 
+FEW_REFITS = 20
 BLOCK_VALUES = 2**21
 
 
@@ -46,7 +47,7 @@ def run(model: Fitted, options: LeaveOneOut) -> Finding:
         title="One group left out",
         sentence=f"Leaving out one of the {groups.count:,} groups of {named(by)} at a time gives"
         f" coefficients from {figure(low)} to {figure(high)}, against {figure(full)} on all;"
-        f" {names[ranked[0]]} matters most.",
+        f" {named(by)} = {names[ranked[0]]} matters most.",
         numbers={f"{by}={names[group]}": {"estimate": estimates[group]} for group in tried},
         needs_look=bool(lost or halved or low < row["conf_low"] or high > row["conf_high"]),
         charts=(dots("groups", caption, f"Coefficient of {named(term)}", marks, (full,)),),
@@ -57,7 +58,9 @@ def run(model: Fitted, options: LeaveOneOut) -> Finding:
 
 def _estimates(model: Fitted, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
     """An estimate for each group, which groups to report, and a note if that is not all."""
-    fit, term = with_dummies(model.fit, groups), model.treatment
+    # Dummies cost memory, which a few refits do not repay.
+    fit = with_dummies(model.fit, groups) if most > FEW_REFITS else model.fit
+    term = model.treatment
     index, part = fit.index(term), f"{most:,} of the {groups.count:,} groups"
     if not model.is_transformed and (scores := by_products(fit, groups)):
         estimates = _downdated(fit, scores, groups, index)

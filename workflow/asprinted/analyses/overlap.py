@@ -127,7 +127,8 @@ def _share_outside_hull(
         rows = generator(model.spec.seed, 0).choice(len(points), count, p=mass / mass.sum())
         notes.append(
             f"The share outside the hull is estimated from {count:,} rows drawn at random, each"
-            f" set against the whole other arm; its error is at most {percent(0.5 / count**0.5)}."
+            f" set against the whole other arm; its standard error is at most"
+            f" {figure(50 / count**0.5, 2)} points."
         )
     outside = np.zeros(len(rows), bool)
     for arm in (treated, ~treated):
@@ -137,6 +138,7 @@ def _share_outside_hull(
 
 
 def _scores(chance: Array, treated: Array, mass: Array, arms: tuple[str, str]) -> Chart:
+    chance = chance.round(9)  # Scores that differ only by rounding cannot be put in bins.
     edges = np.histogram_bin_edges(chance, int(np.clip(len(chance) ** 0.5, 5, 30)))
     layers = []
     for name, arm in zip(arms, (treated, ~treated), strict=True):

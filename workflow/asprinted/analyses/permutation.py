@@ -21,7 +21,8 @@ from asprinted.variance.draws import over_draws
 from asprinted.wording import named, p_is
 
 USUAL_DRAWS, FEWEST_DRAWS = 1_999, 99
-SHUFFLED_ROWS = 1_000_000_000
+# Rows reshuffled in all: what the default number of draws aims at, and what it may reach.
+USUAL_WORK, MOST_WORK = 300_000_000, 1_000_000_000
 MOST_COPIES = 20_000_000
 
 
@@ -49,7 +50,7 @@ def run(model: Fitted, options: Permutation) -> Finding:
     if len(draws) < reps:
         notes.append(f"{reps - len(draws):,} reshuffles gave no estimate and are left out.")
     if not options.reps and reps < USUAL_DRAWS:
-        notes.append("The number of reshuffles is lowered to fit their cost; `reps` raises it.")
+        notes.append("The number of reshuffles is lowered to fit their cost; reps raises it.")
     caption = "The coefficient over reshuffles of the treatment"
     return Finding(
         title="Permutation test",
@@ -65,11 +66,10 @@ def run(model: Fitted, options: Permutation) -> Finding:
 
 
 def _affordable(cost: int) -> int:
-    hundreds = SHUFFLED_ROWS // (100 * cost)
-    if not hundreds:
+    if FEWEST_DRAWS * cost > MOST_WORK:
         cause = f"even {FEWEST_DRAWS} reshuffles would take long on this model"
         raise UserError(cause, "Give `reps` to run them all the same.")
-    return min(USUAL_DRAWS, 100 * hundreds - 1)
+    return int(np.clip(USUAL_WORK // (100 * cost) * 100 - 1, FEWEST_DRAWS, USUAL_DRAWS))
 
 
 def _with_copies_listed(model: Fitted) -> Fitted:
@@ -140,5 +140,5 @@ def _refitted(
         except UserError:
             return np.nan
 
-    cost = 20 * (len(sample) + 10_000) * model.effort
+    cost = 5 * (len(sample) + 10_000) * model.effort
     return plan, lambda block: np.array([one(draw) for draw in block]), cost

@@ -66,7 +66,8 @@ def added_columns(of: Residuals, added: Array) -> Statistics:
     """The classical F for `added` (n, m): orthonormal, and orthogonal to the model's columns."""
     target, count = of.weighted, added.shape[1]
     explained, df = float(((target @ added) ** 2).sum()), of.residual_df - count
-    size = explained / count / ((target @ target - explained) / df) if count and df > 0 else np.nan
+    left = max(target @ target - explained, 1e-16 * explained)
+    size = explained / count / (left / df) if count and df > 0 and left else np.nan
     return {"statistic": size, "df": count, "p_value": float(special.fdtrc(count, df, size))}
 
 

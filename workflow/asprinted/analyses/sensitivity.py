@@ -21,12 +21,12 @@ from asprinted.wording import figure, in_words, named, percent
 HEADINGS = {
     "partial_r2": "Partial R² of the treatment with the outcome",
     "robustness_value": "Robustness value: to bring the estimate to zero",
-    "robustness_value_alpha": "Robustness value: to bring zero into its interval",
+    "robustness_value_alpha": "Robustness value: to bring zero into its classical interval",
     "bound_treatment_r2": "Benchmark's bound on the partial R² with the treatment",
     "bound_outcome_r2": "Benchmark's bound on the partial R² with the outcome",
     "adjusted_estimate": "Estimate adjusted for such a confounder",
-    "adjusted_low": "Its lower limit",
-    "adjusted_high": "Its upper limit",
+    "adjusted_low": "Its lower limit, under classical errors",
+    "adjusted_high": "Its upper limit, under classical errors",
 }
 
 
@@ -142,9 +142,9 @@ def _bound(model: Fitted, terms: Sequence[Term], multiple: float) -> Bound | Non
         return min(1.0, float(sums[0] / sums[1]))
 
     with_treatment, with_outcome = 1 - unexplained(False), 1 - unexplained(True)
-    implied = multiple * with_treatment / (1 - with_treatment)
-    if implied >= 1:
+    if (1 + multiple) * with_treatment >= 1 - 1e-9:
         return None
+    implied = multiple * with_treatment / (1 - with_treatment)
     shared = implied * with_treatment / (1 - multiple * with_treatment)
     stretch = (math.sqrt(multiple) + math.sqrt(shared)) ** 2 / (1 - shared)
     return Bound(implied, min(1.0, stretch * with_outcome / (1 - with_outcome)))

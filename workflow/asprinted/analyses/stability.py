@@ -46,6 +46,8 @@ def run(model: Fitted, options: Stability) -> Finding:
     before, after = short.estimate, model.estimate
     if len(short.sample) != len(model.sample):
         raise UserError("the short model does not use the same rows", "Remove the analysis.")
+    if math.isclose(before, after, rel_tol=1e-12):
+        before = after
     influence = short.fit.influence(term) - model.fit.influence(term)
     test = stacked_row(model.fit, before - after, influence)
     numbers = {"short": before, "long": after, "difference": before - after}
@@ -154,6 +156,8 @@ def _sentence(term: str, numbers: Statistics) -> str:
     before, after = numbers["short"], numbers["long"]
     moved = f"The controls move the coefficient of {named(term)}"
     moved += f" from {figure(before)} to {figure(after)} ({p_is(numbers['p_value'])})"
+    if before == after:
+        return f"The controls leave the coefficient of {named(term)} exactly at {figure(after)}."
     if before * after < 0:
         return f"{moved}, across zero."
     if numbers["selection_ratio"] < 0:

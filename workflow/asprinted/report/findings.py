@@ -9,7 +9,7 @@ from asprinted.records import Chart, Finding, NumberTable
 from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, Table
 from asprinted.report.cells import number_cell
 from asprinted.report.results import Results
-from asprinted.wording import fixed, percent, probability
+from asprinted.wording import fixed, in_words, percent, probability
 
 MOST_IN_FULL = 2
 
@@ -38,9 +38,18 @@ def finding_blocks(results: Results, section: str) -> Iterator[Block]:
             yield Paragraph(results.text(finding.sentence), lead, place, finding.needs_look)
             if section == "effects" or item in in_full[:MOST_IN_FULL]:
                 yield from _exhibits(results, model, name, finding)
-        notes = dict.fromkeys(results.text(note) for _, _, found in items for note in found.notes)
-        if notes:
-            yield Notes(tuple(notes))
+        if notes := tuple(_notes(results, items)):
+            yield Notes(notes)
+
+
+def _notes(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator[str]:
+    """Each once, with its models unless it holds for all."""
+    owners: dict[str, list[str]] = {}
+    for model, _, finding in items:
+        for note in dict.fromkeys(finding.notes):
+            owners.setdefault(results.text(note), []).append(model)
+    for note, models in owners.items():
+        yield note if len(models) == len(items) else f"{in_words(dict.fromkeys(models))}: {note}"
 
 
 def _exhibits(results: Results, model: str, name: str, finding: Finding) -> Iterator[Block]:

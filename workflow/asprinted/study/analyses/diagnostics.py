@@ -12,6 +12,8 @@ from asprinted.study.analyses.keys import AnalysisKeys
 from asprinted.study.fields import ColumnName, Draws, Expression, Many, Some, TermsText, TermText
 
 Positive = Annotated[int, Field(ge=1)]
+# In the name of the unobserved cause that `a <-> b` stands for.
+HIDDEN = "↔"
 
 
 class Vif(AnalysisKeys):
@@ -123,7 +125,7 @@ def _edges(chain: str) -> list[tuple[str, str]]:
     for (left, right), arrow in zip(itertools.pairwise(names), arrows, strict=True):
         back, forth = arrow[0] in "<←↔", arrow[-1] in ">→↔"
         if back and forth:
-            found += [(f"U({left}, {right})", end) for end in (left, right)]
+            found += [(f"{left} {HIDDEN} {right}", end) for end in (left, right)]
         else:
             found.append((left, right) if forth else (right, left))
     return found
