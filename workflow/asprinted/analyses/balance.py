@@ -70,6 +70,8 @@ def run(model: Fitted, options: Balance) -> Finding:
 
 
 def is_binary(values: Array) -> bool:
+    if not np.ptp(values):
+        raise UserError("the treatment does not vary", "Check the subset.")
     return bool(((values == values.min()) | (values == values.max())).all())
 
 
@@ -94,9 +96,9 @@ def _row(model: Fitted, column: Column, dose: Array, binary: bool) -> Statistics
     treated, control = (variance(sample, values, dose == arm) for arm in (dose.max(), dose.min()))
     if math.isnan(treated + control):
         raise UserError("one arm has a single row, and so no variance", "Check the subset.")
-    spread = math.sqrt((treated + control) / 2)
+    gap, spread = row["estimate"] * float(np.ptp(dose)), math.sqrt((treated + control) / 2)
     return row | {
-        "smd": row["estimate"] * float(np.ptp(dose)) / spread if spread else math.nan,
+        "smd": gap / spread if spread else math.copysign(math.inf, gap),
         "variance_ratio": treated / control if control else math.nan,
     }
 

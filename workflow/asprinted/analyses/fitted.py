@@ -90,6 +90,10 @@ class Fitted:
         return self.spec.estimator.type == "ols" and not self.spec.formula.endogenous
 
     @property
+    def fits_exactly(self) -> bool:
+        return self.fit.statistics.get("r2", 0) > 1 - 1e-15
+
+    @property
     def constant(self) -> list[Column]:
         """What an auxiliary regression needs to be centred. Absorbed effects have done it."""
         return [] if self.sample.absorbed else [INTERCEPT]

@@ -55,7 +55,7 @@ def run(model: Fitted, options: Residuals) -> Finding:
     fit, sample, scores = model.fit, model.sample, model.index_scores
     if fit.fitted is None:
         raise UserError(f"{model.spec.estimator.type} has no residuals", "Remove the analysis.")
-    if not fit.dispersion > 1e-24 * fit.statistics.get("outcome_mean", 1) ** 2:
+    if model.fits_exactly:
         raise UserError("the model fits exactly", "Remove the analysis.")
     mass = np.ones(len(sample))
     if sample.weights is not None and sample.kind != "inverse_variance":

@@ -88,7 +88,7 @@ def _classical(model: Fitted) -> Classical:
     error = math.sqrt(fit.dispersion * n / df) * np.linalg.norm(
         fit.root[fit.index(model.treatment)]
     )
-    if df < 2 or not error > 1e-12 * abs(model.estimate):
+    if df < 2 or model.fits_exactly:
         raise UserError("the model leaves nothing for a confounder to explain", "Use more rows.")
     return Classical(model.estimate, float(error), df)
 
