@@ -1,0 +1,41 @@
+# Rscript peers.R WORKLOAD FILE prints the seconds of the best run, those of all runs, and the answer.
+arguments <- commandArgs(TRUE)
+suppressMessages({ library(data.table); library(fixest) })
+setFixest_notes(FALSE)
+setFixest_nthreads(parallel::detectCores())
+d <- as.data.frame(fread(arguments[2]))
+controls <- paste0("x", 1:10)
+model <- function(outcome = "y", effects = "")
+  as.formula(paste(outcome, "~ d +", paste(controls, collapse = " + "), effects))
+error <- function(V, term = "d") sqrt(V[term, term])
+cores <- parallel::detectCores()
+resampled <- function(reps, ...) error(sandwich::vcovBS(lm(model(), d), R = reps, cores = cores, ...))
+grid <- function() {
+  every <- as.formula(paste("y ~ d + mvsw(", paste(controls, collapse = ","), ")"))
+  fits <- feols(every, d, vcov = ~g, lean = TRUE)
+  mean(sapply(as.list(fits), function(fit) se(fit)[["d"]]))
+}
+
+work <- switch(arguments[1],
+  grid = , long_grid = grid,
+  inspections = function() {
+    fit <- lm(inspection_score ~ NumberofLocations + Year, d)
+    error(sandwich::vcovBS(fit, R = 2000, cores = cores), "NumberofLocations")
+  },
+  pairs = function() resampled(200),
+  long_pairs = function() resampled(4000),
+  clusters = function() resampled(200, cluster = ~g),
+  jackknife = function() error(sandwich::vcovJK(lm(model(), d), ~g, center = "estimate", cores = cores)),
+  cr2 = function() estimatr::lm_robust(model(), d, clusters = g, se_type = "CR2")$std.error[["d"]],
+  two_effects = function() se(feols(model("y", "| g + h"), d, vcov = ~g, lean = TRUE))[["d"]],
+  few_movers = function() coef(feols(model("y", "| worker + firm + year"), d, vcov = ~firm, lean = TRUE))[["d"]],
+  logit = function() coef(feglm(model("hit"), d, "logit", vcov = "iid", lean = TRUE))[["d"]],
+  slope = {
+    fit <- feglm(model("hit"), d, "logit", vcov = "iid")
+    loadNamespace("marginaleffects")
+    function() marginaleffects::avg_slopes(fit, variables = "d")$estimate
+  })
+
+times <- NULL
+while (length(times) < 3 && sum(times) < 2) times <- c(times, system.time(answer <- work())[["elapsed"]])
+cat(min(times), sum(times), format(answer, digits = 15), "\n")

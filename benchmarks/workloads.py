@@ -1,0 +1,200 @@
+"""The workloads that are timed beside a peer. As a script, it times ours on one of them."""
+
+import os
+import sys
+import time
+from collections.abc import Callable
+from typing import NamedTuple
+
+if __name__ == "__main__":  # As in a job.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", RAYON_NUM_THREADS="1")
+    os.environ.update(ASPRINTED_THREADS=str(os.cpu_count()))
+
+import numpy as np
+import pandas as pd
+from harness import ROOT
+from simulate import CONTROLS, TERMS, few_movers, regression, two_effects
+
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.grid import run_grid
+from asprinted.analyses.run import analyse
+from asprinted.data.dataset import Dataset
+from asprinted.estimators.fitting import fit_one
+from asprinted.estimators.spec import Spec
+from asprinted.records import DataFacts
+from asprinted.study.grids import Grid
+from asprinted.study.models import Model
+
+EVERY_SUBSET = {"like": "m", "vary": {"controls": {"any_of": CONTROLS}}}
+
+
+class Workload(NamedTuple):
+    """`answer` is the statistic compared, and `tolerance` allows for any simulation."""
+
+    title: str
+    peer: str
+    target: str
+    data: Callable[[], pd.DataFrame]
+    keys: dict
+    answer: str = "std_error"
+    tolerance: float = 1e-6
+    grid: dict | None = None
+    whole_target: str = ""
+
+    @property
+    def model(self):
+        return {"formula": f"y ~ {TERMS}", "treatment": "d", **self.keys}
+
+    @property
+    def study(self):
+        return {"models": {"m": self.model}, **({"grids": {"g": self.grid}} if self.grid else {})}
+
+
+def medium():
+    return regression(100_000)
+
+
+def large():
+    return regression(1_000_000)
+
+
+def errors(kind, **options):
+    return {"se": {"type": kind, **options}}
+
+
+CLUSTERED = errors("cluster", by="g")
+LOGIT = {"formula": f"hit ~ {TERMS}", "estimator": "logit", "se": "iid"}
+INSPECTIONS = {
+    "formula": "inspection_score ~ NumberofLocations + Year",
+    "treatment": "NumberofLocations",
+}
+WORKLOADS = {
+    "grid": Workload(
+        "1,024 specifications, 100,000 rows", "fixest", "30×", medium, CLUSTERED, grid=EVERY_SUBSET
+    ),
+    "long_grid": Workload(
+        "1,024 specifications, 500,000 rows",
+        "fixest",
+        "30×",
+        lambda: regression(500_000),
+        CLUSTERED,
+        grid=EVERY_SUBSET,
+        whole_target="10×",
+    ),
+    "inspections": Workload(
+        "Pairs bootstrap, 2,000 draws, 27,178 rows",
+        "sandwich",
+        "25×",
+        lambda: pd.read_csv(ROOT / "data/restaurant_inspections.csv").select_dtypes("number"),
+        {**INSPECTIONS, **errors("bootstrap")},
+        tolerance=0.1,
+    ),
+    "pairs": Workload(
+        "Pairs bootstrap, 200 draws, 100,000 rows",
+        "sandwich",
+        "30×",
+        medium,
+        errors("bootstrap", reps=200),
+        tolerance=0.3,
+    ),
+    "long_pairs": Workload(
+        "Pairs bootstrap, 4,000 draws, 100,000 rows",
+        "sandwich",
+        "30×",
+        medium,
+        errors("bootstrap", reps=4000),
+        tolerance=0.07,
+        whole_target="10×",
+    ),
+    "clusters": Workload(
+        "Cluster bootstrap, 200 draws, 500 clusters",
+        "sandwich",
+        "200×",
+        medium,
+        errors("bootstrap", reps=200, by="g"),
+        tolerance=0.3,
+    ),
+    "jackknife": Workload(
+        "Leave one of 500 clusters out", "sandwich", "100×", medium, errors("cr3", by="g")
+    ),
+    "cr2": Workload("CR2, 500 clusters", "estimatr", "5×", medium, errors("cr2", by="g")),
+    "wild": Workload(
+        "Wild bootstrap, 9,999 draws, 50 clusters",
+        "wildboottest",
+        "2×",
+        lambda: regression(100_000, 50),
+        errors("wild", by="g"),
+        "p_value",
+        0.15,
+    ),
+    "permutation": Workload(
+        "Permutation, 100 draws, 100,000 rows",
+        "pyfixest",
+        "10×",
+        medium,
+        {"analyses": {"type": "permutation", "reps": 100}},
+        "estimate",
+    ),
+    "two_effects": Workload(
+        "1,000,000 rows, two effects, clustered",
+        "fixest",
+        "2×",
+        lambda: two_effects(10**6),
+        {"formula": f"y ~ {TERMS} | g + h", **CLUSTERED},
+    ),
+    "few_movers": Workload(
+        "1,000,000 rows, worker, firm and year",
+        "fixest",
+        "5×",
+        lambda: few_movers(10**6),
+        {"formula": f"y ~ {TERMS} | worker + firm + year", **errors("cluster", by="firm")},
+        "estimate",
+        1e-4,
+        whole_target="4×",
+    ),
+    "logit": Workload("Logit, 1,000,000 rows", "fixest", "2×", large, LOGIT, "estimate"),
+    "slope": Workload(
+        "Its average slope, with its error",
+        "marginaleffects",
+        "50×",
+        large,
+        {**LOGIT, "analyses": {"type": "slope", "of": "d"}},
+        "estimate",
+        1e-5,
+        whole_target="4×",
+    ),
+}
+
+
+def computation(name, data):
+    """What is timed: from data in memory to the answer. For the slope, from the fit."""
+    workload = WORKLOADS[name]
+    model = Model.model_validate({"data": "d", **workload.model})
+    spec = Spec.of(model)
+
+    def grid():
+        keys = Grid.model_validate(workload.grid)
+        return np.mean([row.std_error for row in run_grid(data, spec, keys, 0, keys.size).rows])
+
+    def one():
+        fitted = Fitted(fit_one(data, spec))
+        for analysis in model.analyses:
+            analyse(fitted, analysis)
+        return fitted.row(fitted.treatment)[workload.answer]
+
+    if name == "slope":
+        fit = fit_one(data, spec)
+        return lambda: analyse(Fitted(fit), model.analyses[0]).numbers["d"]["estimate"]
+    return grid if workload.grid else one
+
+
+if __name__ == "__main__":
+    work = computation(
+        sys.argv[1], Dataset(pd.read_csv(sys.argv[2], dtype=float, engine="pyarrow"), DataFacts())
+    )
+    times = []
+    while len(times) < 3 and sum(times) < 4:
+        start = time.perf_counter()
+        answer = work()
+        times.append(time.perf_counter() - start)
+    print(min(times), sum(times), answer)
