@@ -71,7 +71,7 @@ def coefficients(frame, formula, **keys):
 
 
 def lay_out(root, study, **files):
-    """A project. `study` is YAML or a dict; each of `files` becomes data/NAME.csv."""
+    """A project. `study` is YAML or a dict; `files` go in data/, by default as .csv."""
     (root / "config/studies").mkdir(parents=True, exist_ok=True)
     (root / "data").mkdir(exist_ok=True)
     shutil.copy(ROOT / "Snakefile", root)
@@ -81,7 +81,7 @@ def lay_out(root, study, **files):
     for name, content in files.items():
         content = content if isinstance(content, str | bytes) else content.to_csv(index=False)
         raw = content if isinstance(content, bytes) else content.encode()
-        (root / f"data/{name}.csv").write_bytes(raw)
+        (root / "data" / (name if "." in name else f"{name}.csv")).write_bytes(raw)
     return root
 
 

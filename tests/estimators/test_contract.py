@@ -40,6 +40,7 @@ MODELS = {
         name: {"formula": "grade ~ x + z", "estimator": name}
         for name in ("multinomial", "ordered_logit", "ordered_probit")
     },
+    "absorbed poisson": {"formula": "visits ~ x + z | year", "estimator": "poisson"},
     "tobit": {"formula": "floor ~ x + z", "estimator": {"type": "tobit", "left": 0}},
     "heteroskedastic": {
         "formula": "hit ~ x + z",
@@ -142,6 +143,7 @@ def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
     [
         ("absorbed", "y ~ C(firm) + C(year) + x + z"),
         ("absorbed 2sls", "y ~ C(year) + x | d ~ z + z2"),
+        ("absorbed poisson", "visits ~ C(year) + x + z"),
     ],
 )
 def test_absorbing_equals_dummies(name, dummies, weights):

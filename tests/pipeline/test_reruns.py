@@ -10,7 +10,7 @@ import pytest
 
 from asprinted.pipeline import tasks
 from support import STUDY as FILE
-from support import build, cars, lay_out, snakemake
+from support import build, cars, lay_out, refusal, snakemake
 
 STUDY = """
 title: Fuel
@@ -132,3 +132,9 @@ def test_two_builds_give_the_same_bytes(tmp_path):
     run(lay_out(second, STUDY, d=cars()), "--cores", "3", PYTHONHASHSEED="2", TZ="Asia/Tokyo")
     for file in (NUMBERS, "results/study/grids/g.csv", "reports/study.html", "reports/study.pdf"):
         assert (first / file).read_bytes() == (second / file).read_bytes(), file
+
+
+def test_a_column_is_checked_when_a_model_comes_to_use_it(tmp_path):
+    study = STUDY.replace("d.csv}", "d.csv, steps: [{keep: [mpg, hp, wt, cyl, am]}]}")
+    build(lay_out(tmp_path, study, d=cars().assign(am=["refused", *cars().am[1:]])))
+    assert "'refused'" in refusal(build, lay_out(tmp_path, study.replace("C(cyl)]", "C(cyl), am]")))

@@ -76,7 +76,7 @@ def _excess(first: Fit, count: int, u: Array, v: Array) -> Callable[[Array], Arr
         variance = sum(
             w[..., None] * m for w, m in ((cos**2, aa), (cos * sin, both - aa - bb), (sin**2, bb))
         )
-        solved = np.linalg.solve(variance, values[..., None])[..., 0]
+        solved = (np.linalg.pinv(variance, hermitian=True) @ values[..., None])[..., 0]
         return np.asarray((values * solved).sum(axis=1) - critical)
 
     return excess

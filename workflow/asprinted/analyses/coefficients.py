@@ -3,9 +3,13 @@
 import math
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from asprinted.analyses import binary_models, detectable, lower_terms, reading
+from asprinted.analyses.few_clusters import few_clusters
 from asprinted.analyses.fitted import Fitted
 from asprinted.errors import UserError
+from asprinted.estimators.design import matrix
 from asprinted.estimators.fit import Fit
 from asprinted.records import Finding, ModelResult, Statistics
 from asprinted.study.estimators.likelihood import RATIOS
@@ -19,13 +23,14 @@ UNASKED: dict[str, tuple[str, Callable[[Fitted], Finding | None]]] = {
     "detectable": ("smallest detectable effect", detectable.detectable),
     "lower_terms": ("check of the interactions", lower_terms.missing_lower_terms),
     "binary_models": ("comparison of linear, logit and probit", binary_models.unasked),
+    "few_clusters": ("check for few clusters", few_clusters),
 }
 
 
 def model_result(fit: Fit) -> ModelResult:
     model, (headline, *others) = Fitted(fit), fit.spec.se
     inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
-    statistics = fit.statistics | _under_headline(model.inference)
+    statistics = fit.statistics | _of_outcome(fit) | under_headline(model.inference)
     findings, failures = _unasked(model)
     notes = [*fit.notes, *(note for found in inferences.values() for note in found.notes)]
     if collinear := [term for term in fit.omitted if term not in fit.separating]:
@@ -78,13 +83,27 @@ def _coefficients(inference: Inference) -> Iterator[tuple[str, Statistics]]:
         yield term, row
 
 
-def _under_headline(inference: Inference) -> Statistics:
+def _of_outcome(fit: Fit) -> Statistics:
+    if "outcome_mean" not in fit.statistics:
+        return {}
+    sample, values = fit.sample, fit.problem.values(fit.problem.outcome)
+    if sample.origin and fit.spec.estimator.type in ("random_effects", "fama_macbeth"):
+        sample = sample.origin
+        values = matrix([fit.problem.outcome], sample)[:, 0]
+    squares = sample.mean((values - sample.mean(values)) ** 2)
+    return {"outcome_sd": math.sqrt(squares * sample.nobs / (sample.nobs - 1))}
+
+
+def under_headline(inference: Inference) -> Statistics:
     """The F that every slope is zero, and the number of clusters."""
     fit, found = inference.fit, {}
     slopes = [column.name for column in fit.columns if column.factors and column.name in fit.terms]
     if slopes and fit.family != "ml":
-        test = inference.jointly_zero(slopes)
+        places = [fit.index(term) for term in slopes]
+        test = inference.large_sample_wald(fit.coef[places], np.eye(len(fit.terms))[places])
         found["f"] = test["statistic"] / (test["df"] if math.isinf(inference.df) else 1)
     if inference.clusters:
         found["clusters"] = min(inference.clusters)
+    if len(inference.clusters) > 1:
+        found |= {f"clusters_{way}": count for way, count in enumerate(inference.clusters, 1)}
     return found

@@ -26,8 +26,8 @@ def few_clusters(model: Fitted) -> Finding | None:
         (c for c in fit.columns if c.factors and c.name in fit.terms),
         key=lambda c: (c.term != model.spec.treatment, c not in fit.problem.endogenous),
     )
-    ways = _ways(model)
-    if not ways or not slopes:
+    ways = model.clusters if se.type in ("cluster", "bootstrap", "robust") else ()
+    if not ways or not slopes or model.spec.estimator.type in ("between", "fama_macbeth"):
         return None
     by = min(ways, key=lambda name: model.sample.groups(name).count)
     groups, term = model.sample.groups(by), slopes[0].name
@@ -67,15 +67,6 @@ def few_clusters(model: Fitted) -> Finding | None:
         tables=(NumberTable(rows=rows, columns=ESTIMATES),),
         notes=tuple(notes),
     )
-
-
-def _ways(model: Fitted) -> list[str]:
-    """The columns that the headline error clusters on, unless it is a few-cluster method itself."""
-    se, spec = model.spec.se[0], model.spec
-    if se.type == "robust" and model.fit.rule.robust == "first_effect":
-        keys = spec.formula.effects[0].groups if spec.formula.effects else (spec.panel.unit,)
-        return [getattr(keys[0], "name", str(keys[0]))] if len(keys) == 1 else []
-    return list(getattr(se, "by", ())) if se.type in ("cluster", "bootstrap") else []
 
 
 def _reasons(model: Fitted, groups: Groups, column: Column) -> list[str]:

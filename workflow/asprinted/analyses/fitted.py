@@ -20,10 +20,10 @@ from asprinted.language.formula import Term
 from asprinted.language.tree import variables
 from asprinted.records import INFERENCE, Statistics
 from asprinted.study.estimators.linear import LeastSquares
-from asprinted.study.standard_errors import Conley, Hac, Survey
+from asprinted.study.standard_errors import Conley, Hac, StandardError, Survey
 from asprinted.variance.independent import full_leverage
 from asprinted.variance.inference import Inference
-from asprinted.variance.kinds import infer
+from asprinted.variance.kinds import infer, is_separable
 
 OLS = LeastSquares(type="ols")
 
@@ -164,10 +164,21 @@ class Fitted:
                 return Fitted(estimate(replace(problem, shared=lambda: factor)))
         return self.refit([spec])[0]
 
+    def under(self, se: StandardError) -> "Fitted":
+        """The same fit with another standard error as its headline."""
+        problem, panel = self.fit.problem, self.spec.panel
+        spec = replace(self.spec, se=(se.in_panel(panel.unit, panel.time),))
+        return Fitted(
+            replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.factor))
+        )
+
     def row(self, term: str) -> Statistics:
         """Inference for one coefficient."""
-        found = infer(self.fit, self.spec.se[0], only=term).coefficients()
         self.fit.index(term)
+        se = self.spec.se[0]
+        shared = "inference" in vars(self) or not is_separable(se)
+        inference = replace(self.inference, only=term) if shared else infer(self.fit, se, term)
+        found = inference.coefficients()
         return {name: found[term][name] for name in INFERENCE}
 
     def refit(self, specs: Sequence[Spec]) -> list["Fitted"]:

@@ -12,6 +12,8 @@ from asprinted.study.analyses import Analysis
 
 
 def _run(model: Fitted, analysis: Analysis) -> Finding:
+    if analysis.se is not None:
+        model = model.under(analysis.se)
     module = importlib.import_module(f"asprinted.analyses.{analysis.type}")
     finding: Finding = module.run(model, analysis)
     return finding
@@ -22,7 +24,9 @@ def analyse(model: Fitted, analysis: Analysis) -> Finding:
         return _run(model, analysis)
     except UserError as error:
         cause = f"in the analysis '{analysis.label}', {error.cause}"
-        raise UserError(cause, error.advice, about=error.about or analysis.label) from None
+        raise UserError(
+            cause, error.advice, about=error.about or analysis.label, cells=error.cells
+        ) from None
 
 
 def run_analyses(fit: Fit, analyses: Sequence[Analysis], audit: bool = False) -> Findings:

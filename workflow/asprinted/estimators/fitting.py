@@ -5,6 +5,8 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
 
+import numpy as np
+
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.estimators.factor import Factor
@@ -37,14 +39,25 @@ def fit_all(
     """
     pools: dict[Hashable, dict[int, Spec]] = {}
     for index, spec in enumerate(specs):
-        pools.setdefault((spec.subset, spec.weights, spec.panel), {})[index] = spec
+        among = tuple(name for name, _ in spec.among)
+        pools.setdefault((spec.subset, spec.weights, spec.panel, among), {})[index] = spec
     for pool in pools.values():
         try:
-            rows = eligible(data, next(iter(pool.values())), within)
+            first = next(iter(pool.values()))
+            rows = eligible(data, first, within)
+            rows = _among_others(rows, first) if within is None else rows
         except UserError as error:
             yield from ((index, error) for index in pool)
         else:
             yield from _fit_pool(rows, pool)
+
+
+def _among_others(rows: Sample, spec: Spec) -> Sample:
+    for name, other in spec.among:
+        theirs = fit_one(rows.data, replace(other, among=())).sample
+        inside = np.isin(rows.rows, (theirs.origin or theirs).rows, kind="table")
+        rows = rows.keep(inside, f"Keep the sample of the model {name}")
+    return rows
 
 
 def _fit_pool(rows: Sample, pool: dict[int, Spec]) -> Iterator[tuple[int, Fit | UserError]]:
@@ -55,7 +68,7 @@ def _fit_pool(rows: Sample, pool: dict[int, Spec]) -> Iterator[tuple[int, Fit | 
             key = (
                 frozenset(filter(rows.has_gaps, spec.needs)),
                 spec.formula.effects,
-                spec.convention,
+                spec.rules.drops_singletons,
             )
             alike.setdefault(key, {})[index] = spec
         except UserError as error:

@@ -1,6 +1,7 @@
 """A specification: all that decides a fit, parsed and with the study's defaults filled in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from asprinted.conventions import CONVENTIONS, Convention, ConventionName
 from asprinted.language.expressions import parse_expression
@@ -10,6 +11,7 @@ from asprinted.study.estimators import Estimator
 from asprinted.study.estimators.linear import PanelEstimator
 from asprinted.study.models import Model, Panel, Weights
 from asprinted.study.standard_errors import StandardError
+from asprinted.study.study import Study
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,16 @@ class Spec:
     level: float
     seed: int
     also: tuple[Node, ...] = ()
+    singletons: Literal["keep", "drop"] | None = None
+    # Other models, by name, whose samples this one must lie within.
+    among: tuple[tuple[str, "Spec"], ...] = ()
+
+    @classmethod
+    def in_study(cls, study: Study, name: str) -> "Spec":
+        """The samples that `sample` names are those models' own, before their own `sample`."""
+        model, settings = study.models[name], (study.level, study.seed)
+        among = ((other, cls.of(study.models[other], *settings)) for other in model.sample)
+        return replace(cls.of(model, *settings), among=tuple(among))
 
     @classmethod
     def of(cls, model: Model, level: float = 0.95, seed: int = 0) -> "Spec":
@@ -42,11 +54,15 @@ class Spec:
             treatment=formula.term_of(model.treatment) if model.treatment else None,
             level=level,
             seed=seed,
+            singletons=model.singletons,
         )
 
     @property
     def rules(self) -> Convention:
-        return CONVENTIONS[self.convention]
+        usual = CONVENTIONS[self.convention]
+        return (
+            replace(usual, drops_singletons=self.singletons == "drop") if self.singletons else usual
+        )
 
     @property
     def needs(self) -> list[Node]:

@@ -1,5 +1,6 @@
 """The parser of formulas, and the algebra of their terms."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -172,12 +173,37 @@ def _primary(tokens: Tokens) -> list[Term]:
         return terms
     if tokens.next[:2] == ("word", "C") and tokens.symbol(1) == "(":
         return [Term((_category(tokens),))]
+    if shifted := _lags(tokens):
+        return shifted
     node = within_limits(atom(tokens))
     if node in (Number(0.0), Number(1.0)):
         return [ONE if node == Number(1.0) else ZERO]
     if isinstance(node, Number | Text):
         raise UserError(f"{node} is not a term", "Use I(2 * x), or `backticks` for a column.")
     return [Term((Part(node),))]
+
+
+def _lags(tokens: Tokens) -> list[Term]:
+    """`lag(x, 1:3)` is a term for each lag, and lag 0 is x. Anything else is left unread."""
+    start, name = tokens.index, tokens.next.text
+    if name in ("lag", "lead") and tokens.symbol(1) == "(":
+        tokens.index += 2
+        subject = within_limits(expression(tokens))
+        if tokens.take(",") and tokens.symbol(1) == ":":
+            first, _, last = tokens.pop().text, tokens.pop(), tokens.pop().text
+            if not (
+                re.fullmatch(r"[0-9]{1,3}:[0-9]{1,3}", f"{first}:{last}")
+                and int(first) <= int(last)
+            ):
+                raise UserError(f"{first}:{last} is not a range of lags", f"Write {name}(x, 1:4).")
+            tokens.expect(")")
+            steps = range(int(first), int(last) + 1)
+            return [
+                Term((Part(Call(name, (subject, Number(1.0 * k))) if k else subject),))
+                for k in steps
+            ]
+    tokens.index = start
+    return []
 
 
 def _category(tokens: Tokens) -> Part:

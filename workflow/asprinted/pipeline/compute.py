@@ -2,8 +2,10 @@
 
 import warnings
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import feather
 
@@ -12,7 +14,7 @@ from asprinted.analyses.curve_test import run_curve_test
 from asprinted.analyses.family import run_family
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.grid import run_grid
-from asprinted.analyses.run import run_analyses
+from asprinted.analyses.run import analyse, run_analyses
 from asprinted.analyses.summary import summarise_data
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
@@ -20,10 +22,13 @@ from asprinted.errors import UserError
 from asprinted.estimators.fitting import fit_one
 from asprinted.estimators.spec import Spec
 from asprinted.pipeline.files import replacing, write
-from asprinted.pipeline.tasks import SHARD, Task, Work
+from asprinted.pipeline.tasks import DRAWING, Task, Work, shard_size
 from asprinted.records import DataFacts, DataSummary, Findings, GridResult, ModelResult
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
+from asprinted.study.standard_errors import Independent
+from asprinted.variance.draws import Division, divided
+from asprinted.variance.kinds import infer
 
 SECTIONS = {"grid": ("grids", "grid"), "joint": ("grids", "grid"), "family": ("families", "family")}
 CHANGED = UserError("a data file changed during the run", "Run the same command again.")
@@ -39,14 +44,44 @@ def compute(work: Work, tasks: Iterable[Task]) -> None:
             continue
         if name not in loaded:
             loaded = {name: builder.built.get(name) or stored_data(work, name)}
+        if task.kind in DRAWING:
+            _draw_part(work, task, loaded[name])
+            continue
         # A library's warning would be lost in a batch run, so each becomes a note.
-        with warnings.catch_warnings(record=True) as caught:
+        with warnings.catch_warnings(record=True) as caught, divided(_drawn(work, task)):
             warnings.simplefilter("always")
             warnings.simplefilter("ignore", DeprecationWarning)
             result = _result(work, task, loaded[name])
         notes = dict.fromkeys(f"A library warned: {warning.message}" for warning in caught)
         noted = result.model_copy(update={"notes": (*result.notes, *notes)})
         write(work.product(task), noted.model_dump_json())
+
+
+def _draw_part(work: Work, task: Task, data: Dataset) -> None:
+    """Only the draws are kept. A mistake in the model is left for its own task to report."""
+    model, division = work.study.models[task.name], Division(task.part, task.parts)
+    with suppress(UserError):
+        fitted = Fitted(fit_one(data, Spec.in_study(work.study, task.name)))
+        with divided(division):
+            for se in fitted.spec.se if task.kind == "draws" else ():
+                if hasattr(se, "reps"):
+                    infer(fitted.fit, se).coefficients()
+            for analysis in model.analyses if task.kind == "shuffles" else ():
+                if analysis.type == "permutation":
+                    analyse(fitted.under(Independent(type="hc0")), analysis)
+    with replacing(work.product(task)) as scratch, scratch.open("wb") as file:
+        np.savez(file, allow_pickle=False, **division.made)
+
+
+def _drawn(work: Work, task: Task) -> Division | None:
+    """The draws that other jobs have made for the task's model."""
+    kinds = DRAWING.values() if task.kind in DRAWING.values() else ()
+    keys = [work.key(Task(kind, task.name)) for kind in kinds]
+    known = {}
+    for path in (path for key in keys for path in (work.folder / "store").glob(f"{key}.*.npz")):
+        with np.load(path) as blocks:
+            known.update(blocks)
+    return Division(known=known) if known else None
 
 
 def _result(
@@ -60,10 +95,12 @@ def _result(
     try:
         if task.kind == "family":
             return _family(work, task, data)
-        spec = Spec.of(model, study.level, study.seed)
+        spec = Spec.in_study(study, work.model_of(task))
         if task.kind == "grid":
-            start = task.part * SHARD
-            return run_grid(data, spec, study.grids[task.name], start, start + SHARD)
+            size = shard_size(study, task.name)
+            return run_grid(
+                data, spec, study.grids[task.name], task.part * size, (task.part + 1) * size
+            )
         fit = fit_one(data, spec)
         if task.kind == "joint":
             return _joint_test(Fitted(fit), study.grids[task.name])
@@ -90,11 +127,11 @@ def _family(work: Work, task: Task, data: Dataset) -> Findings:
     study, first = work.study, work.dataset_of(task)
     models = {name: study.models[name] for name in study.members(task.name)}
 
-    def fitted(model: Model) -> Fitted:
+    def fitted(name: str, model: Model) -> Fitted:
         own = data if model.data == first else stored_data(work, model.data)
-        return Fitted(fit_one(own, Spec.of(model, study.level, study.seed)))
+        return Fitted(fit_one(own, Spec.in_study(study, name)))
 
-    members = ((name, fitted(model)) for name, model in models.items())
+    members = ((name, fitted(name, model)) for name, model in models.items())
     shared = all(model.data == first for model in models.values())
     return Findings(found={"family": run_family(members, study.families[task.name], shared)})
 

@@ -4,14 +4,12 @@ from collections.abc import Callable
 
 from asprinted.analyses.indicators import grid_findings
 from asprinted.numbers import numbers_to_csv, to_csv
+from asprinted.pipeline.compare import verdicts_of
 from asprinted.pipeline.files import write
 from asprinted.pipeline.gather import GRID_FINDINGS, VERDICTS, gather_grids, gather_numbers, stored
 from asprinted.pipeline.jobs import Job
-from asprinted.pipeline.tasks import COMPUTING, Work
+from asprinted.pipeline.tasks import COMPUTING, DRAWING, Work
 from asprinted.records import GridFindings, GridRow, ModelResult
-from asprinted.verdicts.entries import entries
-from asprinted.verdicts.judge import judge
-from asprinted.verdicts.verdict import Verdicts
 
 
 def run_tasks(work: Work, job: Job) -> None:
@@ -36,9 +34,7 @@ def collect(work: Work, job: Job) -> None:
 
 
 def compare(work: Work, job: Job) -> None:
-    numbers = gather_numbers(work)
-    printed = entries(work.project, work.study, numbers)
-    verdicts = Verdicts(items=tuple(judge(printed, numbers, work.study.level)))
+    verdicts = verdicts_of(work)
     write(work.folder / VERDICTS, verdicts.model_dump_json())
     write(work.project.root / job.outputs[0], verdicts.to_csv())
 
@@ -56,7 +52,7 @@ def pdf(work: Work, job: Job) -> None:
 
 
 STAGES: dict[str, Callable[[Work, Job], None]] = {
-    **dict.fromkeys(["load", *COMPUTING], run_tasks),
+    **dict.fromkeys(["load", *DRAWING, *COMPUTING], run_tasks),
     "collect": collect,
     "compare": compare,
     "html": html,

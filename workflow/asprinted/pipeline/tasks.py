@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple, TypeAlias
 from pydantic import BaseModel
 
 import asprinted
+from asprinted.data.usage import Usage
 from asprinted.errors import UserError
 from asprinted.language.tree import PLAIN_NAME, variables
 from asprinted.pipeline.files import WORK, checksum, digest
@@ -18,7 +19,11 @@ from asprinted.study.project import Project
 from asprinted.study.source import words
 from asprinted.study.study import Study
 
-Kind: TypeAlias = Literal["load", "summary", "fit", "diagnose", "grid", "joint", "family"]
+Kind: TypeAlias = Literal[
+    "load", "summary", "fit", "diagnose", "grid", "joint", "family", "draws", "shuffles"
+]
+# Parts of the resampling of a fit, and of an analysis, where that is worth jobs of its own.
+DRAWING: dict[Kind, Kind] = {"draws": "fit", "shuffles": "diagnose"}
 COMPUTING: tuple[Kind, ...] = ("fit", "diagnose", "grid", "joint", "family")
 LIBRARIES = (
     "numpy",
@@ -30,15 +35,16 @@ LIBRARIES = (
     "matplotlib",
     "weasyprint",
 )
-SHARD = 2**14
+SHARD, SLOW_SHARD = 2**13, 2**6
 
 
 class Task(NamedTuple):
-    """`name` is a data set's, model's, grid's or family's. A large grid is in several `part`s."""
+    """`name` is a data set's, model's, grid's or family's. Heavy work is in several parts."""
 
     kind: Kind
     name: str
     part: int = 0
+    parts: int = 1
 
 
 @cache
@@ -95,7 +101,9 @@ class Work:
                     for n, (own, audit) in asked.items()
                     if own or (own is None and audit)
                 ]
-        parts = {name: -(-grid.size // SHARD) for name, grid in grids.items()}
+        parts = {
+            name: -(-grid.size // shard_size(self.study, name)) for name, grid in grids.items()
+        }
         return [Task(kind, name, part) for name in grids for part in range(parts[name])]
 
     def dataset_of(self, task: Task) -> str:
@@ -115,7 +123,9 @@ class Work:
 
     @property
     def printed_files(self) -> list[str]:
-        return [entry.file for entry in self.study.published if entry.file]
+        study = self.study
+        files = [*(e.file for e in study.published), *(t.published for t in study.tables.values())]
+        return list(filter(None, [*files, study.baseline]))
 
     def checksum(self, file: str) -> str:
         try:
@@ -140,6 +150,11 @@ class Work:
         )
         return frozenset([*map(str, texts), *names])
 
+    @cached_property
+    def _columns_key(self) -> str:
+        """A column is checked only once it is used, so being read is not the whole of it."""
+        return digest(sorted(self.mentioned), Usage(self.study).key)
+
     def variables(self, dataset: str) -> list[str]:
         """Those in the formulas of the data set's models, apart from absorbed effects."""
         formulas = (m.parsed for m in self.study.models.values() if m.data == dataset)
@@ -162,10 +177,12 @@ class Work:
 
     def key(self, task: Task) -> str:
         study, own = self.study, list[object]()
+        if task.kind in DRAWING:
+            return f"{self.key(Task(DRAWING[task.kind], task.name))}.{task.part}of{task.parts}"
         if task.kind == "load":
-            own = [sorted(self.mentioned)]
+            own = [self._columns_key]
         elif task.kind == "summary":
-            own = [self.variables(task.name)]
+            own = [self._columns_key, self.variables(task.name)]
         elif task.kind == "family":
             fits = [(name, self.key(Task("fit", name))) for name in study.members(task.name)]
             own = [_dump(study.families[task.name]), fits]
@@ -175,6 +192,7 @@ class Work:
                 study.level,
                 study.seed,
                 _dump(model, () if task.kind == "diagnose" else ("analyses", "audit")),
+                [_dump(study.models[other], ("analyses", "audit")) for other in model.sample],
             ]
             if task.kind in ("grid", "joint"):
                 apart = ("joint_test", "reps") if task.kind == "grid" else ()
@@ -182,9 +200,16 @@ class Work:
         return digest(task.kind, self._data_keys[self.dataset_of(task)], own)
 
     def product(self, task: Task) -> Path:
-        return (
-            self.folder / "store" / f"{self.key(task)}.{'arrow' if task.kind == 'load' else 'json'}"
-        )
+        suffix = "arrow" if task.kind == "load" else "npz" if task.kind in DRAWING else "json"
+        return self.folder / "store" / f"{self.key(task)}.{suffix}"
+
+
+def shard_size(study: Study, name: str) -> int:
+    """Specifications to a part. It follows from the study alone, as a part shares its factors."""
+    grid, model = study.grids[name], study.models[study.grids[name].like]
+    refitted = any(keys.type != "ols" for keys in grid.vary.estimator or [model.estimator])
+    drawn = any(hasattr(se, "reps") for se in grid.vary.se or model.se)
+    return SLOW_SHARD if refitted else 16 * SLOW_SHARD if drawn else SHARD
 
 
 def _dump(keys: BaseModel, without: tuple[str, ...] = ()) -> str:

@@ -12,12 +12,13 @@ from asprinted.report.results import Results
 from asprinted.report.robustness import grid_blocks
 from asprinted.wording import MINUS, figure, in_words
 
+MOST_MOVED = 200
 MODELS_PER_TABLE = 5
 
 
 def sections(results: Results) -> list[Section]:
     found = {
-        "Tables": [*_tables(results), *_mismatches(results)],
+        "Tables": [*_tables(results), *_mismatches(results), *_moved(results)],
         "Effects": [*forest_blocks(results), *finding_blocks(results, "effects")],
         "Robustness": [*grid_blocks(results), *finding_blocks(results, "robustness")],
         "Diagnostics": [*finding_blocks(results, "diagnostics"), *_analysis_notes(results)],
@@ -54,6 +55,30 @@ def _mismatches(results: Results) -> Iterator[Block]:
     if rows:
         head = [Cell(), Cell("Printed"), Cell("Ours"), Cell("Why")]
         yield Table([head], [rows], "Other printed numbers that do not match", prose=True)
+
+
+def _moved(results: Results) -> Iterator[Block]:
+    moved, file = results.verdicts.moved, results.study.baseline
+    rows = [
+        [
+            Cell(str(item.address)),
+            Cell(figure(item.before, 8), True),
+            Cell(figure(item.now, 8), True),
+        ]
+        for item in moved[:MOST_MOVED]
+    ]
+    if rows:
+        rest = f"{len(moved) - len(rows):,} more have moved; `check` lists them all." * (
+            len(moved) > len(rows)
+        )
+        yield Table(
+            [[Cell(), Cell("Baseline"), Cell("Now")]],
+            [rows],
+            f"Numbers that have moved since {file}",
+            rest,
+        )
+    elif file:
+        yield Notes((f"No number has moved since {file}.",))
 
 
 def _analysis_notes(results: Results) -> Iterator[Block]:

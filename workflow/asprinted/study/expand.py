@@ -150,7 +150,7 @@ def _bindings(loop: Tree, name: Word) -> list[dict[str, Tree]]:
     """A mapping is crossed; a list of mappings gives paired values."""
     found: list[dict[str, Tree]] = []
     for axes in _items(loop) or [{}]:
-        values = [_items(items) for items in axes.values()] if isinstance(axes, dict) else [[]]
+        values = [_ranged(items) for items in axes.values()] if isinstance(axes, dict) else [[]]
         if not all(items and all(isinstance(item, Word) for item in items) for items in values):
             advice = "Write for: {y: [a, b]}, or for: [{y: a, x: c}, {y: b, x: d}] to pair them."
             raise UserError("`for` takes variables with their values", advice, line=name.line)
@@ -159,6 +159,20 @@ def _bindings(loop: Tree, name: Word) -> list[dict[str, Tree]]:
             raise UserError(cause, "Use a grid for so many.", line=name.line)
         found += [dict(zip(axes, row, strict=True)) for row in itertools.product(*values)]
     return found
+
+
+def _ranged(items: Tree) -> list[Tree]:
+    """`1..4` stands for 1, 2, 3 and 4."""
+    ends = (
+        re.fullmatch(r"(-?[0-9]{1,4})\.\.(-?[0-9]{1,4})", items)
+        if isinstance(items, Word)
+        else None
+    )
+    return (
+        [Word(str(n), items.line) for n in range(int(ends[1]), int(ends[2]) + 1)]
+        if ends
+        else _items(items)
+    )
 
 
 def _bind(word: Word, binding: dict[str, Tree], allowance: Allowance) -> Word:

@@ -1,5 +1,6 @@
 """From the text of a study file to a checked `Study`."""
 
+import fnmatch
 from graphlib import CycleError, TopologicalSorter
 
 from asprinted.errors import UserError, listing, unknown
@@ -36,7 +37,21 @@ def _with_defaults(tree: Tree) -> Tree:
             raise UserError(f"the model '{name}' names no data set", advice, line=name.line)
         model["data"] = model.get("data") or next(iter(datasets), None)
         model["convention"] = model.get("convention") or tree.get("convention")
+    tables = tree.get("tables")
+    for keys in [*tree["models"].values(), *(tables.values() if isinstance(tables, dict) else ())]:
+        for key in ("models", "sample") if isinstance(keys, dict) else ():
+            if keys.get(key):
+                keys[key] = matching(keys[key], tree["models"])
     return tree
+
+
+def matching(names: Tree, models: Tree) -> Tree:
+    """A pattern such as t2_* stands for the models that it fits, in the study's order."""
+    found = []
+    for name in names if isinstance(names, list) else [names]:
+        fits = fnmatch.filter(models, name) if isinstance(name, str) and name not in models else []
+        found += fits or [name]
+    return found
 
 
 def _check_references(study: Study) -> None:
@@ -62,6 +77,13 @@ def _check_references(study: Study) -> None:
             raise study.origin.blame(UserError(cause, "Put their steps in one."), "data", name)
     for name, model in study.models.items():
         need("data set", model.data, study.data, "models", name, "data")
+        for other in model.sample:
+            need("model", other, study.models, "models", name, "sample")
+            if study.models[other].data != model.data:
+                error = UserError(
+                    f"'{other}' is fitted on another data set", "Use `subset` instead."
+                )
+                raise study.origin.blame(error, "models", name, "sample")
     for name, grid in study.grids.items():
         need("model", grid.like, study.models, "grids", name, "like")
         if not study.models[grid.like].treatment:

@@ -65,6 +65,8 @@ class Model(Keys):
     estimator: Estimator = LeastSquares(type="ols")
     analyses: Many[Analysis] = ()
     audit: bool = False
+    singletons: Literal["keep", "drop"] | None = None
+    sample: Many[str] = ()
 
     @property
     def parsed(self) -> Formula:

@@ -16,6 +16,7 @@ from asprinted.study.source import Source, read_yaml
 from asprinted.study.study import Study
 from asprinted.study.validation import validated
 
+ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CONFIG = "config/config.yaml"
 
 
@@ -31,7 +32,9 @@ def decode(content: bytes, file: str, encoding: str | None = None) -> str:
             return content.decode(encoding)
         except UnicodeError:
             raise UserError(f"this is not {encoding}", "Check `encoding`.", file=file) from None
-    best = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # The first that fits is taken: the detector's own ranking reads a UTF-8 minus as cp1252.
+    fits = from_bytes(content, cp_isolation=ENCODINGS, threshold=100.0, preemptive_behaviour=False)
+    best = min(fits, key=lambda fit: ENCODINGS.index(fit.encoding), default=None)
     if best is None:
         raise UserError("this is not text", "Save it as UTF-8, or name its `encoding`.", file=file)
     return str(best)

@@ -30,6 +30,7 @@ class Study(Keys):
     tables: dict[FileName, Table] = Field(default_factory=dict)
     families: dict[str, Family] = Field(default_factory=dict)
     published: Many[Published] = ()
+    baseline: str | None = None
 
     _origin: Source = PrivateAttr()
 

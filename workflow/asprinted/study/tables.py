@@ -9,3 +9,4 @@ class Table(Keys):
     models: Some[str]
     title: str | None = None
     ratios: bool = False
+    published: str | None = None

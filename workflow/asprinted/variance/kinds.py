@@ -31,14 +31,18 @@ KINDS: dict[str, Callable[[Fit, Any], Inference]] = {
 }
 
 
+def is_separable(se: StandardError) -> bool:
+    """Whether one coefficient's variance can be had without the others'."""
+    return isinstance(se, Independent) or (isinstance(se, Cluster) and len(se.by) == 1)
+
+
 def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
     """With `only`, the result may cover that term alone, where that saves work."""
-    separable = isinstance(se, Independent) or (isinstance(se, Cluster) and len(se.by) == 1)
     if only is None:
         return KINDS[se.type](fit, se)
     fit.index(only)
     return (
         KINDS[se.type](fit.only(only), se)
-        if separable
+        if is_separable(se)
         else replace(KINDS[se.type](fit, se), only=only)
     )

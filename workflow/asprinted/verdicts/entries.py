@@ -2,16 +2,17 @@
 
 import csv
 import io
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers
 from asprinted.study.project import Project, decode
+from asprinted.study.published import Published
 from asprinted.study.study import Study
+from asprinted.verdicts.directory import Directory
+from asprinted.verdicts.laid_out import read_table
 from asprinted.verdicts.printed import Printed, parse_printed
-
-KINDS = ("model", "analysis", "standard error", "term", "statistic")
 
 
 @dataclass(frozen=True)
@@ -22,68 +23,68 @@ class Entry:
     accept: str = ""
 
 
-class Directory:
-    """Finds addresses as people type them, and says which part of a wrong one is wrong."""
-
-    def __init__(self, numbers: Numbers) -> None:
-        self.children: dict[tuple[str, ...], dict[str, str]] = {}
-        for address in numbers:
-            for depth, name in enumerate(address):
-                self.children.setdefault(address[:depth], {})[name] = name
-
-    def find(self, typed: Mapping[str, str | None]) -> Address:
-        """`analysis` defaults to coef with a term and to fit without, and `se` to the first."""
-        found: tuple[str, ...] = ()
-        for field, kind in zip(Address._fields, KINDS, strict=True):
-            known, name = self.children.get(found, {}), typed.get(field) or ""
-            if not name and field == "analysis":
-                name = "coef" if typed.get("term") else "fit"
-            elif not name and field in ("se", "term") and (field == "se" or len(known) == 1):
-                name = next(iter(known))
-            if name not in known:
-                alike = {_loosely(other): other for other in known}
-                if _loosely(name) not in alike:
-                    place = f" of {' / '.join(filter(None, found))}" if found else ""
-                    raise unknown(f"{kind}{place} called", name, filter(None, known))
-                name = alike[_loosely(name)]
-            found = (*found, name)
-        return Address(*found)
-
-
-def _loosely(name: str) -> str:
-    plain = "".join(name.split()).replace("`", "").replace("**", "^")
-    return ":".join(sorted(plain.split(":")))
-
-
-def entries(project: Project, study: Study, numbers: Numbers) -> list[Entry]:
+def entries(
+    project: Project, study: Study, numbers: Numbers, label: Callable[[str], str]
+) -> list[Entry]:
     directory, found = Directory(numbers), list[Entry]()
-    for index, item in enumerate(study.published):
-        try:
-            if item.file:
-                text = decode(project.existing(item.file).read_bytes(), item.file)
-                found += _from_file(text, item.file, directory, item.where or "", item.accept or "")
+
+    def text_of(file: str) -> str:
+        return decode(project.existing(file).read_bytes(), file)
+
+    place: tuple[str | int, ...] = ()
+    try:
+        for name, table in study.tables.items():
+            if table.published:
+                place = ("tables", name, "published")
+                cells = read_table(
+                    text_of(table.published), table.published, table.models, directory, label
+                )
+                found += [Entry(at, printed, f"{name}, {column}") for column, at, printed in cells]
+        pasted = len(found)
+        for index, item in enumerate(study.published):
+            place = ("published", index)
+            found += _from_file(text_of(item.file), item, directory) if item.file else ()
             for statistic, typed in item.figures.items():
                 address = directory.find({**dict(item), "statistic": statistic})
                 found.append(
                     Entry(address, parse_printed(typed), item.where or "", item.accept or "")
                 )
-        except UserError as error:
-            raise study.origin.blame(error, "published", index) from None
-    return found
+    except UserError as error:
+        raise study.origin.blame(error, *place) from None
+    return _with_acceptances(found[:pasted], found[pasted:])
 
 
-def _from_file(
-    text: str, file: str, directory: Directory, where: str, accept: str
-) -> Iterator[Entry]:
-    reader = csv.DictReader(io.StringIO(text, newline=""), skipinitialspace=True)
+def _with_acceptances(pasted: list[Entry], listed: list[Entry]) -> list[Entry]:
+    """A pasted cell has no room for `accept`, so an entry that repeats the cell speaks for it."""
+
+    def key(entry: Entry) -> tuple[Address, float, float]:
+        return entry.address, entry.printed.value, entry.printed.unit
+
+    reasons, cells = {key(e): e.accept for e in listed if e.accept}, set(map(key, pasted))
+    accepted = [replace(entry, accept=reasons.get(key(entry), "")) for entry in pasted]
+    return accepted + [entry for entry in listed if not (entry.accept and key(entry) in cells)]
+
+
+def _from_file(text: str, item: Published, directory: Directory) -> Iterator[Entry]:
+    separator = max(",;\t", key=text.partition("\n")[0].count)
+    reader = csv.DictReader(
+        io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
+    )
+    reader.fieldnames = [name.strip().lower() for name in reader.fieldnames or ()]
     for row in reader:
         try:
             if None in row or not {"model", "statistic", "printed"} <= row.keys():
                 advice = "Give the columns model, term, statistic and printed; quote a 1,234."
                 raise UserError("this row does not fit the header", advice)
-            if any(row.values()):
-                printed = parse_printed(row["printed"] or "")
-                place, reason = row.get("where") or where, row.get("accept") or accept
-                yield Entry(directory.find(row), printed, place, reason)
+            if any((cells := {name: (cell or "").strip() for name, cell in row.items()}).values()):
+                where, accept = cells.get("where") or item.where, cells.get("accept") or item.accept
+                yield Entry(
+                    directory.find(cells),
+                    parse_printed(cells["printed"]),
+                    where or "",
+                    accept or "",
+                )
         except UserError as error:
-            raise UserError(error.cause, error.advice, file=file, line=reader.line_num) from None
+            raise UserError(
+                error.cause, error.advice, file=str(item.file), line=reader.line_num
+            ) from None

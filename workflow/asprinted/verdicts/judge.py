@@ -1,32 +1,117 @@
 """Each printed number judged against ours."""
 
+import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from asprinted.numbers import Numbers
+from asprinted.records import Count
+from asprinted.study.study import Study
 from asprinted.verdicts.entries import Entry
-from asprinted.verdicts.verdict import Verdict
+from asprinted.verdicts.simulation import simulation_margin
+from asprinted.verdicts.slips import TRUNCATION, slips, truncates
+from asprinted.verdicts.verdict import Explanation, Verdict
 from asprinted.wording import figure, percent
 
+Search = Callable[[Sequence[Entry], Sequence[Entry]], Mapping[Entry, Explanation]]
 
-def judge(entries: Sequence[Entry], numbers: Numbers, level: float) -> list[Verdict]:
+
+def judge(
+    study: Study,
+    entries: Sequence[Entry],
+    numbers: Numbers,
+    accounts: Mapping[str, Sequence[Count]],
+    search: Search,
+) -> list[Verdict]:
+    """`search` looks for causes by refitting, given the wrong and the right entries."""
+    matches = {
+        entry: why for entry in entries if (why := _match(study, entry, numbers)) is not None
+    }
+    reasons = _reasons(study, entries, matches, numbers, search)
     printed = {entry.address: entry.printed.value for entry in entries}
-    return [_verdict(entry, numbers, printed, level) for entry in entries]
+    found = []
+    for entry in entries:
+        at, ours, matched = entry.address, numbers[entry.address], entry in matches
+        changes = [] if matched else _changes(entry, numbers, printed, study.level)
+        if matched:
+            reason = matches[entry]
+        elif entry in reasons:
+            reason = reasons[entry] + f" It changes the {' and the '.join(changes)}." * bool(
+                changes
+            )
+        else:
+            counts = at.analysis == "fit" and at.statistic == "nobs"
+            reason = _gap(entry, ours, changes)
+            reason += (
+                _against_account(entry, accounts[at.model])
+                if counts and at.model in accounts
+                else ""
+            )
+        found.append(
+            Verdict(
+                address=at,
+                where=entry.where,
+                printed=entry.printed.text,
+                value=ours,
+                verdict="match" if matched else "explained" if entry in reasons else "differs",
+                reason=reason,
+                accept="" if matched else entry.accept,
+                material=bool(changes),
+            )
+        )
+    return found
 
 
-def _verdict(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> Verdict:
-    ours = numbers[entry.address]
-    matches = entry.printed.matches(ours)
-    changes = [] if matches else _changes(entry, numbers, printed, level)
-    return Verdict(
-        address=entry.address,
-        where=entry.where,
-        printed=entry.printed.text,
-        value=ours,
-        verdict="match" if matches else "differs",
-        reason="" if matches else _gap(entry, ours, changes),
-        accept="" if matches else entry.accept,
-        material=bool(changes),
+def _match(study: Study, entry: Entry, numbers: Numbers) -> str | None:
+    """None for a mismatch; otherwise what need be said of the match."""
+    ours, printed = numbers[entry.address], entry.printed
+    if printed.matches(ours):
+        return ""
+    margin = simulation_margin(study, numbers, entry.address)
+    if margin and printed.matches(min(max(printed.value, ours - margin), ours + margin)):
+        return f"Within the simulation error of the draws, ±{figure(margin, 2)}."
+    return None
+
+
+def _reasons(
+    study: Study,
+    entries: Sequence[Entry],
+    matches: Mapping[Entry, str],
+    numbers: Numbers,
+    search: Search,
+) -> dict[Entry, str]:
+    """A gross slip speaks for itself. Truncation and a refit may both fit: the wider one leads."""
+    wrong = sorted(
+        {e: 0 for e in entries if e not in matches}, key=lambda entry: entry.address.model
+    )
+    found: dict[Entry, str] = {}
+    for _, column in itertools.groupby(wrong, key=lambda entry: entry.address.model):
+        found |= slips(list(column), numbers)
+    cut = [entry for entry, reason in found.items() if reason == TRUNCATION]
+    open_ = [e for e in wrong if (e not in found or e in cut) and e.address.model in study.models]
+    for entry, refit in (search(open_, list(matches)) if open_ else {}).items():
+        if entry in cut and len(cut) > refit.cells:
+            found[entry] = f"{TRUNCATION} {refit.reason}"
+        else:
+            also = " Truncating ours gives this one too." * truncates(entry, numbers[entry.address])
+            found[entry] = refit.reason + also
+    return found
+
+
+def _against_account(entry: Entry, account: Sequence[Count]) -> str:
+    printed = entry.printed.value
+    for before, after in reversed(list(itertools.pairwise(account))):
+        if before.rows == printed != after.rows:
+            return f" The printed N is our count before this step: {after.event}."
+    losses = [
+        (before.rows - after.rows, after.event) for before, after in itertools.pairwise(account)
+    ]
+    for lost, event in losses:
+        if lost and account[-1].rows + lost == printed:
+            return f" The gap is the number of rows lost at this step: {event}."
+    steps = "; ".join(f"{event}, {-lost:+,}" for lost, event in losses if lost)
+    return f" Our account of N starts from {account[0].rows:,} rows" + (
+        f": {steps}." if steps else " and loses none."
     )
 
 

@@ -12,7 +12,7 @@ FORM = re.compile(
     r"(?P<digits>(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)"
     r"(?:[eE](?P<exponent>[-+\u2212]?[0-9]{1,3}))?\s*(?P<percent>%)?"
 )
-DECORATION = "*†‡()[]{} \t\u00a0"
+DECORATION = "*∗†‡()[]{} \t\u00a0"
 # Ours is computed in binary, so a value exactly halfway may fall a hair to either side.
 SLACK = 1e-9
 
@@ -26,6 +26,11 @@ class Printed:
     unit: float
     bound: str = ""
 
+    @property
+    def digits(self) -> int:
+        """How many are significant."""
+        return len(str(round(abs(self.value) / self.unit)).lstrip("0"))
+
     def matches(self, ours: float) -> bool:
         if self.bound:
             return ours < self.value if self.bound == "<" else ours > self.value
@@ -33,7 +38,7 @@ class Printed:
 
 
 def parse_printed(typed: str) -> Printed:
-    text = typed.replace("$-$", "-").strip(DECORATION)
+    text = typed.replace("$-$", "-").strip(DECORATION).rstrip("+")
     found = FORM.fullmatch(text) if len(text) < 60 else None
     if found is not None:
         exponent = int((found["exponent"] or "0").replace("\u2212", "-")) - 2 * bool(

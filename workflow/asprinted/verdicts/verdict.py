@@ -1,5 +1,6 @@
 """Verdicts, and what they come to for a study."""
 
+import math
 from collections import Counter
 from typing import Literal
 
@@ -35,8 +36,24 @@ class Verdict(Record):
         return f"{self.reason} Accepted: {self.accept}" if self.accept else self.reason
 
 
+class Explanation(Record):
+    """A cause found by refitting, and how many cells of the table it accounts for."""
+
+    reason: str
+    cells: int
+
+
+class Moved(Record):
+    address: Address
+    before: float
+    now: float
+
+
 class Verdicts(Record):
+    """`moved` are the numbers that differ from the study's baseline."""
+
     items: tuple[Verdict, ...]
+    moved: tuple[Moved, ...] = ()
 
     @property
     def counts(self) -> Counter[str]:
@@ -54,17 +71,25 @@ class Verdicts(Record):
         return "full, with minor issues" if minor else "partial"
 
     def in_brief(self) -> str:
+        moved = f"; {counted(len(self.moved), 'number')} moved since the baseline" * bool(
+            self.moved
+        )
         if not self.items:
-            return "no printed numbers to check"
+            return f"no printed numbers to check{moved}"
         counts, accepted = self.counts, sum(bool(item.accept) for item in self.items)
         parts = [f"{counts['match']} of {counted(len(self.items), 'printed number')} match"]
         parts += [f"{counts['explained']} explained"] * bool(counts["explained"])
         parts += [counted(counts["differs"], "differs", "differ")] * bool(counts["differs"])
-        return ", ".join(parts) + f" ({accepted} accepted)" * bool(accepted)
+        return ", ".join(parts) + f" ({accepted} accepted)" * bool(accepted) + moved
 
     def failures(self) -> list[str]:
-        """A line for each printed number that is neither matched nor accepted."""
-        return [
+        """A line for each printed number that is neither matched nor accepted, or moved."""
+        moved = [
+            f"{item.address}: was {item.before:.8g} in the baseline, and is "
+            + ("gone." if math.isnan(item.now) else f"now {item.now:.8g}.")
+            for item in self.moved
+        ]
+        return moved + [
             f"{item.address}{f' ({item.where})' if item.where else ''}: printed {item.printed},"
             f" ours {figure(item.value, 5)}. {item.reason}"
             for item in self.items

@@ -3,12 +3,14 @@
 from typing import ClassVar
 
 from asprinted.study.fields import Keys
+from asprinted.study.standard_errors import StandardError
 
 
 class AnalysisKeys(Keys):
     needs_treatment: ClassVar[bool] = False
     type: str
     name: str | None = None
+    se: StandardError | None = None
 
     @property
     def label(self) -> str:

@@ -1,0 +1,27 @@
+from asprinted.pipeline import jobs
+from asprinted.variance import bootstrap
+from support import build, firms, lay_out
+
+STUDY = """
+data:
+  d: {file: data/d.csv}
+models:
+  m:
+    formula: y ~ x + z
+    treatment: z
+    se: [{type: bootstrap, reps: 950}, {type: wild, by: firm, reps: 4500}]
+    analyses: {type: permutation, reps: 700}
+"""
+
+
+def test_draws_split_over_jobs_give_the_same_bytes_and_are_not_drawn_twice(tmp_path, monkeypatch):
+    whole, split = (lay_out(tmp_path / name, STUDY, d=firms()) for name in "ab")
+    build(whole)
+    drawn, counts = [], bootstrap._counts
+    monkeypatch.setattr(bootstrap, "_counts", lambda *a: drawn.append(a[2]) or counts(*a))
+    monkeypatch.setattr(jobs, "seconds", lambda work, task: 3.5 * jobs.JOB_SECONDS / task.parts)
+    build(split)
+    assert len(list(split.rglob("*.npz"))) == 6
+    assert sorted(block.start for block in drawn if len(block) > 3) == list(range(0, 950, 100))
+    numbers = "results/study/numbers.csv"
+    assert (whole / numbers).read_bytes() == (split / numbers).read_bytes()

@@ -1,0 +1,119 @@
+"""The papers' figures are made by statsmodels."""
+
+import numpy as np
+import pytest
+import statsmodels.formula.api as smf
+import yaml
+
+from support import build, cars, firms, lay_out, run_study
+
+FRAME = firms().assign(hit=lambda f: 1 * (f.y > 1), gappy=lambda f: f.z.where(f.index % 6 > 0))
+
+
+def column(theirs, digits=4):
+    return [
+        {
+            "model": "m",
+            "term": term,
+            "estimate": f"{b:.{digits}f}",
+            "std_error": f"{theirs.bse[term]:.{digits}f}",
+        }
+        for term, b in theirs.params.items()
+    ]
+
+
+def judged(published, frame=FRAME, **keys):
+    models = {"m": {"formula": "y ~ x + d", **keys}, "long": {"formula": "y ~ x + gappy"}}
+    study = {"data": {"d": {"file": "data/d.csv"}}, "models": models, "published": published}
+    return run_study(study, d=frame).verdicts.items
+
+
+def clustered(model, frame=FRAME):
+    return model.fit(cov_type="cluster", cov_kwds={"groups": frame.state})
+
+
+OLS = smf.ols("y ~ x + d", FRAME)
+CASES = {
+    "HC3": (OLS.fit(cov_type="HC3"), {}),
+    "clustering by state": (clustered(OLS), {}),
+    "no weights with clustering by state": (clustered(OLS), {"weights": {"sampling": "w"}}),
+    "the table's common sample": (smf.ols("y ~ x + d", FRAME.dropna()).fit(), {"se": "iid"}),
+    "a probit": (
+        smf.probit("hit ~ x", FRAME).fit(disp=0),
+        {"formula": "hit ~ x", "estimator": "logit", "se": "iid"},
+    ),
+}
+
+
+@pytest.mark.parametrize("words", CASES)
+def test_the_cause_is_named_and_its_lines_of_yaml_adopt_it(words):
+    theirs, keys = CASES[words]
+    wrong = [item for item in judged(column(theirs), **keys) if item.verdict != "match"]
+    assert len(wrong) >= 3
+    assert all(
+        item.verdict == "explained" and f"Using {words} gives" in item.reason for item in wrong
+    )
+    adopted = yaml.safe_load("\n".join(wrong[0].reason.split("`")[1::2]))
+    assert {item.verdict for item in judged(column(theirs), **keys | adopted)} == {"match"}
+
+
+def test_a_cause_that_breaks_a_matching_cell_is_no_excuse():
+    published = column(OLS.fit(cov_type="HC1"))
+    published[1] = column(clustered(OLS))[1]
+    assert [item.verdict for item in judged(published)].count("differs") == 1
+
+
+def test_random_errors_are_not_explained():
+    rng, published = np.random.default_rng(0), column(OLS.fit(cov_type="HC1"))
+    for entry in published:
+        entry["std_error"] = f"{float(entry['std_error']) * rng.uniform(1.05, 1.3):.4f}"
+    assert {item.verdict for item in judged(published)} == {"match", "differs"}
+
+
+# R prints -0.03177 (0.00903), t = -3.519 and p = 0.00145.
+@pytest.mark.parametrize(
+    ("figures", "said"),
+    [
+        ({"estimate": "-0.031"}, "truncated"),
+        ({"estimate": "0.0318"}, "minus sign was lost"),
+        ({"estimate": "-0.0032"}, "decimal point"),
+        ({"estimate": "-3.177", "std_error": "0.903"}, "units differ"),
+        ({"std_error": "3.52"}, "t statistic"),
+        ({"std_error": "0.0015"}, "p-value"),
+    ],
+)
+def test_slips(figures, said):
+    study = {
+        "data": {"d": {"file": "data/d.csv"}},
+        "models": {"m": {"formula": "mpg ~ hp + wt", "se": "iid"}},
+    }
+    items = run_study(
+        study | {"published": {"model": "m", "term": "hp", **figures}}, d=cars()
+    ).verdicts.items
+    assert all(item.verdict == "explained" and said in item.reason for item in items)
+
+
+def test_a_printed_n_is_set_against_the_account():
+    (item,) = judged({"model": "m", "nobs": len(FRAME)}, formula="y ~ log(x)")
+    assert "before this step: Drop where log(x) has no value" in item.reason
+
+
+def test_a_bootstrapped_figure_is_judged_within_its_simulation_error():
+    exact = FRAME.y.std(ddof=0) / len(FRAME) ** 0.5
+    published = [
+        {"model": "m", "term": "Intercept", "std_error": f"{exact * k:.6f}"} for k in (1, 1.15)
+    ]
+    near, far = judged(published, formula="y ~ 1", se="bootstrap")
+    assert (near.verdict, far.verdict) == ("match", "differs")
+    assert "simulation" in near.reason
+
+
+def test_the_baseline_lists_what_moved(tmp_path):
+    study = {"data": {"d": {"file": "data/d.csv"}}, "models": {"m": {"formula": "mpg ~ hp"}}}
+    build(lay_out(tmp_path, study, d=cars()))
+    (tmp_path / "results/study/numbers.csv").rename(tmp_path / "before.csv")
+    study["baseline"] = "before.csv"
+    assert not build(lay_out(tmp_path, study)).verdicts.failures()
+    study["models"]["m"]["convention"] = "statsmodels"
+    moved = {item.address.statistic for item in build(lay_out(tmp_path, study)).verdicts.moved}
+    assert moved == {"p_value", "conf_low", "conf_high", "df"}

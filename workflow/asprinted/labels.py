@@ -1,0 +1,36 @@
+"""The names under which terms are shown."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from asprinted.records import DataSummary
+
+
+class Labels:
+    """The study's own labels, and then those that its data files give to columns and values."""
+
+    def __init__(self, own: Mapping[str, str], datasets: Iterable[DataSummary]) -> None:
+        pairs = {pair for data in datasets for pair in data.facts.labels.items()}
+        uses = Counter(key for key, _ in pairs)
+        # One on which two data sets disagree is not used.
+        self.in_files = {key: label for key, label in pairs if uses[key] == 1}
+        of_columns = {key: label for key, label in self.in_files.items() if not key.endswith("]")}
+        self.whole = {"Intercept": "Constant", **of_columns, **own}
+
+    def __call__(self, term: str) -> str:
+        """A term's own label, or one put together from those of its variables."""
+        if term in self.whole:
+            return self.whole[term]
+        parts = re.findall(r"(?:\[[^]]*\]|\([^)]*\)|[^:])+", term)
+        if len(parts) > 1:
+            return " × ".join(map(self, parts))
+        if level := re.fullmatch(r"(.+?)\[(.*)\]", term):
+            return f"{self(level[1])}: {self.in_files.get(term, level[2])}"
+        if category := re.fullmatch(r"C\(([\w.]+)(?:, ref=.*)?\)", term):
+            return self(category[1])
+        if power := re.fullmatch(r"I\(([\w.]+)\^([23])\)", term):
+            return f"{self(power[1])}, {'squared' if power[2] == '2' else 'cubed'}"
+        if (logged := re.fullmatch(r"log\(([\w.]+)\)", term)) and logged[1] in self.whole:
+            return f"{self(logged[1])} (log)"
+        return term

@@ -1,0 +1,50 @@
+"""Addresses as people type them."""
+
+from collections.abc import Mapping
+
+from asprinted.errors import unknown
+from asprinted.numbers import Address, Numbers
+
+KINDS = ("model", "analysis", "standard error", "term", "statistic")
+
+
+class Directory:
+    """Finds addresses as people type them, and says which part of a wrong one is wrong."""
+
+    def __init__(self, numbers: Numbers) -> None:
+        self.children: dict[tuple[str, ...], dict[str, str]] = {}
+        for address in numbers:
+            for depth, name in enumerate(address):
+                self.children.setdefault(address[:depth], {})[name] = name
+
+    def has(self, *start: str) -> bool:
+        return start[-1] in self.children.get(start[:-1], {})
+
+    def errors(self, model: str) -> list[str]:
+        return list(self.children[model, "coef"])
+
+    def terms(self, model: str) -> list[str]:
+        return list(self.children[model, "coef", self.errors(model)[0]])
+
+    def find(self, typed: Mapping[str, str | None]) -> Address:
+        """`analysis` defaults to coef with a term and to fit without, and `se` to the first."""
+        found: tuple[str, ...] = ()
+        for field, kind in zip(Address._fields, KINDS, strict=True):
+            known, name = self.children.get(found, {}), typed.get(field) or ""
+            if not name and field == "analysis":
+                name = "coef" if typed.get("term") else "fit"
+            elif not name and field in ("se", "term") and (field == "se" or len(known) == 1):
+                name = next(iter(known))
+            if name not in known:
+                alike = {_loosely(other): other for other in known}
+                if _loosely(name) not in alike:
+                    place = f" of {' / '.join(filter(None, found))}" if found else ""
+                    raise unknown(f"{kind}{place} called", name, filter(None, known))
+                name = alike[_loosely(name)]
+            found = (*found, name)
+        return Address(*found)
+
+
+def _loosely(name: str) -> str:
+    plain = "".join(name.split()).replace("`", "").replace("**", "^")
+    return ":".join(sorted(plain.split(":")))
