@@ -34,6 +34,10 @@ class UserError(ValueError):
         head = f"{place}: {self.cause}" if place else self.cause
         return "\n  ".join(filter(None, [head, *self.cells.splitlines(), self.advice]))
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows in place of a traceback."""
+        return f"Error: {self}".splitlines()
+
 
 def quoted(cell: str) -> str:
     """A cell of data, cut short and with nothing in it that a terminal would act on."""

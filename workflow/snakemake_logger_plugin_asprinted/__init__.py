@@ -1,7 +1,7 @@
 """Snakemake's output cut down to progress, the verdict, and errors that a user can act on."""
 
 import logging
-import shutil
+import os
 import sys
 
 from snakemake_interface_logger_plugins.base import LogHandlerBase
@@ -26,31 +26,43 @@ class LogHandler(LogHandlerBase):
     needs_rulegraph = False
 
     def __post_init__(self) -> None:
-        self.terminal = sys.stderr.isatty()
-        self.rules: dict[int, str] = {}
+        self.terminal = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+        self.running: dict[int, str] = {}
+        self.done = self.total = 0
         self.last = ""
 
     def emit(self, record: logging.LogRecord) -> None:
         event, fields = getattr(record, "event", None), vars(record)
         if self.common_settings.dryrun or self.common_settings.verbose:
             self._line(self.format(record))
+        elif event == LogEvent.RUN_INFO:
+            self.total = fields.get("stats", {}).get("total", 0)
         elif event == LogEvent.JOB_INFO:
-            self.rules[fields["jobid"]] = fields["rule_name"]
+            self.running[fields["jobid"]] = fields["rule_name"]
+            self._draw()
         elif event == LogEvent.JOB_FINISHED:
-            self.last = self.rules.get(fields["job_id"], "")
+            self.last = self.running.pop(fields["job_id"], "")
         elif event == LogEvent.PROGRESS:
-            self._progress(fields["done"], fields["total"])
-        elif _is_for_users(record):
-            self._line(self.format(record))
+            self.done, self.total = fields["done"], fields["total"]
+            if not self.terminal:
+                self._line(f"[{self.done}/{self.total}] {self.last}")
+            self._draw()
+        else:
+            if event == LogEvent.JOB_ERROR:
+                self.running.pop(fields.get("jobid", -1), "")
+                self._draw()
+            if _is_for_users(record):
+                self._line(self.format(record))
 
-    def _progress(self, done: int, total: int) -> None:
+    def _draw(self) -> None:
+        """The bar and the jobs at work; it is wiped when there are none."""
         if not self.terminal:
-            self._line(f"[{done}/{total}] {self.last}")
             return
-        filled = BAR * done // max(total, 1)
-        line = f"{'█' * filled}{'░' * (BAR - filled)} {done}/{total} {self.last}"
-        shown = line[: shutil.get_terminal_size().columns - 1] if done < total else ""
-        print(f"\r\033[K{shown}", end="", file=sys.stderr, flush=True)
+        filled = BAR * self.done // max(self.total, 1)
+        bar = f"{'█' * filled}{'░' * (BAR - filled)} {self.done}/{self.total}"
+        line = f"{bar} {', '.join(self.running.values())}" if self.running else ""
+        width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+        print(f"\r\033[K{line[: width - 1]}", end="", file=sys.stderr, flush=True)
 
     def _line(self, text: str) -> None:
         if text and text != "None":

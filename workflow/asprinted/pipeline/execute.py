@@ -12,16 +12,20 @@ from asprinted.pipeline.tasks import Work
 from asprinted.study.project import Project
 from asprinted.wording import counted
 
-CHECK = "check"
+CHECK, PACKAGE = "check", "package"
 
 
 def run_planned(root: Path, number: str) -> None:
-    """Run the job of that number in the snapshot, or the check."""
+    """Run the job of that number in the snapshot, or the check, or the packing."""
     project, snapshot = Project.at(root), Snapshot.load(root)
-    job = None if number == CHECK else snapshot.jobs[int(number)]
+    job = None if number in (CHECK, PACKAGE) else snapshot.jobs[int(number)]
     names = list(snapshot.studies) if job is None or job.study == INDEX else [job.study]
     works = {name: snapshot.work(project, name) for name in names}
-    if job is None:
+    if number == PACKAGE:
+        from asprinted.pipeline.archive import write_archive
+
+        write_archive(project, list(works.values()))
+    elif job is None:
         check(list(works.values()))
     else:
         run_job(root, job, works)

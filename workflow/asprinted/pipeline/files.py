@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 WORK = Path("results/.work")
+ARCHIVE = "dist/replication.zip"
 SCRATCH = ".*.[0-9]*.part"
 # A file changed more recently than this could change again without its times showing it.
 SETTLED_NS = 2 * 10**9

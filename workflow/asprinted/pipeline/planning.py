@@ -17,6 +17,16 @@ from asprinted.pipeline.snapshot import Snapshot, key_of
 from asprinted.pipeline.tasks import Work
 from asprinted.study.project import Project
 
+# Names a study file that is run by itself, outside the project's list.
+ALONE = "ASPRINTED_STUDY"
+
+
+def is_stale(root: Path, job: Job, works: dict[str, Work]) -> bool:
+    """Judged by content alone: times can be set back, and Snakemake's records deleted."""
+    receipt, expected = root / job.receipt, receipt_text(key_of(job, works), job, root)
+    products = (works[job.study].product(task) for task in job.tasks)
+    return not (receipt.exists() and read(receipt) == expected and all(map(Path.exists, products)))
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -28,13 +38,7 @@ class Plan:
     lock: IO[bytes]
 
     def is_stale(self, job: Job) -> bool:
-        """Judged by content alone: times can be set back, and Snakemake's records deleted."""
-        receipt = self.root / job.receipt
-        expected = receipt_text(key_of(job, self.works), job, self.root)
-        products = (self.works[job.study].product(task) for task in job.tasks)
-        return not (
-            receipt.exists() and read(receipt) == expected and all(map(Path.exists, products))
-        )
+        return is_stale(self.root, job, self.works)
 
     def prune(self) -> None:
         """Remove the intermediates that no job of this plan uses."""
@@ -50,13 +54,17 @@ class Plan:
 
 
 def make_plan(root: Path) -> Plan:
-    project = Project.at(root)
+    alone = os.environ.get(ALONE)
+    project = Project.at(root).with_only(alone) if alone else Project.at(root)
     files = project.study_files()
     works = {name: Work(project, name, project.study(file)) for name, file in files.items()}
     lock = _locked(root)
     # First, since on a full disk this may make the room that the rest needs.
     clear_errors(root)
-    _sweep(root, works)
+    if not alone:
+        _sweep(root, works)
+    if not (root / WORK / ".gitignore").exists():
+        write(root / WORK / ".gitignore", "# These files hold rows of the data.\n*\n")
     for work in works.values():
         _ = work.checksums  # A file outside the project is refused here, with its line.
     jobs = [job for work in works.values() for job in study_jobs(work)] + [index_job(list(works))]

@@ -5,11 +5,12 @@ import os
 import re
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from asprinted.errors import UserError
+from asprinted.pipeline.files import ARCHIVE
 from asprinted.pipeline.gather import gather_verdicts
 from asprinted.pipeline.guards import announce_scheduler, leave_outputs_alone
 from asprinted.pipeline.jobs import INDEX, Job
@@ -35,6 +36,7 @@ class Pipeline:
         except (UserError, OSError) as error:
             sys.exit(described(error))
         self.jobs = self.plan.jobs if self.plan else Snapshot.load(self.root).jobs
+        logger.addFilter(self._with_outcomes)
 
     @property
     def reports(self) -> list[str]:
@@ -70,22 +72,34 @@ class Pipeline:
         if self.plan is None:
             return
         self.plan.prune()
-        for name, work in self.plan.works.items():
-            done = {
-                job.stage: job
-                for job in self.jobs
-                if job.study == name and not self.plan.is_stale(job)
-            }
-            files = [done[stage].outputs[0] for stage in ("html", "pdf") if stage in done]
-            if "compare" in done:
-                verdict = gather_verdicts(work).in_brief()
-                self._say(
-                    f"{name}: {verdict}. See {' and '.join(files or done['compare'].outputs)}"
-                )
+        for line in self._outcomes():
+            self._say(line)
+        if any(job.rule.name == "package" for job in self.snakemake.dag.jobs):
+            self._say(f"The archive is {ARCHIVE}; its README says which data are in it")
 
     def failed(self) -> None:
+        for line in self._outcomes():
+            self._say(line)
         for message in errors_left(self.root):
             self._say(message, logging.ERROR)
+
+    def _with_outcomes(self, record: logging.LogRecord) -> bool:
+        """With nothing to do, Snakemake says so and calls no hook."""
+        if str(record.msg).startswith("Nothing to be done"):
+            record.msg = "\n".join(["Nothing to be done.", *self._outcomes()])
+        return True
+
+    def _outcomes(self) -> Iterator[str]:
+        """The verdict of each study that is up to date, and where to read it."""
+        if self.plan is None:
+            return
+        for name, work in self.plan.works.items():
+            own = (job for job in self.jobs if job.study == name and job.outputs)
+            done = {job.stage: job for job in own if not self.plan.is_stale(job)}
+            files = [done[stage].outputs[0] for stage in ("html", "pdf") if stage in done]
+            if "compare" in done:
+                where = " and ".join(files or done["compare"].outputs)
+                yield f"{name}: {gather_verdicts(work).in_brief()}. See {where}"
 
     def _say(self, message: str, level: int = logging.INFO) -> None:
         self.logger.log(level, message, extra={"asprinted": True})

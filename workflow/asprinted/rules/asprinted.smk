@@ -33,6 +33,17 @@ rule check:
         COMMAND
 
 
+rule package:
+    input:
+        ASPRINTED.reports,
+        [job.receipt for job in ASPRINTED.jobs],
+    localrule: True
+    params:
+        job="package",
+    shell:
+        COMMAND
+
+
 onstart:
     ASPRINTED.started()
 

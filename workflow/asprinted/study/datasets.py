@@ -136,6 +136,7 @@ class DataSet(Keys):
     text: Many[ColumnName] = ()
     numbers: Many[ColumnName] = ()
     sha256: str | None = Field(None, pattern=r"^[0-9a-fA-F]{64}$")
+    share: bool = False
 
     @field_validator("separator")
     @classmethod

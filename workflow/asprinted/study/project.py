@@ -23,6 +23,7 @@ CONFIG = "config/config.yaml"
 class Settings(Keys):
     studies: Many[str] = ("config/studies/*.yaml",)
     allow: Many[str] = ()
+    package: Many[str] = ()
 
 
 def decode(content: bytes, file: str, encoding: str | None = None) -> str:
@@ -69,6 +70,18 @@ class Project:
                     raise UserError(f"the name '{name}' is taken", "Rename the file.", file=file)
         return found
 
+    def lists(self, file: str) -> bool:
+        """Whether the file is among the project's studies."""
+        return any(self.root / file == self.root / os.path.normpath(f) for f in self._listed)
+
+    def with_only(self, file: str) -> "Project":
+        """For a study that is not listed. Its results must not replace those of one that is."""
+        if (name := Path(file).stem) in self._study_names:
+            raise UserError(f"the name '{name}' is taken", "Rename the file.", file=file)
+        return Project(
+            self.root, self.settings.model_copy(update={"studies": (glob.escape(file),)})
+        )
+
     def study(self, file: str) -> Study:
         # Four bytes make a character at most, so a file cut here is still refused as too long.
         with (self.root / file).open("rb") as stream:
@@ -102,8 +115,12 @@ class Project:
 
     @cached_property
     def _study_names(self) -> list[str]:
+        return [Path(file).stem for file in self._listed]
+
+    @cached_property
+    def _listed(self) -> list[str]:
         patterns = self.settings.studies
-        return [Path(f).stem for p in patterns for f in glob.glob(p, root_dir=self.root)]  # noqa: PTH207
+        return [f for p in patterns for f in glob.glob(p, root_dir=self.root)]  # noqa: PTH207
 
     def existing(self, file: str) -> Path:
         path = self.locate(file)

@@ -1,0 +1,98 @@
+import json
+import re
+import subprocess
+
+import pandas as pd
+import pytest
+
+from asprinted.cli import main
+from asprinted.pipeline.environment import TEMPLATES
+from support import ROOT, build, cars
+
+CARS = str(ROOT / "data/mtcars.csv")
+
+
+def init(root, *more, data=CARS, formula="mpg ~ hp + wt"):
+    return main(["init", str(data), "--formula", formula, "--into", str(root), *more])
+
+
+def contents(root):
+    return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
+
+
+def estimate(root, term):
+    return build(root).numbers["main", "coef", "robust", term, "estimate"]
+
+
+def test_the_project_fits_the_formula_and_its_modeline_leads_to_the_schema(tmp_path):
+    assert init(tmp_path, "--name", "study") == 0
+    assert estimate(tmp_path, "wt") == pytest.approx(-3.87783, abs=5e-6)  # R's lm
+    study = tmp_path / "config/studies/study.yaml"
+    schema = re.match(r"# yaml-language-server: \$schema=(.*)", study.read_text())[1]
+    assert "models" in json.loads((study.parent / schema).read_text())["properties"]
+
+
+def test_names_and_options_that_yaml_would_misread_survive(tmp_path):
+    frame = cars().rename(columns={"mpg": "miles: per #gallon"})
+    data = tmp_path / "my cars, 1974 [final].csv"
+    data.write_text(frame.to_csv(index=False, sep=";", decimal=",") + "Total" + ";1" * 3 + "\n")
+    formula, root = "`miles: per #gallon` ~ hp + wt", tmp_path / "new"
+    assert init(root, "--name", "study", "--footer", "1", data=data, formula=formula) == 0
+    assert estimate(root, "wt") == pytest.approx(-3.87783, abs=5e-6)
+
+
+def test_nothing_is_replaced(tmp_path, capsys):
+    (tmp_path / "Snakefile").write_text("rule mine:\n")
+    (tmp_path / ".gitignore").write_text("mine\n")
+    before = contents(tmp_path)
+    assert init(tmp_path) == 0
+    assert before.items() <= (before := contents(tmp_path)).items()
+    assert "Add this to your Snakefile" in capsys.readouterr().out
+    assert init(tmp_path, formula="mpg ~ hp") == 1
+    assert contents(tmp_path) == before
+    assert init(tmp_path, "--name", "second") == 0
+    assert contents(tmp_path).items() - before.items() == {
+        (path := tmp_path / "config/studies/second.yaml", path.read_bytes())
+    }
+
+
+def test_another_file_of_the_same_name_is_not_taken_for_the_users(tmp_path, capsys):
+    (tmp_path / "data").mkdir()
+    cars().head(20).to_csv(tmp_path / "data/mtcars.csv")
+    assert init(tmp_path) == 1
+    assert "is another file" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("formula", "said"), [("mpg ~ hpp", "Did you mean 'hp'?"), ("mpg hp", "~")]
+)
+def test_a_mistake_leaves_nothing_behind(tmp_path, capsys, formula, said):
+    assert init(tmp_path, formula=formula) == 1
+    assert said in capsys.readouterr().err
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_git_takes_neither_the_copied_data_nor_results(tmp_path):
+    init(tmp_path, "--name", "study")
+    build(tmp_path)
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    command = ["git", "ls-files", "--others", "--exclude-standard"]
+    taken = subprocess.check_output(command, cwd=tmp_path, text=True).split()
+    assert "config/studies/study.yaml" in taken
+    assert not [name for name in taken if name.startswith(("data/", "results/"))]
+
+
+def test_nothing_installs_asprinted_by_its_name(tmp_path):
+    init(tmp_path)
+    lines = (tmp_path / "environment/requirements.txt").read_text().split()
+    assert (tmp_path / lines[0]).is_file()
+    assert f"pandas=={pd.__version__}" in lines
+    assert [line for line in lines[1:] if "asprinted" in line or "pytest" in line] == []
+
+
+def test_a_new_project_is_run_as_this_one_is():
+    for ours, theirs in [
+        ("Snakefile",) * 2,
+        ("profiles/default/config.yaml", "profile/config.yaml"),
+    ]:
+        assert (ROOT / ours).read_text() == (TEMPLATES / theirs).read_text()

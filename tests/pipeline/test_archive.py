@@ -1,0 +1,76 @@
+import hashlib
+import zipfile
+
+import pytest
+
+from asprinted.pipeline.archive import write_archive
+from asprinted.pipeline.tasks import Work
+from asprinted.study.project import Project
+from support import STUDY, build, cars, lay_out, refusal, snakemake
+
+TEXT = """
+data:
+  open: {file: data/open.csv, share: true}
+  closed: {file: data/closed.csv}
+models:
+  a: {data: open, formula: mpg ~ hp}
+  b: {data: closed, formula: mpg ~ wt}
+tables:
+  both: {title: Side by side, models: [a, b]}
+published: {file: data/printed.csv}
+"""
+FILES = {"open": cars(), "closed": cars(), "printed": "model,statistic,printed\na,nobs,32\n"}
+
+
+def packed(root):
+    with zipfile.ZipFile(root / "dist/replication.zip") as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def pack(root, text=TEXT, settings=""):
+    (lay_out(root, text, **FILES) / "config/config.yaml").write_text(settings)
+    build(root, until="html")
+    (root / "reports/study.pdf").touch()
+    project = Project.at(root)
+    write_archive(project, [Work(project, "study", project.study(STUDY))])
+    return packed(root)
+
+
+def test_it_holds_what_is_public_and_rebuilds_to_the_same_bytes(tmp_path):
+    first, second = lay_out(tmp_path / "first", TEXT, **FILES), tmp_path / "second"
+    done = snakemake(first, "package")
+    assert "dist/replication.zip" in done.stdout.splitlines()[-1]
+    files = packed(first)
+    assert {name for name in files if name.startswith("data/")} == {
+        "data/open.csv",
+        "data/printed.csv",
+    }
+    assert {STUDY, "Snakefile", "results/study/numbers.csv", "reports/study.pdf"} <= set(files)
+    assert not [name for name in files if "/." in name or name.endswith(".arrow")]
+    sums = dict(line.split("  ")[::-1] for line in files.pop("SHA256SUMS").decode().splitlines())
+    assert sums == {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
+    closed, readme = (first / "data/closed.csv").read_bytes(), files["README.md"].decode()
+    assert f"| data/closed.csv | no | {hashlib.sha256(closed).hexdigest()} |" in readme
+    assert "| both | Side by side | a, b |" in readme
+
+    with zipfile.ZipFile(first / "dist/replication.zip") as archive:
+        archive.extractall(second, [n for n in files if not n.startswith(("results", "reports"))])
+    (second / "data/closed.csv").write_bytes(closed)
+    assert snakemake(second, "package").returncode == 0
+    assert len({(root / "dist/replication.zip").read_bytes() for root in (first, second)}) == 1
+
+
+def test_a_file_stays_out_if_any_data_set_withholds_it_whatever_a_pattern_says(tmp_path):
+    (tmp_path / "clean.R").touch()
+    text = TEXT.replace("closed.csv}", "closed.csv}\n  again: {file: data/../data/open.csv}")
+    files = pack(tmp_path, text, "package: [clean.R, data/*]")
+    assert "clean.R" in files
+    assert [name for name in files if name.startswith("data/")] == ["data/printed.csv"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "said"), [("absent.R", "no file matches"), ("../beside.R", "no place")]
+)
+def test_what_cannot_be_packed_is_an_error(tmp_path, pattern, said):
+    (tmp_path / "beside.R").touch()
+    assert said in refusal(pack, tmp_path / "project", settings=f"package: {pattern}")

@@ -1,0 +1,1 @@
+"""What a user calls directly: the subcommands of `asprinted`, and `asprinted.run`."""

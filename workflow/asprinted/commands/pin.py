@@ -1,0 +1,20 @@
+"""`asprinted pin`: the project's record of its software, written again after an upgrade."""
+
+from asprinted.commands.finding import project_here
+from asprinted.commands.schema import schema_text
+from asprinted.pipeline.environment import ENVIRONMENT, environment_files
+from asprinted.pipeline.files import write
+
+SCHEMA = f"{ENVIRONMENT}/study.schema.json"
+
+
+def pinned_files() -> dict[str, bytes]:
+    return {**environment_files(), SCHEMA: schema_text().encode()}
+
+
+def main() -> int:
+    root = project_here().root
+    for path, content in pinned_files().items():
+        write(root / path, content)
+        print(f"Wrote {path}")
+    return 0

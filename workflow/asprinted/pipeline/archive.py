@@ -1,0 +1,115 @@
+"""The archive that a data editor asks for. Files go in by name, never because they are there."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from asprinted.errors import UserError
+from asprinted.pipeline.environment import TEMPLATES, environment_files, write_zip
+from asprinted.pipeline.files import ARCHIVE, checksum, replacing
+from asprinted.pipeline.gather import gather_verdicts
+from asprinted.pipeline.markdown import escaped, table
+from asprinted.pipeline.tasks import Work, versions
+from asprinted.study.project import CONFIG, Project
+
+SET_UP = ("Snakefile", "profiles/default/config.yaml", CONFIG, "reports/index.html")
+
+
+def write_archive(project: Project, works: Sequence[Work]) -> None:
+    root = project.root
+    withheld = {
+        project.root.joinpath(keys.file).resolve()
+        for work in works
+        for keys in work.study.data.values()
+        if keys.file and not keys.share
+    }
+    names = [*(name for name in SET_UP if (root / name).is_file()), *_extras(project)]
+    names += [name for work in works for name in _files(work)]
+    files: dict[str, bytes | Path] = {
+        _inside(name): root / name for name in names if (root / name).resolve() not in withheld
+    }
+    files |= environment_files()
+    files["README.md"] = _readme(works, withheld).encode()
+    sums = (f"{_sha256(content, root)}  {name}\n" for name, content in sorted(files.items()))
+    files["SHA256SUMS"] = "".join(sums).encode()
+    with replacing(root / ARCHIVE) as scratch, scratch.open("wb") as stream:
+        write_zip(stream, files)
+
+
+def _sha256(content: bytes | Path, root: Path) -> str:
+    return (
+        hashlib.sha256(content).hexdigest()
+        if isinstance(content, bytes)
+        else checksum(content, root)
+    )
+
+
+def _inside(name: str) -> str:
+    plain = os.path.normpath(name)
+    if Path(plain).is_absolute() or Path(plain).parts[0] == "..":
+        advice = "Copy or link it into the project, and name it by its path from there."
+        raise UserError(f"'{name}' would have no place in the unpacked archive", advice)
+    return plain
+
+
+def _extras(project: Project) -> Iterator[str]:
+    for pattern in project.settings.package:
+        found = sorted(glob.glob(pattern, root_dir=project.root, recursive=True))  # noqa: PTH207
+        if not (found := [name for name in found if (project.root / name).is_file()]):
+            raise UserError(f"no file matches {pattern}", "Check `package`.", file=CONFIG)
+        yield from found
+
+
+def _files(work: Work) -> Iterator[str]:
+    """The study, what it reads, and what it publishes. Intermediates are under a hidden name."""
+    root = work.project.root
+    yield from (work.study.origin.file, *work.checksums)
+    yield from (f"reports/{work.name}.{ending}" for ending in ("html", "pdf"))
+    for folder in ("results", "reports"):
+        for path in sorted((root / folder / work.name).rglob("*")):
+            name = path.relative_to(root)
+            if path.is_file() and not any(part.startswith(".") for part in name.parts):
+                yield name.as_posix()
+
+
+def _readme(works: Sequence[Work], withheld: set[Path]) -> str:
+    data = {
+        file: (file, "no" if work.project.locate(file) in withheld else "yes", work.checksums[file])
+        for work in works
+        for file in work.data_files(*work.datasets)
+    }
+    template = (TEMPLATES / "archive.md").read_text("utf-8")
+    return template.format(
+        studies="\n\n".join(map(_study_section, works)),
+        data=table(("File", "Included", "SHA-256"), data.values()),
+        software=", ".join(f"{name} {version}" for name, version in versions().items()),
+    )
+
+
+def _study_section(work: Work) -> str:
+    study, name, verdicts = work.study, work.name, gather_verdicts(work)
+    grade = f"Replication: {verdicts.replication}. " if verdicts.replication else ""
+    exported = sorted((work.project.root / "reports" / name).rglob("*.*"))
+
+    def files_of(stem: str) -> str:
+        own = (path for path in exported if path.stem == stem)
+        found = [path.relative_to(work.project.root).as_posix() for path in own]
+        return ", ".join(found) or f"reports/{name}.pdf"
+
+    rows = [
+        (key, keys.title or "", ", ".join(keys.models), files_of(key))
+        for key, keys in study.tables.items()
+    ] or [("all models", "", ", ".join(study.models), f"reports/{name}.pdf")]
+    rows += [
+        (key, "Grid of specifications", grid.like, f"results/{name}/grids/{key}.csv")
+        for key, grid in study.grids.items()
+    ]
+    facts = (
+        f"{grade}{verdicts.in_brief().capitalize()}. The study is {study.origin.file}, with seed"
+        f" {study.seed}; its report is reports/{name}.pdf, and its numbers and verdicts are in"
+        f" results/{name}/."
+    )
+    parts = [f"### {escaped(study.title or name)}", escaped(study.source or ""), escaped(facts)]
+    return "\n\n".join([*filter(None, parts), table(("Table", "Title", "Models", "In"), rows)])

@@ -1,0 +1,1 @@
+studies: config/studies/*.yaml
