@@ -25,7 +25,7 @@ data:
   e: {file: d.csv, missing: {x: [-99, NA]}, steps: [{merge: d, by: $all, keep: all}]}
 models:
   a: {data: d, formula: y ~ x, treatment: x, se: $kinds, estimator: logit, analyses: vif}
-  b: {like: a, treatment: null, se: {type: cluster, by: g}, analyses: {type: slope, of: x, at: means}}
+  b: {like: a, treatment: null, se: {type: cluster, by: g}, analyses: {type: slope, at: means}}
   c$n:
     like: a
     for: [{n: 99, e: probit}]
@@ -60,6 +60,7 @@ def test_what_loads_is_valid(name):
         "{formula: y ~ x, se: robusd}",
         "{formula: y ~ x, se: cluster}",
         "{formula: y ~ x, se: []}",
+        "{formula: y ~ x, se: {type: cr2, by: [g, h]}}",
         "{formula: y ~ x, se: {type: iid, by: g}}",
         "{formula: y ~ x, se: {type: bootstrap, reps: 1}}",
         "{formula: y ~ x, se: {type: bootstrap, reps: many}}",

@@ -14,7 +14,7 @@ from asprinted.pipeline.environment import TEMPLATES
 from asprinted.pipeline.files import read
 from asprinted.pipeline.planning import ALONE
 
-PROGRESS = re.compile(r"^\[\d+/\d+\] .*\n", re.MULTILINE)
+PROGRESS = re.compile(r"^(\[\d+/\d+\]|Using .*profile) .*\n", re.MULTILINE)
 
 
 def numbers_of(study: str) -> pd.DataFrame:

@@ -51,6 +51,13 @@ def _one_or_more(item: Schema) -> Schema:
 
 
 class AsTyped(GenerateJsonSchema):
+    def generate_inner(self, schema: Any) -> Schema:
+        found = super().generate_inner(schema)
+        # On a list that may be one item alone, pydantic would put its limit on that item's letters.
+        if "anyOf" in found and "maxLength" in found:
+            found["maxItems"] = found.pop("maxLength")
+        return found
+
     def str_schema(self, schema: Any) -> Schema:
         found = super().str_schema(schema)
         return found if "pattern" in found else found | SCALAR
@@ -104,6 +111,8 @@ class AsTyped(GenerateJsonSchema):
 
     def model_schema(self, schema: Any) -> Schema:
         found = super().model_schema(schema)
+        # `for` replaces its variables in keys too.
+        found["patternProperties"] = {VARIABLE["pattern"]: {}}
         if issubclass(schema["cls"], Where):
             found["properties"]["at"]["anyOf"].append({"const": "means"})
         if schema["cls"] is Model:
