@@ -15,14 +15,17 @@ from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.estimators.fitting import fit_one
 from asprinted.estimators.spec import Spec
+from asprinted.labels import Labels
 from asprinted.language.tree import Name
 from asprinted.numbers import Numbers, addressed
 from asprinted.pipeline.tasks import Work
+from asprinted.records import DataSummary
 from asprinted.study.analyses.diagnostics import LeaveOneOut, Permutation
 from asprinted.study.published import Published
 from asprinted.study.standard_errors import Bootstrap, Cluster, Independent, StandardError, Wild
 from asprinted.variance.kinds import infer
 from asprinted.verdicts.entries import entries
+from asprinted.wording import counted
 
 
 @dataclass
@@ -34,6 +37,7 @@ class Rehearsal:
     left: dict[str, None] = field(default_factory=dict)
     numbers: Numbers = field(default_factory=dict)
     untried: set[tuple[str, str]] = field(default_factory=set)
+    summaries: list[DataSummary] = field(default_factory=list)
     printed: int = 0
 
     @contextmanager
@@ -64,14 +68,15 @@ def _try_data(found: Rehearsal, dataset: str, data: Dataset) -> None:
             _try_model(found, name, data)
     if len(found.errors) == before:
         summary = summarise_data(data, found.work.variables(dataset))
+        found.summaries.append(summary)
         found.numbers.update(addressed(dataset, "summary", "", summary.numbers))
 
 
 def _try_model(found: Rehearsal, name: str, data: Dataset) -> None:
     study = found.work.study
     model = study.models[name]
-    spec = Spec.of(model, study.level, study.seed)
-    columns = tuple(Name(column) for se in spec.se for column in se.columns)
+    spec = Spec.in_study(study, name)
+    columns = (*spec.also, *(Name(column) for se in spec.se for column in se.columns))
     fit = fit_one(data, replace(spec, se=tuple(map(_without_draws, spec.se)), also=columns))
     for se in spec.se:
         if isinstance(se, Wild):
@@ -126,9 +131,10 @@ def _try_printed(found: Rehearsal) -> None:
     # An empty entry keeps the others in their places, from which an error takes its line.
     now = [Published.model_construct() if must_wait(item) else item for item in study.published]
     waiting = sum(len(item.figures) for item in study.published if must_wait(item))
+    labels = Labels(study.labels, found.summaries)
     try:
         ready = study.model_copy(update={"published": tuple(now)})
-        found.printed = len(entries(found.work.project, ready, found.numbers))
+        found.printed = len(entries(found.work.project, ready, found.numbers, labels))
     except UserError as error:
         # A file's rows are read together, so one that must wait holds up the rest.
         names = [*later, *(label for _, label in found.untried)]
@@ -137,4 +143,4 @@ def _try_printed(found: Rehearsal) -> None:
             raise
         found.left[f"printed numbers from {error.file}, line {error.line} on"] = None
     if waiting:
-        found.left[f"the addresses of {waiting} more printed"] = None
+        found.left[counted(waiting, "printed number")] = None
