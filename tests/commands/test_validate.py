@@ -37,7 +37,8 @@ def validate(tmp_path, monkeypatch, capsys):
 
 
 def test_nothing_is_drawn_or_written_and_what_is_left_is_said(validate, tmp_path, monkeypatch):
-    monkeypatch.setattr("numpy.random.SFC64", None)
+    for module in ("variance.bootstrap", "analyses.assignment"):
+        monkeypatch.setattr(f"asprinted.{module}.generator", None)
     status, said = validate()
     assert status == 0
     assert all(word in said for word in ("bootstrap", "permutation", "printed.csv, line 3"))

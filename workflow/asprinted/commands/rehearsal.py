@@ -1,4 +1,4 @@
-"""A study tried on its data with nothing resampled, stored or shown: only its mistakes count."""
+"""A study tried on its data without the draws that it asks for: only its mistakes count."""
 
 import warnings
 from collections.abc import Iterator
