@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 
 import pandas as pd
@@ -72,14 +73,16 @@ def test_a_mistake_leaves_nothing_behind(tmp_path, capsys, formula, said):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_git_takes_neither_the_copied_data_nor_results(tmp_path):
-    init(tmp_path, "--name", "study")
+@pytest.mark.parametrize("inside", [False, True])
+def test_git_takes_neither_the_data_nor_results(tmp_path, inside):
+    data = shutil.copy(CARS, tmp_path / "my [old] mtcars.csv") if inside else CARS
+    init(tmp_path, "--name", "study", data=data)
     build(tmp_path)
     subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
     command = ["git", "ls-files", "--others", "--exclude-standard"]
     taken = subprocess.check_output(command, cwd=tmp_path, text=True).split()
     assert "config/studies/study.yaml" in taken
-    assert not [name for name in taken if name.startswith(("data/", "results/"))]
+    assert not [name for name in taken if "mtcars" in name or "results" in name]
 
 
 def test_nothing_installs_asprinted_by_its_name(tmp_path):
@@ -88,6 +91,16 @@ def test_nothing_installs_asprinted_by_its_name(tmp_path):
     assert (tmp_path / lines[0]).is_file()
     assert f"pandas=={pd.__version__}" in lines
     assert [line for line in lines[1:] if "asprinted" in line or "pytest" in line] == []
+
+
+def test_pin_renews_its_own_files_and_no_others(tmp_path, monkeypatch):
+    init(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    pins = tmp_path / "environment/requirements.txt"
+    pins.write_text((current := pins.read_text()).replace("pandas==", "pandas==0."))
+    assert (main(["pin"]), pins.read_text()) == (0, current)
+    pins.write_text("mine")
+    assert (main(["pin"]), pins.read_text()) == (1, "mine")
 
 
 def test_a_new_project_is_run_as_this_one_is():

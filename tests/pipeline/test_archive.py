@@ -69,8 +69,11 @@ def test_a_file_stays_out_if_any_data_set_withholds_it_whatever_a_pattern_says(t
 
 
 @pytest.mark.parametrize(
-    ("pattern", "said"), [("absent.R", "no file matches"), ("../beside.R", "no place")]
+    ("pattern", "said"),
+    [("absent.R", "no file matches"), ("../beside.R", "no place"), ("README.md", "of its own")],
 )
 def test_what_cannot_be_packed_is_an_error(tmp_path, pattern, said):
-    (tmp_path / "beside.R").touch()
+    (tmp_path / "project").mkdir()
+    for name in ("beside.R", "project/README.md"):
+        (tmp_path / name).touch()
     assert said in refusal(pack, tmp_path / "project", settings=f"package: {pattern}")

@@ -13,7 +13,7 @@ from asprinted.commands.describe import existing_file
 from asprinted.commands.pin import SCHEMA, pinned_files
 from asprinted.commands.rehearsal import rehearse
 from asprinted.errors import UserError
-from asprinted.pipeline.environment import ENVIRONMENT, TEMPLATES
+from asprinted.pipeline.environment import REQUIREMENTS, TEMPLATES
 from asprinted.pipeline.files import replacing, write
 from asprinted.pipeline.tasks import Work
 from asprinted.study.fields import check_file_name
@@ -27,9 +27,7 @@ SKELETON = {
     ".gitignore": "gitignore.txt",
     ".github/workflows/reports.yml": "reports.yml",
 }
-IGNORE_DATA = (
-    b"# Data may be confidential. To commit a file all the same: git add --force FILE\n*\n"
-)
+CONFIDENTIAL = "# Data may be confidential. To commit a file all the same: git add --force FILE\n"
 NEXT_STEPS = """
 # Type in the paper's numbers as they are printed, and each gets a verdict:
 # published:
@@ -61,10 +59,13 @@ def main(
     _try(name, _study_text(name, {"file": source.name, **reading}, model), source)
 
     files = {path: (TEMPLATES / template).read_bytes() for path, template in SKELETON.items()}
-    if not _is_taken(root / ENVIRONMENT):
+    if is_inside:
+        pattern = re.sub(r"[][*?\\ ]", r"\\\g<0>", place)
+        files[".gitignore"] += f"{CONFIDENTIAL}/{pattern}\n".encode()
+    if not _is_taken(root / REQUIREMENTS):
         files |= pinned_files()
     if not _is_taken(root / place):
-        files["data/.gitignore"] = IGNORE_DATA
+        files["data/.gitignore"] = f"{CONFIDENTIAL}*\n".encode()
         with replacing(root / place) as scratch:
             shutil.copyfile(source, scratch)
         print(f"Copied {file} to {place}, which git ignores")

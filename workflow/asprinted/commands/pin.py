@@ -2,7 +2,8 @@
 
 from asprinted.commands.finding import project_here
 from asprinted.commands.schema import schema_text
-from asprinted.pipeline.environment import ENVIRONMENT, environment_files
+from asprinted.errors import UserError
+from asprinted.pipeline.environment import ENVIRONMENT, REQUIREMENTS, environment_files
 from asprinted.pipeline.files import write
 
 SCHEMA = f"{ENVIRONMENT}/study.schema.json"
@@ -14,6 +15,8 @@ def pinned_files() -> dict[str, bytes]:
 
 def main() -> int:
     root = project_here().root
+    if (root / REQUIREMENTS).exists() and b"/asprinted-" not in (root / REQUIREMENTS).read_bytes():
+        raise UserError(f"{REQUIREMENTS} is your own file, and would be lost", "Move it first.")
     for path, content in pinned_files().items():
         write(root / path, content)
         print(f"Wrote {path}")

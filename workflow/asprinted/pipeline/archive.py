@@ -30,6 +30,8 @@ def write_archive(project: Project, works: Sequence[Work]) -> None:
     files: dict[str, bytes | Path] = {
         _inside(name): root / name for name in names if (root / name).resolve() not in withheld
     }
+    if "README.md" in files:
+        raise UserError("the archive has a README.md of its own", "Rename yours.", file=CONFIG)
     files |= environment_files()
     files["README.md"] = _readme(works, withheld).encode()
     sums = (f"{_sha256(content, root)}  {name}\n" for name, content in sorted(files.items()))

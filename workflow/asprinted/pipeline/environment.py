@@ -21,6 +21,7 @@ from asprinted import __version__
 
 TEMPLATES = Path(__file__).parent / "templates"
 ENVIRONMENT = "environment"
+REQUIREMENTS = f"{ENVIRONMENT}/requirements.txt"
 PACKAGES = ("asprinted", "snakemake_logger_plugin_asprinted")
 WHEEL = "Wheel-Version: 1.0\nGenerator: asprinted\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 ENTRY_POINTS = "[console_scripts]\nasprinted = asprinted.cli:main\n"
@@ -30,7 +31,7 @@ def environment_files() -> dict[str, bytes]:
     wheel = f"{ENVIRONMENT}/asprinted-{__version__}-py3-none-any.whl"
     pins = [f"{name}=={version}" for name, version in sorted(_installed().items())]
     return {
-        f"{ENVIRONMENT}/requirements.txt": "\n".join([f"./{wheel}", *pins, ""]).encode(),
+        REQUIREMENTS: "\n".join([f"./{wheel}", *pins, ""]).encode(),
         f"{ENVIRONMENT}/python-version.txt": b"%d.%d\n" % sys.version_info[:2],
         wheel: _wheel(),
     }

@@ -1,0 +1,53 @@
+"""The tutorial, followed block by block. `.ci/install-and-use` tries the installation."""
+
+import re
+import shlex
+import subprocess
+import sys
+
+from support import ROOT
+
+BLOCKS = re.findall(
+    r"([^\n]*)\n\n```(\w*)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S
+)
+
+
+def execute(arguments, folder, fails=False):
+    done = subprocess.run([sys.executable, *arguments], cwd=folder, capture_output=True, text=True)
+    assert bool(done.returncode) == fails, done.stderr
+    return done.stderr + done.stdout
+
+
+def patch(folder, diff):
+    name, *lines = diff.splitlines(keepends=True)
+    path = folder / name.removeprefix("--- ").strip()
+    old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_it_works_as_written(tmp_path):
+    (tmp_path / "asprinted").mkdir()
+    (tmp_path / "asprinted/data").symlink_to(ROOT / "data")
+    folder, said = tmp_path, ""
+    for before, kind, text in BLOCKS:
+        if kind == "sh":
+            said = ""
+            for line in text.splitlines():
+                words = shlex.split(line, comments=True)
+                if words[0] == "cd":
+                    folder /= words[1]
+                else:
+                    said += execute(["-P", "-m", *words], folder, line.endswith("# fails"))
+        elif kind == "python":
+            said = execute(["-c", text], folder)
+        elif kind == "text":
+            for line in text.splitlines():
+                assert re.search(".*".join(map(re.escape, line.split("..."))), said), line
+        elif kind == "diff":
+            patch(folder, text)
+        elif kind != "bash":
+            path = folder / re.search(r"`([^`]+)`:$", before)[1]
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(text)
+    assert (folder / "reports/card.pdf").read_bytes().startswith(b"%PDF")
