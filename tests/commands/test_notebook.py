@@ -13,7 +13,7 @@ TEXT = "data: {d: {file: data/d.csv}}\nmodels:\n  m: {formula: mpg ~ hp + wt, se
 def test_the_digits_are_snakemakes_in_a_project_or_without_one(tmp_path, monkeypatch):
     project, bare = lay_out(tmp_path / "project", TEXT, d=cars()), tmp_path / "bare"
     assert snakemake(project, "results/study/numbers.csv").returncode == 0
-    written = pd.read_csv(project / "results/study/numbers.csv", float_precision="round_trip")
+    written = pd.read_csv(project / "results/study/numbers.csv", converters={"value": float})
     (bare / "data").mkdir(parents=True)
     cars().to_csv(bare / "data/d.csv", index=False)
     (bare / "loose.yaml").write_text(TEXT)
