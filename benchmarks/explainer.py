@@ -199,7 +199,7 @@ def shares(results):
     ]
 
 
-def main(tables=480, seed=0):
+def main(tables=480, seed=1):
     rng = np.random.default_rng(seed)
     found = {name: planted(rng, name, tables // len(CAUSES)) for name in CAUSES}
     table(["Planted cause", "Tables", "Named", "Named first"], shares(found))

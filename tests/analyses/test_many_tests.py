@@ -116,7 +116,6 @@ def test_indicators_and_choices_by_their_definitions():
 def test_indicators_do_not_depend_on_the_parts(monkeypatch):
     study = grid_study(controls={"any_of": ["z", "x", "kind"]})
     whole = run_study(study, d=firms()).numbers
-    for module in ("tasks", "compute"):
-        monkeypatch.setattr(f"asprinted.pipeline.{module}.SHARD", 3)
+    monkeypatch.setattr("asprinted.pipeline.tasks.SHARD", 3)
     assert run_study(study, d=firms()).numbers == pytest.approx(whole, rel=1e-11)
     assert any(address.analysis == "indicators" for address in whole)

@@ -1,5 +1,7 @@
 """Rows placed in time, so that a lag is found by the value of time and never by the row."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
@@ -66,6 +68,21 @@ class Timeline:
                 about=name,
                 cells=f"{name} = {repeated} is repeated.",
             )
+
+    @cached_property
+    def periods(self) -> int:
+        """How many have a row."""
+        return len(pd.unique(self.period))
+
+    @cached_property
+    def sorted(self) -> tuple[Array, Array]:
+        """The rows in order of unit and period, and their keys."""
+        order = np.argsort(self.keys.to_numpy(), kind="stable")
+        return self.placed[order], self.keys.to_numpy()[order]
+
+    @cached_property
+    def previous(self) -> Array:
+        return self.earlier(1)
 
     def earlier(self, lag: int) -> Array:
         """For each row, the row of its unit `lag` periods before it; -1 where there is none."""

@@ -56,7 +56,7 @@ class Hac(ErrorKeys):
     type: Literal["hac", "driscoll_kraay"]
     time: ColumnName | None = None
     unit: ColumnName | None = None
-    lags: int | None = Field(default=None, ge=0)
+    lags: int | None = Field(default=None, ge=0, le=1_000_000)
     prewhite: bool | None = None
 
     def in_panel(self, unit: str | None, time: str | None) -> Self:

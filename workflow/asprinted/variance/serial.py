@@ -23,7 +23,9 @@ def newey_west(fit: Fit, se: Hac) -> Inference:
     # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
     unit = None if fit.spec.estimator.type == "fama_macbeth" else se.unit
     units = sample.groups(unit) if unit else None
-    timeline = Timeline(sample.values(Name(time)), time, units)
+    timeline = sample.memo(
+        ("timeline", time, unit), lambda: Timeline(sample.values(Name(time)), time, units)
+    )
     name = f"Newey-West within {named(unit)}" if unit else "Newey-West"
     return _long_run(fit, se, fit.scores.rows, timeline, name)
 
@@ -44,7 +46,7 @@ def time_column(se: Hac | Bootstrap) -> str:
 
 
 def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -> Inference:
-    periods = len(np.unique(timeline.period))
+    periods = timeline.periods
     if periods < 2:
         raise UserError(f"{se.type} errors need two periods or more", "Use robust.", about=se.type)
     if se.type == "hac":
@@ -57,21 +59,39 @@ def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -
     if prewhite:
         scores, recolour = _prewhitened(scores, timeline)
     lags = _automatic_lag(fit, scores, timeline, periods, prewhite) if se.lags is None else se.lags
-    nearby = scores / 2
-    for lag in range(1, min(lags, timeline.span - 1) + 1):
-        nearby += (1 - lag / (lags + 1)) * _lagged(scores, timeline, lag)
-    half = scores.T @ nearby
     rules = applied(fit, adjustment, periods)
-    meat = rules.factor * recolour @ (half + half.T) @ recolour.T
+    meat = rules.factor * recolour @ _bartlett(scores, timeline, lags) @ recolour.T
     words = f"{name} with {counted(lags, 'lag')} of {named(se.time)}"
     words += (
         ", chosen by Newey and West's 1994 rule" * (se.lags is None) + ", prewhitened" * prewhite
     )
     notes: tuple[str, ...] = ()
-    if lags and (timeline.earlier(1) < 0).all():
+    if lags and (timeline.previous < 0).all():
         notes = (f"No two values of {named(se.time)} are 1 apart; lags count its units, not rows.",)
     how = attributed(fit, se, rules) if se.type == "hac" else rules.words
     return Inference(fit, fit.root, meat, rules.df, f"{words} ({how})", notes=notes)
+
+
+def _bartlett(scores: Array, timeline: Timeline, lags: int) -> Array:
+    """Σ (1 − |t − u|/(L+1))·s_t s_u', at a cost that does not grow with L.
+
+    That is the sum of squares of all moving sums of L+1 periods, over L+1. A moving sum changes
+    only where a row enters or leaves it.
+    """
+    width = lags + 1
+    order, keys = timeline.sorted
+    # A gap longer than the window, as between two units, is as good as one of that length.
+    gaps = np.where(np.diff(keys // timeline.span) > 0, width, np.minimum(np.diff(keys), width))
+    enters = np.concatenate([[0], np.cumsum(gaps)])
+    changes = np.sort(np.concatenate([enters, enters + width]), kind="stable")
+    changes = changes[np.diff(changes, prepend=-1) > 0]
+    entered, left = (np.searchsorted(at, changes[:-1], "right") for at in (enters, enters + width))
+    sums = np.empty((scores.shape[1], len(entered)))
+    for row, column in zip(sums, scores.T, strict=True):
+        running = np.concatenate([[0], np.cumsum(column[order])])
+        row[:] = running[entered] - running[left]
+    sums *= np.sqrt(np.diff(changes) / width)
+    return np.asarray(sums @ sums.T)
 
 
 def _lagged(values: Array, timeline: Timeline, lag: int) -> Array:
@@ -84,15 +104,16 @@ def _lagged(values: Array, timeline: Timeline, lag: int) -> Array:
 
 def _prewhitened(scores: Array, timeline: Timeline) -> tuple[Array, Array]:
     """The residuals of a VAR(1), and the matrix that undoes it (Andrews and Monahan 1992)."""
-    source = timeline.earlier(1)
+    source = timeline.previous
     follows = source >= 0
     if follows.sum() <= scores.shape[1]:
         cause = "too few periods follow one another to prewhiten"
         raise UserError(cause, "Set prewhite: false.", about="se")
     before = scores[source[follows]]
-    transition = np.linalg.lstsq(before, scores[follows])[0]
+    after = scores[follows]
+    transition = np.linalg.lstsq(before.T @ before, before.T @ after)[0]
     residuals = np.zeros_like(scores)
-    residuals[follows] = scores[follows] - before @ transition
+    residuals[follows] = after - before @ transition
     return residuals, np.linalg.inv(np.eye(len(transition)) - transition.T)
 
 

@@ -24,7 +24,7 @@ LAGS = (*range(1, 13), 15, 18, 20, 24, 36, 48)
 INDEPENDENT = {
     "iid": ("classical (iid) errors", 4),
     "hc1": ("HC1 (robust) errors", 4),
-    "hc0": ("HC0", 2),
+    "hc0": ("HC0", 3),
     "hc3": ("HC3", 2),
     "hc2": ("HC2", 1),
 }
@@ -106,14 +106,18 @@ def small_sample(cause: Cause) -> list[Cause]:
 
 
 def two_way(fit: Fit, named: Sequence[str]) -> list[Cause]:
-    """The columns that the study names come first, and then those with the most clusters."""
+    """A column that the study names with any other, and pairs of those with the most clusters."""
     columns = sorted(
         _cluster_columns(fit), key=lambda name: (name not in named, -_levels(fit, name))
     )
-    pairs = list(itertools.combinations(columns[: max(MOST_CROSSED, len(named))], 2))
+    pairs = [
+        (a, b)
+        for (_, a), (place, b) in itertools.combinations(enumerate(columns), 2)
+        if a in named or place < MOST_CROSSED
+    ]
     return [
         with_errors(
-            f"clustering by {a} and {b}", 0.02 / len(pairs), Cluster(type="cluster", by=(a, b))
+            f"clustering by {a} and {b}", 0.05 / len(pairs), Cluster(type="cluster", by=(a, b))
         )
         for a, b in pairs
     ]

@@ -22,6 +22,7 @@ from asprinted.wording import in_words
 
 # A cause is named when chance would fit the digits less often than this many times its prior.
 CREDIT = 4.0
+UNLIKELY = 0.002
 MOST_NAMED = 8
 # Rows times causes tried, for one column.
 MOST_WORK = 3e8
@@ -148,7 +149,7 @@ class Search:
         )
         if self._could_fit(column, trials, Cause("", (), 1)):
             yield from causes.two_way(trials.declared, named)
-            kinds = (cause for cause in errors if cause.se and cause.se.small is None)
+            kinds = (c for c in errors if c.se and c.se.small is None and c.prior > UNLIKELY)
             yield from (other for cause in kinds for other in causes.small_sample(cause))
 
     def _could_fit(self, column: Column, trials: Trials, cause: Cause) -> bool:

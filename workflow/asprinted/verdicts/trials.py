@@ -17,7 +17,7 @@ from asprinted.language.tree import Name
 from asprinted.numbers import Address
 from asprinted.records import Statistics
 from asprinted.study.analyses import Analysis
-from asprinted.study.standard_errors import StandardError
+from asprinted.study.standard_errors import Hac, StandardError
 from asprinted.variance.kinds import infer
 from asprinted.verdicts.causes import Cause
 
@@ -84,6 +84,20 @@ class Trials:
         by_label = {se.label: se for se in errors}
         inference = cache(lambda name: infer(fit, by_label[name]))
         coefficients = cache(lambda name: inference(name).coefficients())
+        first: list[str] = []
+
+        def coefficient(name: str, term: str) -> dict[str, Statistics]:
+            """Most causes fail at the first term, whose variance alone costs less than all."""
+            first.append(term)
+            if term != first[0] or term not in fit.terms:
+                return coefficients(name)
+            se = by_label[name]
+            whitens = isinstance(se, Hac) and (
+                fit.spec.rules.prewhitens if se.prewhite is None else se.prewhite
+            )
+            alone = isinstance(se, Hac) and se.lags is not None and not whitens
+            return infer(fit.only(term) if alone else fit, se, only=term).coefficients()
+
         headline = cache(lambda: under_headline(inference(errors[0].label)))
         finding = cache(lambda name: analyse(Fitted(fit), self.analyses[name]).numbers)
 
@@ -101,7 +115,7 @@ class Trials:
             ):
                 return None
             terms: dict[str, Statistics] = (
-                coefficients(at.se)
+                coefficient(at.se, at.term)
                 if at.analysis == "coef"
                 else {"": headline()}
                 if at.analysis == "fit"
