@@ -23,6 +23,7 @@ STUDY = {
 ON_SLURM = [
     *("--workflow-profile", "profiles/slurm", "--slurm-status-command", "squeue"),
     *("--slurm-no-account", "--slurm-init-seconds-before-status-checks", "2"),
+    *("--seconds-between-status-checks", "2"),
 ]
 
 

@@ -4,7 +4,7 @@
 # Needs Debian's slurm-wlm, munge and iproute2. Nothing outside a scratch folder is changed.
 set -euo pipefail
 if [ -z "${INSIDE_SLURM_NETWORK:-}" ]; then
-    INSIDE_SLURM_NETWORK=1 exec unshare --net "$0" "$@"
+    INSIDE_SLURM_NETWORK=1 exec unshare --net --mount "$0" "$@"
 fi
 ip link set lo up
 # Without a second IPv4 address, the resolver takes the machine for one that has no IPv4.
@@ -15,8 +15,9 @@ chmod 755 "$state"
 trap 'kill $(jobs -p) 2>/dev/null; wait; rm -rf "$state"' EXIT
 mkdir "$state/controller" "$state/node"
 host="$(hostname -s)"
-export SLURM_CONF="$state/slurm.conf"
-cat >"$SLURM_CONF" <<CONF
+# The executor clears SLURM_CONF, so the file stands in the usual place, for this command alone.
+mount -t tmpfs tmpfs /etc/slurm
+cat >/etc/slurm/slurm.conf <<CONF
 ClusterName=loopback
 SlurmctldHost=$host(127.0.0.1)
 SlurmUser=root
