@@ -106,6 +106,7 @@ def test_pin_renews_its_own_files_and_no_others(tmp_path, monkeypatch):
 def test_a_new_project_is_run_as_this_one_is():
     for ours, theirs in [
         ("Snakefile",) * 2,
-        ("profiles/default/config.yaml", "profile/config.yaml"),
+        ("profiles/default/config.yaml", "profiles/default/config.yaml"),
+        ("profiles/slurm/config.yaml", "profiles/slurm/config.yaml"),
     ]:
         assert (ROOT / ours).read_text() == (TEMPLATES / theirs).read_text()

@@ -22,7 +22,8 @@ from asprinted.study.project import CONFIG, Project, Settings
 
 SKELETON = {
     "Snakefile": "Snakefile",
-    "profiles/default/config.yaml": "profile/config.yaml",
+    "profiles/default/config.yaml": "profiles/default/config.yaml",
+    "profiles/slurm/config.yaml": "profiles/slurm/config.yaml",
     CONFIG: "config.yaml",
     ".gitignore": "gitignore.txt",
     ".github/workflows/reports.yml": "reports.yml",

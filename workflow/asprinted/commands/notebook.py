@@ -28,7 +28,7 @@ def numbers_of(study: str) -> pd.DataFrame:
     if not (root / "Snakefile").is_file():
         command += ["--snakefile", str(TEMPLATES / "Snakefile")]
     if not (root / "profiles/default").is_dir():
-        command += ["--workflow-profile", str(TEMPLATES / "profile")]
+        command += ["--workflow-profile", str(TEMPLATES / "profiles/default")]
     done = subprocess.run(
         command,
         cwd=root,

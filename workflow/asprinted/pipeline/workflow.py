@@ -51,6 +51,10 @@ class Pipeline:
         name = f"{job.name}_{plain}" + ("" if plain == job.study else f"_{self.jobs.index(job)}")
         return INDEX if job.study == INDEX else name
 
+    def is_light(self, job: Job) -> bool:
+        """A job that touches no data is not worth a place in a cluster's queue."""
+        return not job.tasks and job.stage != "compare"
+
     def inputs(self, job: Job) -> Callable[[object], list[str]]:
         """A data file is an input only if a user's rule makes it; its checksum covers the rest."""
 

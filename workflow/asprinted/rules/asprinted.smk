@@ -1,4 +1,4 @@
-# One rule for each job of the plan: load, fit, diagnose, grid, collect, compare, html, pdf, index.
+# One rule for each job of the plan, from loading the data to the PDF.
 from asprinted.pipeline.workflow import COMMAND, Pipeline
 
 ASPRINTED = Pipeline(workflow, logger)
@@ -14,6 +14,7 @@ for job in ASPRINTED.jobs:
             job.receipt,
             # Without `update`, the last good result is deleted before the job starts.
             [update(file) for file in job.outputs],
+        localrule: ASPRINTED.is_light(job)
         threads: job.threads
         resources:
             mem_mb=job.mem_mb,
