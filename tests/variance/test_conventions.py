@@ -87,3 +87,31 @@ def test_singletons_leave_in_turn_where_the_convention_drops_them():
         for c in ("stata", "fixest", "areg")
     }
     assert nobs == {"stata": len(PANEL), "fixest": len(PANEL), "areg": len(PANEL) + 3}
+
+
+@pytest.mark.parametrize(
+    ("convention", "effects", "expected"),
+    [
+        ("fixest", "", [0.08883624902, 0.09316062659, 0.11888586360]),
+        ("fixest", "| firm", [0.16137389053, 0.09236119608, 0.21271669391]),
+        ("stata", "| firm", [0.16131051146, 0.08134078704, 0.22022037804]),
+    ],
+)
+def test_negative_eigenvalues_go_though_every_variance_is_positive(convention, effects, expected):
+    """From feols; for reghdfe's rule, from feols on the standardised regressors."""
+    formula = f"y ~ x + d + z + z2 + kind {effects}"
+    found = coefficients(PANEL, formula, convention=convention, se=cluster(TWO_WAY))
+    assert list(found.std_error[["x", "z", "kind[b]"]]) == pytest.approx(expected, rel=1e-8)
+
+
+def test_a_likelihood_takes_its_weights_as_given_under_r():
+    """From glm(carb ~ hp + wt, poisson, mtcars, weights = gear)."""
+    keys = {"estimator": "poisson", "se": "iid", "weights": {"inverse_variance": "gear"}}
+    r, stata = (
+        coefficients(cars(), "carb ~ hp + wt", convention=name, **keys).std_error["wt"]
+        for name in ("r", "stata")
+    )
+    assert r == pytest.approx(0.06793097, rel=1e-4)
+    assert stata == pytest.approx(r * cars().gear.mean() ** 0.5)
+    found = fit(cars(), "carb ~ hp + wt", convention="r", **keys).statistics
+    assert (found["loglik"], found["aic"]) == pytest.approx((-189.8496512, 385.6993023))

@@ -47,6 +47,8 @@ class Rule:
     robust: Literal["hetero", "hc3", "first_effect"] = "hetero"
     # Several ways of clustering: each term with its own G, or one factor from the smallest.
     multiway: Literal["each", "min"] = "each"
+    # The units in which a multi-way covariance loses any negative eigenvalue, needed or not.
+    repair: Literal["own", "standardised"] | None = None
     # Absorbed effects left out of K when clustering: none, those nested in clusters, the first.
     uncounted: Literal["none", "nested", "first"] = "none"
     # Where Driscoll-Kraay is not finished as clustering on the period is.
@@ -61,7 +63,11 @@ class Convention:
     redundancy: Redundancy = "exact"
     prewhitens: bool = False
     information: Literal["observed", "expected"] = "observed"
+    # Whether inverse-variance weights enter a likelihood with a mean of one.
+    rescales_weights: bool = True
     sigma_is_parameter: bool = False
+    # What its tables call RMSE: the root of Σe² over N−K, or over N.
+    rmse: Literal["sigma", "rmse"] = "sigma"
     survey_df_loses_slopes: bool = False
 
     def rule(self, family: Family, absorbs: bool) -> Rule:
@@ -106,13 +112,13 @@ R: dict[Family, Rule] = {
     "ml": Rule("R's glm with sandwich", LARGE, _z(Scale.H), _z(Scale.G), LARGE, robust="hc3"),
 }
 
-FEOLS = replace(REGHDFE, command="fixest's feols", hac=SMALL_GROUPS)
+FEOLS = replace(REGHDFE, command="fixest's feols", hac=SMALL_GROUPS, repair="own")
 FEGLM = Rule("fixest's feglm", _z(Scale.M), _z(Scale.H), _z(Scale.C), _z(Scale.C))
 FIXEST: dict[Family, Rule] = {
     "ols": FEOLS,
     "iv": FEOLS,
     "random": RANDOM,
-    "ml": replace(FEGLM, multiway="min", uncounted="nested"),
+    "ml": replace(FEGLM, multiway="min", uncounted="nested", repair="own"),
 }
 
 STATSMODELS: dict[Family, Rule] = {
@@ -126,9 +132,11 @@ CONVENTIONS: dict[ConventionName, Convention] = {
     "stata": Convention(
         STATA,
         {
-            "ols": REGHDFE,
+            "ols": replace(REGHDFE, repair="standardised"),
             "iv": replace(REGHDFE, command="Stata's ivreghdfe"),
-            "ml": replace(STATA_ML, command="Stata's ppmlhdfe", multiway="min"),
+            "ml": replace(
+                STATA_ML, command="Stata's ppmlhdfe", multiway="min", repair="standardised"
+            ),
         },
         drops_singletons=True,
         redundancy="pairs",
@@ -142,11 +150,19 @@ CONVENTIONS: dict[ConventionName, Convention] = {
         R,
         prewhitens=True,
         information="expected",
+        rescales_weights=False,
+        rmse="rmse",
         sigma_is_parameter=True,
         survey_df_loses_slopes=True,
     ),
     "fixest": Convention(
-        FIXEST, FIXEST, drops_singletons=True, redundancy="one", information="expected"
+        FIXEST,
+        FIXEST,
+        drops_singletons=True,
+        redundancy="one",
+        information="expected",
+        rescales_weights=False,
+        rmse="rmse",
     ),
-    "statsmodels": Convention(STATSMODELS, STATSMODELS),
+    "statsmodels": Convention(STATSMODELS, STATSMODELS, rescales_weights=False),
 }

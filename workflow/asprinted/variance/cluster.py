@@ -16,9 +16,14 @@ from asprinted.variance.adjustment import applied, attributed, chosen
 from asprinted.variance.inference import Inference
 from asprinted.wording import in_words, named
 
+ROUNDING = 1e-12
 REPAIRED = (
     "A variance came out negative, so the negative eigenvalues of the covariance were set to zero."
     " Packages differ in this repair."
+)
+CLIPPED = (
+    "The covariance had negative eigenvalues, which were set to zero as in {}. The result depends"
+    " on how the regressors are scaled, and packages differ in this repair."
 )
 
 
@@ -51,7 +56,9 @@ def on_ways(fit: Fit, se: StandardError, ways: Sequence[tuple[Node, ...]]) -> In
     how = attributed(fit, se, rules)
     notes: tuple[str, ...] = ()
     if len(ways) > 1:
-        meat, notes = repaired(fit, meat)
+        meat, usual = _repaired_as_by_package(fit, meat)
+        meat, needed = repaired(fit, meat)
+        notes = usual or needed
         how += "; each term with its own G" if fit.rule.multiway == "each" else "; the smallest G"
     names = in_words(" × ".join(named(plain(key)) for key in way) for way in ways)
     counts = tuple(groups.count for groups in clusters)
@@ -64,3 +71,20 @@ def repaired(fit: Fit, meat: Array) -> tuple[Array, tuple[str, ...]]:
         return meat, ()
     sizes, directions = np.linalg.eigh(meat)
     return directions * np.maximum(sizes, 0) @ directions.T, (REPAIRED,)
+
+
+def _repaired_as_by_package(fit: Fit, meat: Array) -> tuple[Array, tuple[str, ...]]:
+    """fixest and reghdfe clip every negative eigenvalue, though no variance is negative."""
+    own_terms = fit.terms == tuple(column.name for column in fit.columns)
+    if not fit.rule.repair or not own_terms or fit.root.shape != meat.shape:
+        return meat, ()
+    spectrum = np.linalg.eigvalsh(meat)
+    if spectrum[0] >= -ROUNDING * spectrum[-1]:
+        return meat, ()
+    root = fit.root
+    if fit.rule.repair == "standardised":
+        root = root * np.array([[fit.problem.values(column).std()] for column in fit.columns])
+    # Only what is added passes through the regressors' units, so the rest loses no digits.
+    sizes, directions = np.linalg.eigh(root @ meat @ root.T)
+    added = np.linalg.solve(root, directions * np.sqrt(np.maximum(-sizes, 0)))
+    return meat + added @ added.T, (CLIPPED.format(fit.rule.command),)

@@ -171,6 +171,18 @@ def fit_statistics(sample: Sample, loglik: float, null: float, parameters: int) 
     }
 
 
+def _with_weights_as_given(fit: Fit) -> Fit:
+    """R's glm takes a row's variance to be V(μ)/w, where Stata first scales w to a mean of one."""
+    sample = fit.sample
+    if fit.spec.rules.rescales_weights or sample.kind != "inverse_variance":
+        return fit
+    size = float(np.mean(np.asarray(sample.raw_weights)))
+    gain = fit.statistics["loglik"] * (size - 1)
+    moved = {"loglik": gain, "aic": -2 * gain, "bic": -2 * gain}
+    statistics = {name: value + moved.get(name, 0) for name, value in fit.statistics.items()}
+    return replace(fit, dispersion=1 / size, statistics=statistics)
+
+
 def finished(
     problem: Problem,
     equation: Equation,
@@ -207,4 +219,4 @@ def finished(
         equations=tuple(equations),
     )
     omitted = [c for c in problem.regressors if c.factors and c not in equation.columns]
-    return replace(fit, omitted=tuple(fit.terms_of(omitted)))
+    return _with_weights_as_given(replace(fit, omitted=tuple(fit.terms_of(omitted))))
