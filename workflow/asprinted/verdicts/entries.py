@@ -5,6 +5,7 @@ import io
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
+from asprinted.conventions import CONVENTIONS
 from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers
 from asprinted.study.project import Project, decode
@@ -27,6 +28,7 @@ def entries(
     project: Project, study: Study, numbers: Numbers, label: Callable[[str], str]
 ) -> list[Entry]:
     directory, found = Directory(numbers), list[Entry]()
+    rmse = {name: CONVENTIONS[model.convention].rmse for name, model in study.models.items()}
 
     def text_of(file: str) -> str:
         return decode(project.existing(file).read_bytes(), file)
@@ -37,7 +39,7 @@ def entries(
             if table.published:
                 place = ("tables", name, "published")
                 cells = read_table(
-                    text_of(table.published), table.published, table.models, directory, label
+                    text_of(table.published), table.published, table.models, directory, label, rmse
                 )
                 found += [Entry(at, printed, f"{name}, {column}") for column, at, printed in cells]
         pasted = len(found)

@@ -1,7 +1,7 @@
 """The figures of a pasted table, each placed at the address of ours."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from asprinted.errors import UserError, listing, nearest
@@ -9,6 +9,7 @@ from asprinted.numbers import Address
 from asprinted.verdicts.directory import Directory
 from asprinted.verdicts.pasted import Row, figures_in, rows_of
 from asprinted.verdicts.printed import Printed, parse_printed
+from asprinted.verdicts.spellings import normal, respelt
 
 OUTCOME = r"(of)?(the)?(dep(endent)?var(iable)?|outcome|dv|y)"
 FOOT = {
@@ -17,7 +18,7 @@ FOOT = {
     "adj_r2": r"adj(usted)?r(2|sq(uared?)?)|r2adj(usted)?",
     "within_r2": r"withinr(2|sq(uared?)?)|r(2|sq(uared?)?)within",
     "pseudo_r2": r"(pseudo|mcfaddens?)r(2|sq(uared?)?)",
-    "f": r"f(stat(istic)?)?",
+    "f": r"f(stat(istic)?|test)?",
     "clusters": r"(num(ber)?(of)?|no(of)?|n)?clusters",
     "outcome_mean": rf"mean{OUTCOME}|{OUTCOME}mean",
     "outcome_sd": rf"(sd|stddev|standarddeviation){OUTCOME}|{OUTCOME}(sd|stddev)",
@@ -29,13 +30,8 @@ FOOT = {
 FIRST_STAGE = r"(firststage|kleibergenpaap|kp)\w*f|fstat\w*firststage"
 INTERCEPT = ("constant", "intercept", "cons", "const")
 PASSED_OVER = re.compile(r"\W*(table|panel)\b", re.I)
-NOTE = re.compile(r"^\W*(notes?|sources?)\b|parenthes|bracket|significan|\bp\s*<\s*0?\.", re.I)
-BENEATH = {"statistic": r"\b[tz][- ]?(stat|value|ratio)", "p_value": r"\bp[- ]?value"}
-
-
-def normal(label: str) -> str:
-    text = label.lower().replace("²", "2").replace("×", ":").replace("#", ":")
-    return re.sub(r"[^\w:]|_", "", re.sub(r"\s[x*]\s", ":", text)).strip(":")
+NOTE = re.compile(r"^\W*(notes?|sources?)\b|parenthes|bracket|signif|\bp\s*<\s*0?\.", re.I)
+BENEATH = {"statistic": r"\b[tz][- ]?(stat|value|ratio)", "p_value": r"\bp[- ]?val"}
 
 
 @dataclass
@@ -45,6 +41,7 @@ class Reader:
     models: Sequence[str]
     directory: Directory
     label: Callable[[str], str]
+    rmse: Mapping[str, str]
     brackets: dict[str, str]
     panels: int
     panel: int = 0
@@ -58,11 +55,17 @@ class Reader:
         width = len(self.models) // self.panels
         return self.models[max(self.panel - 1, 0) * width :][:width]
 
+    def awaits_errors(self, before: Row) -> bool:
+        """Whether `before` is a row of coefficients, which was placed and had no brackets."""
+        coefficients = any(at.analysis == "coef" for at in self.above.values())
+        return self.begun and before.line == self.last_line and coefficients and not self.stacked
+
     def names(self, model: str) -> dict[str, str]:
         """Each way of writing one of the model's terms. An exact name or label wins."""
         terms = self.directory.terms(model)
         sources = {term: re.findall(r"\(([^\W\d][\w.]*)\)$", term) for term in terms}
         found = {normal(self.label(only[0])): term for term, only in sources.items() if only}
+        found |= {normal(term[1:]): term for term in terms if term.startswith("I(")}
         found |= dict.fromkeys(INTERCEPT if "Intercept" in terms else (), "Intercept")
         for spelling in (str, self.label):
             spelt = [normal(spelling(term)) for term in terms]
@@ -77,15 +80,18 @@ class Reader:
         """By column, where a row with that label belongs."""
         found, key = {}, normal(label)
         statistic = next((name for name, form in FOOT.items() if re.fullmatch(form, key)), None)
+        keys = [key, *map(normal, respelt(label))]
+        spellings = [label, *keys, *(":".join(key.split(":")[::-1]) for key in keys)]
         for column, model in enumerate(self.columns):
             names = self.names(model)
-            term = names.get(label) or names.get(key) or names.get(":".join(key.split(":")[::-1]))
+            term = next(filter(None, map(names.get, spellings)), None)
             if term and not (statistic == "nobs" and label != term):
                 found[column] = self.directory.find(
                     {"model": model, "term": term, "statistic": "estimate"}
                 )
             elif statistic and self.directory.has(model, "fit", "", "", statistic):
-                found[column] = Address(model, "fit", "", "", statistic)
+                own = self.rmse[model] if key == "rmse" else statistic
+                found[column] = Address(model, "fit", "", "", own)
             elif re.match(FIRST_STAGE, key) and self.directory.has(model, "first_stage"):
                 typed = {"model": model, "analysis": "first_stage", "statistic": "f"}
                 found[column] = self.directory.find(typed)
@@ -162,21 +168,30 @@ class Reader:
 
 
 def read_table(
-    text: str, file: str, models: Sequence[str], directory: Directory, label: Callable[[str], str]
+    text: str,
+    file: str,
+    models: Sequence[str],
+    directory: Directory,
+    label: Callable[[str], str],
+    rmse: Mapping[str, str],
 ) -> list[tuple[str, Address, Printed]]:
-    """Each figure with its column's name. Rows of figures that cannot be placed are an error."""
+    """Each figure with its column's name. Rows of figures that cannot be placed are an error.
+
+    `rmse` is, by model, the statistic that its package prints under that name.
+    """
     rows = [row for row in rows_of(text, file) if any(row.cells)]
-    panels = sum(bool(re.match(r"\W*panel\b", " ".join(row.cells), re.I)) for row in rows)
+    panels = sum(_opens_panel(rows, index) for index in range(len(rows)))
     reader = Reader(
         models,
         directory,
         label,
+        rmse,
         _brackets(text),
         panels if panels and len(models) % panels == 0 else 1,
     )
     found, failures = [], list[tuple[int, str]]()
     for index, row in enumerate(rows):
-        if reader.panels > 1 and re.match(r"\W*panel\b", " ".join(row.cells), re.I):
+        if reader.panels > 1 and _opens_panel(rows, index):
             reader.panel, reader.begun = reader.panel + 1, False
         if _holds_no_result(rows, index, reader):
             continue
@@ -216,6 +231,8 @@ def _holds_no_result(rows: Sequence[Row], index: int, reader: Reader) -> bool:
         return True
     if reader.addresses(label) or reader.addresses(" ".join(row.cells[:2])):
         return False
+    if _looks_estimated(rows, index) or (not label and reader.awaits_errors(rows[index - 1])):
+        return False
     if _numbers_columns(row) or PASSED_OVER.match(label) or NOTE.search(" ".join(row.cells)):
         return True
     if reader.begun:  # In a PDF's text, a note runs on over several lines.
@@ -223,6 +240,24 @@ def _holds_no_result(rows: Sequence[Row], index: int, reader: Reader) -> bool:
         return not row.aligned and any(map(NOTE.search, since))
     heading = not any("." in cell for cell in cells) and not _garbled(row)
     return heading and not any(map(reader.addresses, _labels(rows, index)[1:]))
+
+
+def _looks_estimated(rows: Sequence[Row], index: int) -> bool:
+    """Stars, or errors beside or beneath: a result, though its label be 'Income bracket 2'."""
+    own, after = (
+        [figure for row in some for cell in row.cells[1:] for figure in figures_in(cell) or []]
+        for some in (rows[index : index + 1], rows[index + 1 : index + 2])
+    )
+    if not any(figure[0] not in "([{<>" for figure in own):
+        return False
+    beneath = after if all(figure[0] in "([{" for figure in after) else []
+    starred = any(figure[-1] in "*∗" and figure[0] not in "<>" for figure in own)
+    return starred or any(figure[0] in "([{" and "." in figure for figure in own + beneath)
+
+
+def _opens_panel(rows: Sequence[Row], index: int) -> bool:
+    named = re.match(r"\W*panel\b", " ".join(rows[index].cells), re.I)
+    return bool(named) and not _looks_estimated(rows, index)
 
 
 def _garbled(row: Row) -> str:

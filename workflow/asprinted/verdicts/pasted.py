@@ -15,6 +15,7 @@ FIGURE = re.compile(
 BLANK = r"[-–—.…]+|\(\.\)|\(omitted\)|omitted|n/?a"
 LATEX_RULES = (
     r"\\(?:cmidrule(?:\([a-z]*\))?|cline|label|vspace\*?|hspace\*?|rule\{[^{}]*\}|phantom)\{[^{}]*\}"
+    r"|\\(?:begin|end)\{(?:footnotesize|scriptsize|small)\}|\\mkern[0-9]+mu"
     r"|\\(?:addlinespace|toprule|midrule|bottomrule)(?:\[[^]]*\])?|\\hline|\\noalign\{[^{}]*\}"
 )
 TABULAR = r"\{(?:tabular[x*y]?|longtable)\}"
@@ -39,10 +40,34 @@ class Row(NamedTuple):
 
 
 def rows_of(text: str, file: str) -> list[Row]:
+    # stargazer's degrees of freedom, and the dot that is fixest's mark for p < 0.1.
+    text = re.sub(r"\(df = [0-9,; ]+\)", "", text)
+    text = re.sub(
+        r"(\.[0-9]+(?:e-?[0-9]+)?)\.(?= +[(\[][-0-9]| {2}|\"|$)", r"\1 ", text, flags=re.M
+    )
+    rows = _cut(text, file)
+    return [
+        _without_base_levels(*pair) for pair in zip(rows, [*rows[1:], Row(0, [])], strict=False)
+    ]
+
+
+def _without_base_levels(row: Row, after: Row) -> Row:
+    """esttab prints a base level or an omitted term as 0, with (.) beneath or beside it."""
+    cells, beside = row.cells[1:], [*row.cells[2:], ""]
+    # In plain text a label may end in a number, so the rows are lined up from the right.
+    beneath = ([""] * len(cells) + after.cells[1:])[-len(cells) :]
+    kept = [
+        "-" if re.fullmatch(r"0(\.0+)?", cell) and "(.)" in (right, below) else cell
+        for cell, right, below in zip(cells, beside, beneath, strict=False)
+    ]
+    return row._replace(cells=row.cells[:1] + kept)
+
+
+def _cut(text: str, file: str) -> list[Row]:
     text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\u00a0", " ")
     if "&" in text and "\\\\" in text:
         rows = _latex(text)
-    elif re.search(r"^\s*\|?\s*:?-{2,}:?\s*\|", text, re.M):
+    elif re.search(r"^\s*\|?\s*:?-{2,}:?\s*\||^\s*\+[-=:]{2,}\+.*\n\s*\|", text, re.M):
         rows = _markdown(text)
     elif file.lower().endswith((".csv", ".tsv")) or text.count("\t") > text.count("\n"):
         rows = _delimited(text)
@@ -56,19 +81,23 @@ def rows_of(text: str, file: str) -> list[Row]:
 
 
 def _delimited(text: str) -> list[Row]:
+    # esttab writes each cell as ="0.123".
+    text = re.sub(r'(?m)(^|[,;\t])="', r'\1"', text)
     unquoted = re.sub(r'"[^"]*"', "", text)
     lines = unquoted.split("\n")
     separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
     reader = csv.reader(io.StringIO(text), delimiter=separator)
-    # esttab writes each cell as ="0.123".
-    return [
-        Row(reader.line_num, [re.sub(r'^="(.*)"$', r"\1", cell) for cell in row]) for row in reader
-    ]
+    rows = [Row(reader.line_num, row) for row in reader if row]
+    # R's write.csv numbers the rows.
+    numbered = [row.cells[0] for row in rows] == ["", *map(str, range(1, len(rows)))]
+    return [Row(row.line, row.cells[1:]) for row in rows] if numbered and len(rows) > 2 else rows
 
 
 def _markdown(text: str) -> list[Row]:
     rows = []
     for number, line in enumerate(text.split("\n"), 1):
+        if re.fullmatch(r"\s*\+[-=:+]+\s*", line):
+            continue
         line = re.sub(r"<br\s*/?>", " ", line)
         line = re.sub(r"</?[a-z]+>|`", "", line.strip().removeprefix("|").removesuffix("|"))
         cells = [
@@ -100,6 +129,7 @@ def _latex_cell(cell: str) -> list[str]:
     cell = re.sub(
         r"\\multirow\{[^{}]*\}\{[^{}]*\}", "", cell.replace(span[0], "") if span else cell
     )
+    cell = re.sub(r"(?<=[0-9])\s*\\times\s*10\^\{?([-+]?[0-9]+)\}?", r"e\1", cell)
     for command, word in LATEX_WORDS.items():
         cell = cell.replace(command, word)
     cell = re.sub(r"(?<=[0-9)])\$?(?:\^|\\textsuperscript)\{?[a-c]\}?", "", cell)
