@@ -115,3 +115,11 @@ def test_a_likelihood_takes_its_weights_as_given_under_r():
     assert stata == pytest.approx(r * cars().gear.mean() ** 0.5)
     found = fit(cars(), "carb ~ hp + wt", convention="r", **keys).statistics
     assert (found["loglik"], found["aic"]) == pytest.approx((-189.8496512, 385.6993023))
+
+
+def test_weighted_sigma_and_likelihood_are_those_of_lm_under_r():
+    """From lm(mpg ~ hp + wt, mtcars, weights = gear)."""
+    found = fit(cars(), "mpg ~ hp + wt", convention="r", weights={"inverse_variance": "gear"})
+    assert [found.statistics[name] for name in ("sigma", "loglik", "aic", "bic")] == pytest.approx(
+        [4.92996276, -74.30064468, 156.60128937, 162.46423298]
+    )

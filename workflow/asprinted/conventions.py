@@ -63,7 +63,7 @@ class Convention:
     redundancy: Redundancy = "exact"
     prewhitens: bool = False
     information: Literal["observed", "expected"] = "observed"
-    # Whether inverse-variance weights enter a likelihood with a mean of one.
+    # Whether inverse-variance weights enter sigma and a likelihood with a mean of one.
     rescales_weights: bool = True
     sigma_is_parameter: bool = False
     # What its tables call RMSE: the root of Σe² over N−K, or over N.

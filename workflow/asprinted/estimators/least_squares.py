@@ -120,9 +120,11 @@ def _statistics(problem: Problem, span: Span, squares: float) -> Statistics:
     found = {"nobs": n, "r2": 1 - unexplained, "adj_r2": 1 - unexplained * (n - centred) / (n - k)}
     if problem.sample.effects:
         found["within_r2"] = 1 - squares / float((factor.coordinates[:, place] ** 2).sum())
-    found |= {"sigma": math.sqrt(squares / (n - k)), "rmse": math.sqrt(squares / n)}
+    size, unevenness = _weights_as_given(problem)
+    found |= {"sigma": math.sqrt(size * squares / (n - k)), "rmse": math.sqrt(squares / n)}
     if not problem.endogenous:
         loglik = -n / 2 * (math.log(2 * math.pi * squares / n) + 1) if squares else math.nan
+        loglik += unevenness
         count = k + problem.spec.rules.sigma_is_parameter
         found |= {
             "loglik": loglik,
@@ -130,6 +132,14 @@ def _statistics(problem: Problem, span: Span, squares: float) -> Statistics:
             "bic": math.log(n) * count - 2 * loglik,
         }
     return found | {"outcome_mean": float(factor.means[place])}
+
+
+def _weights_as_given(problem: Problem) -> tuple[float, float]:
+    """R's lm takes a row's variance to be σ²/w: the mean of w, and ½Σlog w at a mean of one."""
+    sample = problem.sample
+    if problem.spec.rules.rescales_weights or sample.kind != "inverse_variance":
+        return 1.0, 0.0
+    return float(np.mean(np.asarray(sample.raw_weights))), float(np.log(sample.root_weights).sum())
 
 
 def _notes(problem: Problem, span: Span, squares: float) -> tuple[str, ...]:
