@@ -112,3 +112,17 @@ def test_failure_to_converge_is_an_error(monkeypatch):
     monkeypatch.setattr(absorb, "QUICK_LEVELS", 0)
     monkeypatch.setattr(absorb, "MOST_ITERATIONS", 1)
     assert "did not converge" in refusal(fit, firms(), "y ~ x | firm + year")
+
+
+def test_liml_serves_an_endogenous_term_that_the_instruments_fit_exactly():
+    """Such a term is as good as exogenous, so every k-class estimate is that of OLS."""
+    frame = firms().eval("d = z + z2")
+    found = coefficients(frame, IV, estimator="liml").estimate
+    assert list(found) == pytest.approx(list(coefficients(frame, "y ~ x + d").estimate))
+
+
+def test_fama_macbeth_has_no_variance_inflation_factors():
+    keys = {"estimator": "fama_macbeth", "panel": {"unit": "firm", "time": "year"}}
+    assert "fitted by ols" in refusal(
+        run_model, firms(), formula="y ~ x + d", analyses="vif", **keys
+    )

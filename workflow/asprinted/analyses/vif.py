@@ -60,8 +60,10 @@ def _roots(model: Fitted) -> tuple[list[Column], Array, Array]:
         slopes = [column for column in span.columns if column.factors]
         triangle = span.triangle[-len(slopes) :, -len(slopes) :]
         return slopes, triangle, np.linalg.inv(triangle)
+    kind, advice = model.spec.estimator.type, "Ask for vif on the same model fitted by ols."
+    if kind == "fama_macbeth":
+        raise UserError(f"{kind} takes its variance from the periods, not the regressors", advice)
     if not all(column.name in fit.terms for column in slopes):
-        cause = f"{model.spec.estimator.type} does not give each column one coefficient"
-        raise UserError(cause, "Ask for vif on the same model fitted by ols.")
+        raise UserError(f"{kind} does not give each column one coefficient", advice)
     inverse = np.linalg.qr(fit.root[[fit.index(column.name) for column in slopes]].T).R.T
     return slopes, np.linalg.inv(inverse), inverse

@@ -12,6 +12,8 @@ from asprinted.estimators.fit import Fit
 from asprinted.estimators.problem import Problem
 from asprinted.estimators.scores import FactoredScores, Scores
 
+NOTHING = 1e-14
+
 
 def estimate(problem: Problem) -> Fit:
     kind = problem.spec.estimator.type
@@ -40,18 +42,18 @@ def bases(fit: Fit) -> tuple[Array, Array]:
 
 
 def _liml(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
-    """As Stata's ivregress liml. linearmodels finds κ from the coordinates alone."""
-    from linearmodels.iv import IVLIML
+    """As Stata's ivregress liml.
 
+    1/κ is the largest share of any combination of the outcome and the endogenous terms, net of
+    the controls, that the instruments leave unexplained.
+    """
     problem = start.problem
     instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
     own = sum(column in problem.exogenous for column in span.columns)
-    # Orthonormal columns spare the library's normal equations any loss of digits.
-    columns = [outcome[:, None], span.basis[:, :own], span.basis[:, own:], instruments[:, own:]]
-    padded = [
-        np.vstack([part, np.zeros((2, part.shape[1]))]) if part.size else None for part in columns
-    ]
-    kappa = float(IVLIML(*padded).fit(cov_type="unadjusted").kappa)
+    net = np.linalg.qr(np.column_stack([span.basis, outcome])).Q[:, own:]
+    unexplained = np.linalg.norm(net - instruments @ (instruments.T @ net), 2) ** 2
+    # Where nothing is left unexplained, every κ gives the same estimate.
+    kappa = 1 / unexplained if unexplained > NOTHING else 1.0
     fitted = instruments @ (instruments.T @ span.basis)
     mixed = (1 - kappa) * span.basis + kappa * fitted
     information = mixed.T @ span.basis
