@@ -111,3 +111,8 @@ def test_esttab_keeps_a_comma_inside_its_cell():
 def test_a_lead_is_not_a_lag():
     assert normal("rel = -2") == normal(respelt("rel::-2")[0]) == normal("rel[-2]")
     assert normal("rel = 2") == normal("rel[2]") != normal("rel[-2]")
+
+
+def test_a_legend_of_stars_is_a_note():
+    text = "hp -0.032 -0.094\nSignificance: 10% *, 5% **, 1% ***\n"
+    assert verdicts("t.txt", text) == ["match"] * 2

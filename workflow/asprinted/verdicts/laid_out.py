@@ -248,7 +248,8 @@ def _looks_estimated(rows: Sequence[Row], index: int) -> bool:
         [figure for row in some for cell in row.cells[1:] for figure in figures_in(cell) or []]
         for some in (rows[index : index + 1], rows[index + 1 : index + 2])
     )
-    if not any(figure[0] not in "([{<>" for figure in own):
+    legend = "*" in rows[index].cells[0].replace(" * ", " ")
+    if legend or not any(figure[0] not in "([{<>" for figure in own):
         return False
     beneath = after if all(figure[0] in "([{" for figure in after) else []
     starred = any(figure[-1] in "*∗" and figure[0] not in "<>" for figure in own)
