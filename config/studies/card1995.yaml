@@ -15,6 +15,18 @@ labels:
   smsa: Lives in a city
   smsa66: Lived in a city in 1966
   nearc4: Grew up near a college
+  nearc4[0]: No college nearby
+  nearc4[1]: College nearby
+  age: Age
+  age2: Age squared
+  reg662: Middle Atlantic
+  reg663: East North Central
+  reg664: West North Central
+  reg665: South Atlantic
+  reg666: East South Central
+  reg667: West South Central
+  reg668: Mountain
+  reg669: Pacific
 
 data:
   men:
@@ -27,7 +39,7 @@ models:
     formula: lwage ~ $experience + $controls | educ ~ nearc4
     treatment: educ
     se: [{type: iid, small: true}, robust]
-    analyses: [first_stage, hausman]
+    audit: true
   ols_short:
     formula: lwage ~ educ + $experience + $place
     treatment: educ
@@ -54,9 +66,41 @@ models:
     treatment: educ
 
 tables:
-  table2: {title: Least squares, models: [ols_short, ols]}
-  table3a: {title: Experience taken as given, models: [first, reduced, instrumented]}
-  table3b: {title: Experience instrumented with age, models: [first_b, reduced_b, instrumented_b]}
+  table2:
+    title: Least squares
+    models: [ols_short, ols]
+    drop: Intercept
+    indicate: {Region and city in 1966: [smsa66, $regions]}
+    digits: 3
+  table3:
+    title: Schooling instrumented with a nearby college
+    panels:
+      Experience taken as given: [first, reduced, instrumented]
+      Experience instrumented with age: [first_b, reduced_b, instrumented_b]
+    headers: [First stage, Reduced form, Structural]
+    keep: [nearc4, educ]
+    indicate: {Experience and controls: [$experience, $controls]}
+    statistics: nobs
+    digits: 3
+
+descriptives:
+  table1:
+    title: Men who grew up far from a college, and near one
+    of: [lwage, educ, exper, $place]
+    by: nearc4
+
+prose: |
+  Card asks what a year of schooling adds to a man's wage. Least squares puts it at
+  {{ ols / educ / estimate, 3 }} log points ({{ table: table2 }}). Men who grew up near a college
+  have {{ first / nearc4 / estimate, 2 }} more years of schooling, other things equal, and with
+  that as the instrument the estimate is {{ instrumented / educ / estimate, 3 }}, with a standard
+  error of {{ instrumented / educ / std_error, 3 }} and a first-stage F of
+  {{ instrumented / first_stage / f }}.
+
+  {{ table: table3 }}
+
+  The two groups of men differ in other ways too ({{ table: table1 }}), so the instrument is
+  credible only beside the controls.
 
 published:
   - {model: ols_short, term: educ, estimate: 0.074, std_error: 0.004, where: Table 2}

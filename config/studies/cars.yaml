@@ -8,6 +8,8 @@ labels:
   am: Manual gearbox
   qsec: Quarter-mile time
   cyl: Cylinders
+  am[0]: Automatic
+  am[1]: Manual
 
 data:
   cars:
@@ -18,10 +20,8 @@ models:
     formula: mpg ~ hp + wt
     treatment: hp
     se: [iid, robust, bootstrap]
+    audit: true
     analyses:
-      - vif
-      - residuals
-      - stability
       - {type: predict, at: {hp: 120, wt: 2.5}}
   gearbox:
     formula: mpg ~ hp + wt + am
@@ -49,8 +49,24 @@ grids:
       controls: {any_of: [wt, am, qsec, C(cyl)]}
 
 tables:
-  levels: {title: Fuel economy and power, models: [main, gearbox, quadratic, interacted]}
-  logs: {title: In logarithms, models: [log_log, level_log]}
+  levels:
+    title: Fuel economy and power
+    models: [main, gearbox, quadratic, interacted]
+    order: [hp, hp^2, wt, am]
+    stars: strict
+    rows:
+      - {label: Slope at 100 horsepower, analysis: slope, term: hp @ hp=100}
+  logs: {title: In logarithms, models: [log_log, level_log], beneath: interval, stars: none}
+
+descriptives:
+  correlations: {type: correlation, of: [mpg, hp, wt, qsec]}
+  gearboxes: {title: Cylinders and gearboxes, type: crosstab, of: cyl, by: am}
+
+prose: |
+  Powerful cars are heavy: the correlation is {{ correlations / hp:wt / correlation, 2 }}. At a
+  given weight, each horsepower goes with {{ main / hp / estimate }} miles per gallon, and the two
+  account for {{ main / r2, 0% }} of the variance among these {{ main / nobs }} cars.
+  {{ figure: curve-controls }} shows how the estimate depends on the controls.
 
 published:
   - {model: main, term: Intercept, estimate: 37.22727, std_error: 1.59879}

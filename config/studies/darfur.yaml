@@ -50,8 +50,26 @@ grids:
       fixed_effects: [[village], []]
 
 tables:
-  main: {title: Attitudes to peace, models: [main]}
-  attitudes: {title: Four questions on peace, models: $attitudes}
+  main:
+    title: Attitudes to peace
+    models: main
+    keep: [directlyharmed, female]
+    indicate: {Other controls: [age, farmer_dar, herder_dar, pastvoted, hhsize_darfur]}
+    beneath: [se, t]
+    rows:
+      - {label: Robustness value, analysis: sensitivity, statistic: robustness_value}
+  attitudes:
+    title: Four questions on peace
+    models: $attitudes
+    layout: rows
+    indicate: {Controls: $controls}
+    statistics: [outcome_mean, nobs]
+
+prose: |
+  Within a village, refugees who were directly harmed score {{ main / directlyharmed / estimate }}
+  higher on the index of attitudes to peace ({{ table: main }}). To explain that away, a confounder
+  would have to account for {{ main / sensitivity / robustness_value, 1% }} of the remaining
+  variance of both harm and attitudes.
 
 families:
   attitudes: {table: attitudes}

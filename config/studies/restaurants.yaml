@@ -60,10 +60,8 @@ models:
       - robust
       - {type: bootstrap, reps: 2000}
       - {type: bootstrap, reps: 2000, by: business_name, name: cluster bootstrap}
+    audit: true
     analyses:
-      - vif
-      - residuals
-      - stability
       - {type: placebo, outcomes: Weekend}
   timing:
     data: inspections
@@ -94,15 +92,28 @@ tables:
   scores:
     title: Inspection scores and the size of the chain
     models: [bivariate, with_year, quadratic, by_year, by_weekend]
+    order: "*NumberofLocations*"
+    drop: Intercept
   dependence:
     title: Errors that allow for dependence within chains and over time
     models: [main, yearly]
+    statistics: [nobs, clusters, outcome_mean, r2]
   timing:
     title: Whether an inspection falls on a weekend
     models: timing
   chains:
     title: Chains under each kind of weight
     models: [by_frequency, by_inverse_variance, by_sampling]
+    headers: [Frequency, Inverse variance, Sampling]
+
+prose: |
+  Across {{ main / nobs }} inspections, each further location of a chain goes with a score that
+  differs by {{ main / NumberofLocations / estimate }} points. The classical standard error is
+  {{ main / iid / NumberofLocations / std_error }}. But the inspections come from
+  {{ main / clusters }} chains, and clustered by chain it is
+  {{ main / NumberofLocations / std_error }}.
+
+  {{ figure: forest-1 }}
 
 published:
   - {model: bivariate, term: NumberofLocations, estimate: -0.019}

@@ -3,6 +3,8 @@ labels:
   wage: Hourly wage
   educ: Years of education
   female: Woman
+  female[0]: Men
+  female[1]: Women
 
 data:
   workers:
@@ -12,6 +14,7 @@ models:
   pooled:
     formula: log(wage) ~ educ*female
     treatment: educ
+    audit: true
     analyses:
       - {type: slope, at: {female: [0, 1]}}
       - type: combine
@@ -40,6 +43,20 @@ tables:
   logs:
     title: The interaction in (3) is the women's slope in (1) less the men's in (2)
     models: [women, men, pooled]
+    headers: [Women, Men, All]
+    rows:
+      - {label: The women's slope, analysis: combine, term: The women's slope}
+      - {label: "Equal slopes, p", analysis: test}
   dollars:
     title: The same holds in dollars
     models: [women_dollars, men_dollars, pooled_dollars]
+    headers: [Women, Men, All]
+
+descriptives:
+  by_sex: {title: Men and women in the sample, of: [wage, educ], by: female, test: welch}
+
+prose: |
+  Men earn {{ by_sex / wage / difference, 2 }} dollars an hour more than women
+  ({{ table: by_sex }}). A year of education goes with {{ women / educ / estimate, 3 }} log points
+  for women and {{ men / educ / estimate, 3 }} for men, and the test that the two are equal has
+  p = {{ pooled / test / p_value }}.

@@ -18,6 +18,11 @@ class Labels:
         of_columns = {key: label for key, label in self.in_files.items() if not key.endswith("]")}
         self.whole = {"Intercept": "Constant", **of_columns, **own}
 
+    def level(self, column: str, level: str) -> str:
+        """A level's label, without that of its column."""
+        term = f"{column}[{level}]"
+        return self.whole.get(term) or self.in_files.get(term, level)
+
     def __call__(self, term: str) -> str:
         """A term's own label, or one put together from those of its variables."""
         if term in self.whole:

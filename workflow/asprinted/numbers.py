@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from asprinted.records import Statistics
+from asprinted.records import INFERENCE, ModelResult, Statistics
 
 PLAIN_NUMBER = re.compile(r"[-+]?[\d,]*\.?\d+([eE][-+]?\d+)?%?")
 
@@ -65,6 +65,18 @@ def from_csv(text: str) -> list[list[str]]:
 
 def numbers_to_csv(numbers: Numbers) -> str:
     return to_csv([*Address._fields, "value"], ((*at, value) for at, value in numbers.items()))
+
+
+def estimates_to_csv(models: Mapping[str, ModelResult]) -> str:
+    """A row for each coefficient under each standard error, with the column names of R's broom."""
+    header = ["model", "se", "term", *(name.replace("_", ".") for name in INFERENCE), "nobs"]
+    rows: Iterable[list[str | float]] = (
+        [name, se, term, *(row.get(s, math.nan) for s in INFERENCE), model.statistics["nobs"]]
+        for name, model in models.items()
+        for se, terms in model.coefficients.items()
+        for term, row in terms.items()
+    )
+    return to_csv(header, rows)
 
 
 def numbers_from_csv(text: str) -> Numbers:

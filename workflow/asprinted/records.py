@@ -160,3 +160,17 @@ class DataSummary(Record):
     numbers: dict[str, Statistics]
     facts: DataFacts
     notes: tuple[str, ...] = ()
+
+
+class Description(Record):
+    """A descriptive table's numbers. `variables` gives the levels of those that are categories."""
+
+    numbers: dict[str, Statistics]
+    variables: dict[str, tuple[str, ...]]
+    groups: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+def in_group(term: str, by: str | None, level: str | None) -> str:
+    """A descriptive table's term within one group, or over all when `level` is None."""
+    return term if level is None else f"{term} @ {by}={level}"

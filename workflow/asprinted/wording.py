@@ -56,3 +56,9 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 def in_words(items: Iterable[str], conjunction: str = "and") -> str:
     *most, last = list(items) or [""]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
+
+
+def some_of(names: Iterable[str], most: int = 8) -> str:
+    """The first few, and a count of the rest."""
+    items = list(dict.fromkeys(names))
+    return in_words(items[:most] + [counted(len(items) - most, "other")] * (len(items) > most))

@@ -11,6 +11,7 @@ from pyarrow import feather
 
 from asprinted.analyses.coefficients import model_result
 from asprinted.analyses.curve_test import run_curve_test
+from asprinted.analyses.descriptives import describe
 from asprinted.analyses.family import run_family
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.grid import run_grid
@@ -23,14 +24,19 @@ from asprinted.estimators.fitting import fit_one
 from asprinted.estimators.spec import Spec
 from asprinted.pipeline.files import replacing, write
 from asprinted.pipeline.tasks import DRAWING, Task, Work, shard_size
-from asprinted.records import DataFacts, DataSummary, Findings, GridResult, ModelResult
+from asprinted.records import DataFacts, DataSummary, Description, Findings, GridResult, ModelResult
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
 from asprinted.study.standard_errors import Independent
 from asprinted.variance.draws import Division, divided
 from asprinted.variance.kinds import infer
 
-SECTIONS = {"grid": ("grids", "grid"), "joint": ("grids", "grid"), "family": ("families", "family")}
+SECTIONS = {
+    "grid": ("grids", "grid"),
+    "joint": ("grids", "grid"),
+    "family": ("families", "family"),
+    "describe": ("descriptives", "table"),
+}
 CHANGED = UserError("a data file changed during the run", "Run the same command again.")
 
 
@@ -86,13 +92,15 @@ def _drawn(work: Work, task: Task) -> Division | None:
 
 def _result(
     work: Work, task: Task, data: Dataset
-) -> DataSummary | ModelResult | Findings | GridResult:
+) -> DataSummary | Description | ModelResult | Findings | GridResult:
     study = work.study
     if task.kind == "summary":
         return summarise_data(data, work.variables(task.name))
-    model = study.models[work.model_of(task)]
     section, noun = SECTIONS.get(task.kind, ("models", "model"))
     try:
+        if task.kind == "describe":
+            return describe(data, study.descriptives[task.name])
+        model = study.models[work.model_of(task)]
         if task.kind == "family":
             return _family(work, task, data)
         spec = Spec.in_study(study, work.model_of(task))

@@ -24,7 +24,7 @@ def memory_mb(work: Work, task: Task) -> int:
 
 def seconds(work: Work, task: Task) -> float:
     one = SECONDS_PER_VALUE * values(work, task)
-    if task.kind in ("load", "summary"):
+    if task.kind in ("load", "summary", "describe"):
         return 4 * one
     model = work.study.models[work.model_of(task)]
     linear = model.estimator.type == "ols"

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from typing import TypeVar
 
+from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers, addressed
 from asprinted.pipeline.files import read
 from asprinted.pipeline.tasks import Kind, Work, versions
 from asprinted.records import (
     DataSummary,
+    Description,
     Findings,
     GridFindings,
     GridResult,
@@ -16,6 +18,8 @@ from asprinted.records import (
     Record,
 )
 from asprinted.report.results import Results
+from asprinted.study.project import decode
+from asprinted.study.study import ProseFile
 from asprinted.verdicts.verdict import Verdicts
 
 Stored = TypeVar("Stored", bound=Record)
@@ -55,6 +59,8 @@ def gather_numbers(work: Work) -> Numbers:
         numbers.update(_found(name, found))
     for name, summary in stored(work, "summary", DataSummary).items():
         numbers.update(addressed(name, "summary", "", summary.numbers))
+    for name, described in stored(work, "describe", Description).items():
+        numbers.update(addressed(name, work.study.descriptives[name].type, "", described.numbers))
     return numbers
 
 
@@ -86,4 +92,16 @@ def gather_results(work: Work) -> Results:
         verdicts=gather_verdicts(work),
         checksums=work.checksums,
         versions=versions(),
+        descriptions=stored(work, "describe", Description),
+        prose=_prose(work),
     )
+
+
+def _prose(work: Work) -> str:
+    prose = work.study.prose
+    if not isinstance(prose, ProseFile):
+        return prose or ""
+    try:
+        return decode(work.project.existing(prose.file).read_bytes(), prose.file)
+    except UserError as error:
+        raise work.study.origin.blame(error, "prose") from None

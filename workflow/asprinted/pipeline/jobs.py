@@ -1,6 +1,7 @@
 """Tasks packed into Snakemake jobs. Starting a job costs a second, so cheap tasks share one."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ INDEX = "index"
 JOB_SECONDS = 20.0
 MOST_PARTS = 200
 MOST_THREADS = 4
+EXPORTED = re.compile(r"^((?:tables/|figures/)?[\w.-]+\.[a-z]+),", re.MULTILINE)
 
 
 class Job(NamedTuple):
@@ -45,7 +47,7 @@ class Job(NamedTuple):
 
 def study_jobs(work: Work) -> list[Job]:
     name, results = work.name, f"results/{work.name}"
-    tasks = work.tasks("load") + work.tasks("summary")
+    tasks = work.tasks("load") + work.tasks("summary") + work.tasks("describe")
     load = _sized(work, Job(name, "load", reads=tuple(work.data_files(*work.datasets))), tasks)
     computing, drawn = list[Job](), dict[str, list[str]]()
     for index, task in enumerate(_parts_of_draws(work), 1):
@@ -58,6 +60,7 @@ def study_jobs(work: Work) -> list[Job]:
             computing.append(_sized(work, Job(name, f"{kind}_{index}", after), batch))
     files = (
         f"{results}/numbers.csv",
+        f"{results}/estimates.csv",
         *(f"{results}/grids/{grid}.csv" for grid in work.study.grids),
     )
     collect = Job(name, "collect", tuple(job.receipt for job in (load, *computing)), outputs=files)
@@ -66,7 +69,8 @@ def study_jobs(work: Work) -> list[Job]:
     compare = compare._replace(mem_mb=load.mem_mb)  # The explainer refits.
     html = Job(name, "html", (compare.receipt,), outputs=(f"reports/{name}.html",))
     pdf = Job(name, "pdf", (html.receipt,), outputs=(f"reports/{name}.pdf",))
-    return [load, *computing, collect, compare, html, pdf]
+    export = Job(name, "export", (html.receipt,), outputs=(f"reports/{name}/files.csv",))
+    return [load, *computing, collect, compare, html, pdf, export]
 
 
 def index_job(studies: list[str]) -> Job:
@@ -78,7 +82,7 @@ def job_key(work: Work, job: Job) -> str:
     """A hash of all that the job's results depend on."""
     if job.tasks:
         return digest([work.key(task) for task in job.tasks])
-    kinds: tuple[Kind, ...] = ("summary", *COMPUTING)
+    kinds: tuple[Kind, ...] = ("summary", "describe", *COMPUTING)
     computed = [(task, work.key(task)) for kind in kinds for task in work.tasks(kind)]
     if job.stage == "collect":
         return digest(code_key(), computed)
@@ -87,7 +91,15 @@ def job_key(work: Work, job: Job) -> str:
 
 def receipt_text(key: str, job: Job, root: Path) -> str:
     """It covers the outputs too, so one that was edited or checked out is made again."""
-    return digest(key, [checksum(root / output, root) for output in job.outputs])
+    files = [root / output for output in job.outputs]
+    files += exported(files[0]) if job.stage == "export" else []
+    return digest(key, [checksum(file, root) for file in files])
+
+
+def exported(listing: Path) -> list[Path]:
+    """The files that an export wrote, by its own list. Which they are depends on the results."""
+    text = listing.read_text("utf-8", "replace") if listing.is_file() else ""
+    return [listing.parent / file for file in EXPORTED.findall(text)]
 
 
 def _parts_of_draws(work: Work) -> Iterator[Task]:

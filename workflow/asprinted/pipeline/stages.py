@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from asprinted.analyses.indicators import grid_findings
-from asprinted.numbers import numbers_to_csv, to_csv
+from asprinted.numbers import estimates_to_csv, numbers_to_csv, to_csv
 from asprinted.pipeline.compare import verdicts_of
 from asprinted.pipeline.files import write
 from asprinted.pipeline.gather import GRID_FINDINGS, VERDICTS, gather_grids, gather_numbers, stored
@@ -20,7 +20,7 @@ def run_tasks(work: Work, job: Job) -> None:
 
 
 def collect(work: Work, job: Job) -> None:
-    numbers, *grids = (work.project.root / output for output in job.outputs)
+    numbers, estimates, *grids = (work.project.root / output for output in job.outputs)
     study, fits, found = work.study, stored(work, "fit", ModelResult), {}
     for path, (name, rows) in zip(grids, gather_grids(work).items(), strict=True):
         write(path, to_csv(GridRow._fields, rows))
@@ -31,6 +31,7 @@ def collect(work: Work, job: Job) -> None:
     for path in set((numbers.parent / "grids").glob("*.csv")) - set(grids):
         path.unlink()
     write(numbers, numbers_to_csv(gather_numbers(work)))
+    write(estimates, estimates_to_csv(fits))
 
 
 def compare(work: Work, job: Job) -> None:
@@ -51,10 +52,17 @@ def pdf(work: Work, job: Job) -> None:
     write_pdf(work.project.root / job.outputs[0])
 
 
+def export(work: Work, job: Job) -> None:
+    from asprinted.pipeline.publish import write_exports
+
+    write_exports(work, work.project.root / job.outputs[0])
+
+
 STAGES: dict[str, Callable[[Work, Job], None]] = {
     **dict.fromkeys(["load", *DRAWING, *COMPUTING], run_tasks),
     "collect": collect,
     "compare": compare,
     "html": html,
     "pdf": pdf,
+    "export": export,
 }

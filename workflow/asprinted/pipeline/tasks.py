@@ -15,12 +15,13 @@ from asprinted.data.usage import Usage
 from asprinted.errors import UserError
 from asprinted.language.tree import PLAIN_NAME, variables
 from asprinted.pipeline.files import WORK, checksum, digest
+from asprinted.study.descriptives import LOOK
 from asprinted.study.project import Project
 from asprinted.study.source import words
-from asprinted.study.study import Study
+from asprinted.study.study import ProseFile, Study
 
 Kind: TypeAlias = Literal[
-    "load", "summary", "fit", "diagnose", "grid", "joint", "family", "draws", "shuffles"
+    "load", "summary", "describe", "fit", "diagnose", "grid", "joint", "family", "draws", "shuffles"
 ]
 # Parts of the resampling of a fit, and of an analysis, where that is worth jobs of its own.
 DRAWING: dict[Kind, Kind] = {"draws": "fit", "shuffles": "diagnose"}
@@ -77,13 +78,16 @@ class Work:
     def datasets(self) -> list[str]:
         """Those that are used; all of them in a study that has no model yet."""
         used = {model.data for model in self.study.models.values()}
-        return [name for name in self.study.data if name in used or not used]
+        described = {keys.data for keys in self.study.descriptives.values()}
+        return [name for name in self.study.data if name in used | described or not used]
 
     def tasks(self, kind: Kind) -> list[Task]:
         models, grids = self.study.models, self.study.grids
         match kind:
             case "load" | "summary":
                 return [Task(kind, name) for name in self.datasets]
+            case "describe":
+                return [Task(kind, name) for name in self.study.descriptives]
             case "fit":
                 return [Task(kind, name) for name in models]
             case "diagnose":
@@ -109,6 +113,8 @@ class Work:
     def dataset_of(self, task: Task) -> str:
         if task.kind in ("load", "summary"):
             return task.name
+        if task.kind == "describe":
+            return self.study.descriptives[task.name].data
         return self.study.models[self.model_of(task)].data
 
     def model_of(self, task: Task) -> str:
@@ -125,7 +131,8 @@ class Work:
     def printed_files(self) -> list[str]:
         study = self.study
         files = [*(e.file for e in study.published), *(t.published for t in study.tables.values())]
-        return list(filter(None, [*files, study.baseline]))
+        prose = study.prose.file if isinstance(study.prose, ProseFile) else None
+        return list(filter(None, [*files, study.baseline, prose]))
 
     def checksum(self, file: str) -> str:
         try:
@@ -140,9 +147,8 @@ class Work:
     @cached_property
     def mentioned(self) -> frozenset[str]:
         """Every word that might name a column. Only such columns are read."""
-        texts = list(
-            words([self.study.origin.tree.get(key) for key in ("data", "models", "grids")])
-        )
+        sections = [self.study.origin.tree.get(key) for key in ("data", "models", "grids")]
+        texts = [*words(sections), *self.study.described]
         names = (
             found[0] or found[1]
             for t in texts
@@ -183,6 +189,8 @@ class Work:
             own = [self._columns_key]
         elif task.kind == "summary":
             own = [self._columns_key, self.variables(task.name)]
+        elif task.kind == "describe":
+            own = [_dump(study.descriptives[task.name], LOOK)]
         elif task.kind == "family":
             fits = [(name, self.key(Task("fit", name))) for name in study.members(task.name)]
             own = [_dump(study.families[task.name]), fits]

@@ -3,18 +3,25 @@
 from dataclasses import dataclass
 from typing import ClassVar, TypeAlias
 
+from markdown_it.token import Token
+
 from asprinted.records import Chart, Record
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A `numeric` cell is aligned on its decimal point. `mark` is a verdict."""
+    """A `numeric` cell is aligned on its decimal point. `mark` is a verdict.
+
+    An empty first cell says by `stands_for` what its row holds. A `heading` names a panel.
+    """
 
     text: str = ""
     numeric: bool = False
     stars: str = ""
     mark: str = ""
     span: int = 1
+    stands_for: str = ""
+    heading: bool = False
 
 
 Row: TypeAlias = list[Cell]
@@ -22,7 +29,10 @@ Row: TypeAlias = list[Cell]
 
 @dataclass(frozen=True)
 class Table:
-    """Each group of `body` is set off by a rule. `remarks` are listed beneath the note."""
+    """Each group of `body` is set off by a rule.
+
+    Beneath the note come `remarks` on printed numbers, and `cautions`, which exports keep too.
+    """
 
     kind: ClassVar[str] = "table"
     head: list[Row]
@@ -32,6 +42,7 @@ class Table:
     remarks: tuple[str, ...] = ()
     name: str = ""
     prose: bool = False
+    cautions: tuple[str, ...] = ()
 
 
 class Curve(Record):
@@ -81,7 +92,15 @@ class Listing:
     text: str
 
 
-Block: TypeAlias = Table | Figures | Paragraph | Heading | Notes | Listing
+@dataclass(frozen=True)
+class Prose:
+    """The user's Markdown, parsed, with its numbers filled in."""
+
+    kind: ClassVar[str] = "prose"
+    tokens: list[Token]
+
+
+Block: TypeAlias = Prose | Table | Figures | Paragraph | Heading | Notes | Listing
 
 
 @dataclass(frozen=True)

@@ -5,35 +5,35 @@ from collections.abc import Iterator
 from asprinted.numbers import Address
 from asprinted.records import Count
 from asprinted.report.blocks import Block, Cell, Heading, Notes, Row, Table
-from asprinted.report.cells import number_cell
+from asprinted.report.descriptive_table import HEADINGS, summary_cell
 from asprinted.report.results import Results
-from asprinted.wording import counted, fixed, in_words
+from asprinted.wording import fixed, some_of
 
-COLUMNS = {
-    "nobs": "N",
-    "missing": "Missing",
-    "mean": "Mean",
-    "sd": "SD",
-    "min": "Min",
-    "median": "Median",
-    "max": "Max",
-    "ndistinct": "Levels",
-}
+COLUMNS = ("nobs", "missing", "mean", "sd", "min", "median", "max", "ndistinct")
+MOST_VARIABLES = 40
+
+
+def _summary(results: Results, name: str) -> Table:
+    numbers = results.data[name].numbers
+    columns = [s for s in COLUMNS if any(s in found for found in numbers.values())]
+    rows = [
+        [
+            Cell(results.label(variable)),
+            *(summary_cell(results, Address(name, "summary", "", variable, s)) for s in columns),
+        ]
+        for variable in list(numbers)[:MOST_VARIABLES]
+    ]
+    head = [Cell(), *(Cell(HEADINGS[statistic]) for statistic in columns)]
+    rest = f" {len(numbers) - len(rows):,} more are in numbers.csv." * (len(numbers) > len(rows))
+    title, note = f"The models' variables in {name}", f"Over all its rows, unweighted.{rest}"
+    return Table([head], [rows], title, note, name=f"{name}-summary")
 
 
 def data_blocks(results: Results) -> Iterator[Block]:
     for name, summary in results.data.items():
         yield Heading(f"The data set {name}")
-        columns = [s for s in COLUMNS if any(s in found for found in summary.numbers.values())]
-        rows = [
-            [
-                Cell(results.label(variable)),
-                *(number_cell(results, Address(name, "summary", "", variable, s)) for s in columns),
-            ]
-            for variable in summary.numbers
-        ]
-        head = [Cell(), *(Cell(COLUMNS[statistic]) for statistic in columns)]
-        yield Table([head], [rows], "Summary statistics", "Over all its rows, unweighted.")
+        if summary.numbers:
+            yield _summary(results, name)
         yield _account(results, name)
         if summary.facts.notes:
             yield Notes(tuple(map(results.text, summary.facts.notes)))
@@ -48,10 +48,10 @@ def _account(results: Results, dataset: str) -> Table:
             samples.setdefault(model.account, []).append(name)
     body = [_lines(steps, None)]
     for account, names in samples.items():
-        shown = names[:8] + [counted(len(names) - 8, "other")] * (len(names) > 8)
-        total = Count(f"Sample of {in_words(shown)}", (steps + account)[-1].rows)
+        total = Count(f"Sample of {some_of(names)}", (steps + account)[-1].rows)
         body.append(_lines((*account, total), steps[-1].rows))
-    return Table([[Cell(), Cell("Change"), Cell("Rows")]], body, "The account of N")
+    head = [Cell(), Cell("Change"), Cell("Rows")]
+    return Table([head], body, f"The account of N in {dataset}", name=f"{dataset}-account")
 
 
 def _lines(counts: tuple[Count, ...], before: int | None) -> list[Row]:

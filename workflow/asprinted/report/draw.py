@@ -21,7 +21,18 @@ def to_svg(chart: Chart | Curve) -> bytes:
         figure = _curve(chart) if isinstance(chart, Curve) else _chart(chart)
         content = io.BytesIO()
         figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
-    return content.getvalue()
+    # A browser that lacks STIX must take a face as narrow, or labels would run off the edge.
+    return content.getvalue().replace(b"'STIXGeneral', ", style.FALLBACK_FONTS)
+
+
+def to_pdf_and_png(chart: Chart | Curve) -> list[bytes]:
+    pdf, png = io.BytesIO(), io.BytesIO()
+    with mpl.rc_context(style.SETTINGS):  # type: ignore[arg-type]
+        figure = _curve(chart) if isinstance(chart, Curve) else _chart(chart)
+        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        figure.set_layout_engine("none")  # It is laid out already, which is half the cost.
+        figure.savefig(png, format="png")
+    return [pdf.getvalue(), png.getvalue()]
 
 
 def _chart(chart: Chart) -> Figure:
@@ -163,5 +174,9 @@ def _curve(curve: Curve) -> Figure:
     _name_rows(below, [f"{axis}: {name}" for axis, name, _ in rows])
     below.set_xlabel("Specifications, in order of their estimates")
     below.locator_params(axis="x", integer=True)
+    # The page's filter finds each specification's strip from these.
+    below.set_xlim(0.5, len(ranks) + 0.5)
+    above.patch.set_gid("panel-above")
+    below.patch.set_gid("panel-below")
     figure.legend(loc="outside upper right", ncols=3, borderpad=0)
     return figure

@@ -7,11 +7,12 @@ from functools import partial
 from asprinted.numbers import Address
 from asprinted.records import Chart, Finding, NumberTable
 from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, Table
-from asprinted.report.cells import number_cell
+from asprinted.report.cells import decimals_beside, number_cell, rounded
 from asprinted.report.results import Results
-from asprinted.wording import fixed, in_words, percent, probability
+from asprinted.wording import decimals_for, fixed, in_words, percent, probability, some_of
 
-MOST_IN_FULL = 2
+MOST_SENTENCES, MOST_IN_FULL, MOST_DRAWN = 8, 2, 3
+IN_UNITS = ("estimate", "std_error", "conf_low", "conf_high")
 
 
 def anchor(results: Results, model: str, analysis: str) -> str:
@@ -21,7 +22,7 @@ def anchor(results: Results, model: str, analysis: str) -> str:
 
 
 def finding_blocks(results: Results, section: str) -> Iterator[Block]:
-    """Every model gets its sentence; the first, and those that need a look, their exhibits too."""
+    """The main model and those that need a look have the first claim on sentences and exhibits."""
     by_title: dict[str, list[tuple[str, str, Finding]]] = {}
     # What a grid says comes first, so that it follows its curve.
     for model in sorted(results.findings, key=lambda name: name not in results.grids):
@@ -30,16 +31,33 @@ def finding_blocks(results: Results, section: str) -> Iterator[Block]:
                 by_title.setdefault(finding.title, []).append((model, name, finding))
     for title, items in by_title.items():
         yield Heading(title)
-        in_full = [items[0], *sorted(items[1:], key=lambda item: not item[2].needs_look)]
-        for item in items:
+        ranked = sorted(items, key=lambda item: (item[0] != results.main, not item[2].needs_look))
+        for item in sorted(ranked[:MOST_SENTENCES], key=items.index):
             model, name, finding = item
             alone = sum(other == model for other, _, _ in items) == 1
             lead, place = model if alone else f"{model}, {name}", anchor(results, model, name)
             yield Paragraph(results.text(finding.sentence), lead, place, finding.needs_look)
-            if section == "effects" or item in in_full[:MOST_IN_FULL]:
-                yield from _exhibits(results, model, name, finding)
-        if notes := tuple(_notes(results, items)):
+            rank = ranked.index(item)
+            if section == "effects" or rank < MOST_IN_FULL:
+                drawn = rank < (MOST_DRAWN if section == "effects" else 1)
+                yield from _exhibits(results, model, name, finding, drawn)
+        notes = tuple(_notes(results, items)) + tuple(_others(results, ranked[MOST_SENTENCES:]))
+        if notes:
             yield Notes(notes)
+
+
+def _others(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator[str]:
+    if flagged := [model for model, _, finding in items if finding.needs_look]:
+        yield f"Also worth a look: {in_words(dict.fromkeys(flagged))}."
+    if items:
+        yield f"{len(items)} more of this kind are in results/{results.name}/numbers.csv."
+
+
+def every_exhibit(results: Results) -> Iterator[Block]:
+    """Those of every finding, shown or not."""
+    for model, findings in results.findings.items():
+        for name, finding in findings.found.items():
+            yield from _exhibits(results, model, name, finding, drawn=True)
 
 
 def _notes(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator[str]:
@@ -49,13 +67,17 @@ def _notes(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator[
         for note in dict.fromkeys(finding.notes):
             owners.setdefault(results.text(note), []).append(model)
     for note, models in owners.items():
-        yield note if len(models) == len(items) else f"{in_words(dict.fromkeys(models))}: {note}"
+        yield note if len(models) == len(items) else f"{some_of(models)}: {note}"
 
 
-def _exhibits(results: Results, model: str, name: str, finding: Finding) -> Iterator[Block]:
-    for table in finding.tables:
-        yield _table(results, model, name, table)
-    if finding.charts:
+def _exhibits(
+    results: Results, model: str, name: str, finding: Finding, drawn: bool
+) -> Iterator[Block]:
+    for index, table in enumerate(finding.tables, 1):
+        own = f"{model}-{name}" + f"-{index}" * (index > 1)
+        title = f"{finding.title}: {model}"
+        yield replace(_table(results, model, name, table), name=own, title=title)
+    if finding.charts and drawn:
         yield Figures(
             tuple(labelled(results, c, f"{model}-{name}-{c.name}") for c in finding.charts)
         )
@@ -65,7 +87,11 @@ def _table(results: Results, model: str, analysis: str, table: NumberTable) -> T
     def cell(term: str, statistic: str) -> Cell:
         address = Address(model, analysis, "", term, statistic)
         found, value = number_cell(results, address), results.number(*address)
+        estimate, error = (results.number(*address[:4], name) for name in IN_UNITS[:2])
+        decimals = max(decimals_for(error, 2), decimals_beside(estimate, error, 0))
+        alike = IN_UNITS if error > 0 else ()
         forms: dict[str, Callable[[float], str]] = {
+            **dict.fromkeys(alike, partial(rounded, decimals=decimals)),
             **dict.fromkeys(table.counts, partial(fixed, decimals=0)),
             **dict.fromkeys(table.shares, percent),
             **dict.fromkeys(table.p_values, probability),

@@ -1,17 +1,23 @@
 """The report as one HTML file that needs nothing else."""
 
 import base64
+import itertools
 import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
 
 from asprinted.records import Chart
-from asprinted.report.blocks import Cell, Curve, Figures, Table
+from asprinted.report import layout
+from asprinted.report.alternative import alternative_text
+from asprinted.report.blocks import Curve, Row
+from asprinted.report.document import document
 from asprinted.report.opening import opening
+from asprinted.report.prose import Exhibit, prose_html
 from asprinted.report.results import Results
-from asprinted.report.sections import sections
+from asprinted.wording import figure
 
 Drawer = Callable[[Sequence[Chart | Curve]], list[bytes]]
 MARKS = {"match": "✓", "explained": "≈", "differs": "✗"}
@@ -27,19 +33,31 @@ class IndexEntry(NamedTuple):
 
 def report_html(results: Results, draw: Drawer) -> str:
     """`draw` turns the charts into SVG."""
-    parts = sections(results)
-    blocks = [block for section in parts for block in section.blocks]
-    charts = [chart for block in blocks if isinstance(block, Figures) for chart in block.charts]
-    images = {
-        id(chart): "data:image/svg+xml;base64," + base64.b64encode(svg).decode()
-        for chart, svg in zip(charts, draw(charts), strict=True)
+    report = document(results)
+    images = dict(zip(map(id, report.charts), draw(report.charts), strict=True))
+    names = {
+        id(exhibit): f"{kind} {number}"
+        for kind, exhibits in (("Table", report.tables), ("Figure", report.charts))
+        for number, exhibit in enumerate(exhibits, 1)
     }
+
+    def anchor(exhibit: Exhibit) -> str:
+        return names[id(exhibit)].lower().replace(" ", "-")
+
+    def link(exhibit: Exhibit) -> str:
+        return f'<a href="#{anchor(exhibit)}">{names[id(exhibit)]}</a>'
+
     return _template("report.html").render(
         title=results.title,
         source=results.study.source,
-        opening=opening(results),
-        sections=parts,
-        image=lambda chart: images[id(chart)],
+        opening=opening(results, report.tables),
+        sections=report.sections,
+        has_curve=any(isinstance(chart, Curve) for chart in report.charts),
+        name_of=lambda exhibit: names.get(id(exhibit), ""),
+        anchor_of=anchor,
+        image=lambda c: "data:image/svg+xml;base64," + base64.b64encode(images[id(c)]).decode(),
+        filter_of=lambda c: _filter(c, images[id(c)].decode()) if isinstance(c, Curve) else None,
+        prose_html=lambda block: Markup(prose_html(block, link)),
     )
 
 
@@ -55,29 +73,42 @@ def _template(name: str) -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(marks=MARKS, at_point=_at_point, column_widths=_column_widths)
+    environment.globals.update(
+        marks=MARKS, layout=layout, alternative_text=alternative_text, rows_under=_rows_under
+    )
+    environment.filters.update(coded=_coded, breakable=_breakable)
     return environment.get_template(name)
 
 
-def _at_point(cell: Cell) -> tuple[str, str]:
-    """A number's text before its decimal point, and from there on."""
-    whole = re.match(r"[^\d.]*[\d,]*", cell.text)
-    cut = whole.end() if whole else 0
-    return cell.text[:cut], cell.text[cut:]
+def _filter(curve: Curve, svg: str) -> dict[str, object]:
+    """What the page's script needs. `box` is the panels' edges, in per cent of the picture."""
+    width, height = map(float, re.findall(r'viewBox="0 0 (\S+) (\S+)"', svg)[0])
+    outlines = " ".join(re.findall(r'id="panel-\w+">\s*<path d="([^"]+)"', svg))
+    points = list(map(float, re.findall(r"[\d.]+", outlines)))
+    across, down = [x / width for x in points[::2]], [y / height for y in points[1::2]]
+    return {
+        "box": [round(100 * end(edges), 3) for edges in (across, down) for end in (min, max)],
+        "estimates": list(map(figure, curve.estimates)),
+        "clear": [int(low * high > 0) for low, high in zip(curve.low, curve.high, strict=True)],
+        "choices": [[axis, list(options.items())] for axis, options in curve.choices.items()],
+    }
 
 
-def _column_widths(table: Table) -> dict[int, tuple[float, float]]:
-    """For each column, the room that its numbers need on either side of the point, in digits."""
-    widths: dict[int, tuple[float, float]] = {}
-    for row in (row for group in table.body for row in group):
-        for index, cell in enumerate(row):
-            if cell.numeric:
-                whole, rest = _at_point(cell)
-                left, right = widths.get(index, (0, 0))
-                after = _width(rest) + 0.8 * len(cell.stars) + 2 * bool(cell.mark)
-                widths[index] = max(left, _width(whole)), round(max(right, after), 1)
-    return widths
+def _rows_under(group: list[Row], index: int) -> int:
+    """How many rows stand beneath this one and share its label."""
+    return len(list(itertools.takewhile(lambda row: row[0].stands_for, group[index + 1 :])))
 
 
-def _width(text: str) -> float:
-    return round(sum(0.6 if mark in ".,()" else 1 if mark.isdigit() else 1.4 for mark in text), 1)
+def _coded(text: str) -> Markup:
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _breakable(text: str) -> Markup:
+    """A long name may break, best after an underscore, so that it never widens its table."""
+    most = layout.LONGEST_WORD
+    cut = re.sub(
+        rf"\S{{{most + 1},}}",
+        lambda word: "\0".join(re.findall(rf".{{1,{most - 1}}}[_:/.(-]|.{{1,{most}}}", word[0])),
+        text,
+    )
+    return Markup("<wbr>").join(cut.split("\0"))

@@ -1,16 +1,25 @@
 """The first page: the verdict, the headline estimate, and what needs a look."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asprinted.language.tree import plain
+from asprinted.report.blocks import Table
 from asprinted.report.findings import anchor
 from asprinted.report.forest import coefficient_is_effect
 from asprinted.report.results import Results
 from asprinted.verdicts.verdict import CLASS_RULE
-from asprinted.wording import figure, percent
+from asprinted.wording import counted, figure, percent, some_of
 
-MOST_FLAGS = 6
+MOST_FLAGS = 5
+# What threatens the estimate comes first, then what threatens its test, and last the fit.
+IMPORTANCE = (
+    *("first_stage", "diagram", "placebo", "overidentification", "lower_terms", "sensitivity"),
+    *("stability", "indicators", "joint_test", "few_clusters", "permutation", "family", "other"),
+    *("leave_one_out", "influence", "balance", "overlap", "hausman", "chow", "anatomy", "vif"),
+    "residuals",
+)
 
 
 @dataclass(frozen=True)
@@ -26,13 +35,34 @@ class Opening:
     more_flags: int
 
 
-def opening(results: Results) -> Opening:
-    flags = [
-        (anchor(results, model, name), f"{finding.title}, {model}", results.text(finding.sentence))
-        for model, findings in results.findings.items()
-        for name, finding in findings.found.items()
-        if finding.needs_look
-    ]
+def _importance(results: Results, model: str, name: str) -> tuple[int, bool]:
+    asked = results.study.models[model].analyses if model in results.models else ()
+    kind = next((analysis.type for analysis in asked if analysis.label == name), name)
+    return IMPORTANCE.index(kind if kind in IMPORTANCE else "other"), model != results.main
+
+
+def _flags(results: Results) -> list[tuple[str, str, str]]:
+    """One for each kind of finding, however many models it concerns."""
+    kinds: dict[str, list[tuple[str, str]]] = {}
+    every = [(model, name) for model, own in results.findings.items() for name in own.found]
+    for model, name in sorted(every, key=lambda pair: _importance(results, *pair)):
+        if (finding := results.findings[model].found[name]).needs_look:
+            kinds.setdefault(finding.title, []).append((model, name))
+    flags = []
+    for title, ((model, name), *others) in kinds.items():
+        sentence = results.text(results.findings[model].found[name].sentence)
+        more = [other for other, _ in others if other != model]
+        sentence += f" See also {some_of(more, 3)}." * bool(more)
+        flags.append((anchor(results, model, name), f"{title}, {model}", sentence))
+    return flags
+
+
+def opening(results: Results, tables: Sequence[Table] = ()) -> Opening:
+    flags = _flags(results)
+    if count := sum(item.is_open for item in results.verdicts.items):
+        places = (f"table-{number}" for number, table in enumerate(tables, 1) if table.remarks)
+        sentence = f"{counted(count, 'is', 'are')} neither matched nor accepted."
+        flags.insert(0, (next(places, "tables"), "Printed numbers", sentence))
     verdicts = results.verdicts
     return Opening(
         replication=verdicts.replication,
@@ -46,8 +76,8 @@ def opening(results: Results) -> Opening:
 
 
 def headline(results: Results) -> str:
-    """The treatment's effect in the first model that has one, read in its units."""
-    for name, model in results.models.items():
+    """The treatment's effect in the main model, or the first that has one, in its units."""
+    for name, model in sorted(results.models.items(), key=lambda item: item[0] != results.main):
         reading = model.findings.get("effect")
         if reading and reading.numbers:
             return f"{results.text(reading.sentence).removesuffix('.')}, in the model {name}."

@@ -1,154 +1,181 @@
 """A table of models, as a journal sets it."""
 
 import itertools
-import math
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
 
-from asprinted.language.formula import joined
+from asprinted.errors import UserError
 from asprinted.language.tree import plain
-from asprinted.numbers import Address
 from asprinted.report.blocks import Cell, Row, Table
-from asprinted.report.cells import mark, mismatches, number_cell
+from asprinted.report.cells import remarks, spanning, weights_in_words
 from asprinted.report.results import Results
+from asprinted.report.table_lines import BRACKETS, STARS, Line, Lines
+from asprinted.study import tables
 from asprinted.study.estimators.likelihood import RATIOS
-from asprinted.wording import decimals_for, fixed, in_words
+from asprinted.wording import counted, in_words, percent
 
-STARS = ((0.01, "***"), (0.05, "**"), (0.1, "*"))
-FOOT = {
-    "nobs": "Observations",
-    "clusters": "Clusters",
-    "r2": "R²",
-    "within_r2": "Within R²",
-    "pseudo_r2": "Pseudo-R²",
-    "loglik": "Log-likelihood",
-    "f": "F",
-}
 ESTIMATORS = {
     **{name: name.upper() for name in ("ols", "liml", "gmm", "fgls", "nls", "ipw", "rd")},
     "firth": "Firth's logit",
     "fama_macbeth": "Fama-MacBeth",
     "prais": "Prais-Winsten",
 }
-WEIGHTS = {"frequency": "Frequency", "inverse_variance": "Inverse-variance", "sampling": "Sampling"}
+BENEATH = {"se": "Standard errors", "t": "t or z statistics", "p": "p-values"}
+Places = list[tuple[str, str]]
 
 
 def regression_table(results: Results, name: str, title: str, models: Sequence[str]) -> Table:
-    terms = list(dict.fromkeys(term for model in models for term in results.models[model].terms))
-    terms.sort(key=lambda term: (term.startswith(("cut[", "ln(")), term == "Intercept"))
-    ratios = name in results.study.tables and results.study.tables[name].ratios
-    numbered = [(model, f"({index})") for index, model in enumerate(models, 1)]
-    notes = [
-        f"Column {column}: {results.text(note)}"
-        for model, column in numbered
-        for note in results.models[model].notes
+    """The study's table of that name, or else a plain one of `models`."""
+    keys = results.study.tables.get(name) or tables.Table(models=tuple(models))
+    lines = Lines(results.relabelled(keys.labels), keys)
+    places = [
+        (model, f"{_letter(panel)}({index})" if keys.panels else f"({index})")
+        for panel, members in enumerate(keys.blocks.values())
+        for index, model in enumerate(members, 1)
     ]
-    return Table(
-        head=[
-            _outcomes(results, models),
-            *_estimators(results, models),
-            [Cell(), *(Cell(column) for _, column in numbered)],
-        ],
-        body=[
-            [row for term in terms for row in _term_rows(results, models, term, ratios)],
-            _foot(results, models),
-        ],
-        title=title,
-        note=_note(results, numbered, ratios),
-        remarks=(*mismatches(results, [(m, f"Column {c}") for m, c in numbered]), *notes),
-        name=name,
-    )
+    try:
+        head, body = _in_rows(lines) if keys.layout == "rows" else _in_columns(lines)
+        note, listed = _note(lines, places), _remarks(lines, places)
+    except UserError as error:
+        raise results.study.origin.blame(error, "tables", name, subject=f"table '{name}'") from None
+    return Table(head, body, title, note, listed, name, cautions=_cautions(lines, places))
 
 
-def _outcomes(results: Results, models: Sequence[str]) -> Row:
-    names = (results.label(plain(results.study.models[model].parsed.outcome)) for model in models)
-    return _spanning(names)
+def _letter(panel: int) -> str:
+    return chr(ord("A") + panel % 26) * (1 + panel // 26)
 
 
-def _spanning(names: Iterable[str]) -> Row:
-    return [Cell(), *(Cell(name, span=len(list(run))) for name, run in itertools.groupby(names))]
+def _panel_title(index: int, title: str, width: int) -> list[Row]:
+    text = title if title.lower().startswith("panel ") else f"Panel {_letter(index)}. {title}"
+    return [[Cell(text, span=width + 1, heading=True)]] if title else []
 
 
-def _estimators(results: Results, models: Sequence[str]) -> list[Row]:
-    """A row that names them, unless all are ordinary least squares."""
-    names = []
-    for keys in (results.study.models[model] for model in models):
-        kind = keys.estimator.type
-        name = ESTIMATORS.get(kind, kind.replace("_", " ").capitalize())
-        names.append("2SLS" if kind == "ols" and keys.parsed.endogenous else name)
-    return [] if set(names) == {"OLS"} else [_spanning(names)]
+def _outcome(results: Results, model: str) -> str:
+    return results.label(plain(results.study.models[model].parsed.outcome))
 
 
-def _label(results: Results, models: Sequence[str], term: str) -> str:
-    """In a model of several equations, a term may be `equation/term`."""
-    kinds = {
-        results.study.models[m].estimator.type for m in models if term in results.models[m].terms
-    }
-    if "multinomial" in kinds or term.startswith("ln(sigma)/"):
-        equation, _, own = term.partition("/")
-        return f"{equation}: {results.label(own)}"
-    return results.label(term)
+def _estimator(results: Results, model: str) -> str:
+    keys = results.study.models[model]
+    kind = keys.estimator.type
+    if kind == "ols" and keys.parsed.endogenous:
+        return "2SLS"
+    return ESTIMATORS.get(kind, kind.replace("_", " ").capitalize())
 
 
-def _term_rows(results: Results, models: Sequence[str], term: str, ratios: bool) -> list[Row]:
-    estimates, errors = [Cell(_label(results, models, term))], [Cell()]
-    for model in models:
-        at = Address(model, "coef", results.headline_se(model), term, "estimate")
-        error_at = at._replace(statistic="std_error")
-        if ratios and at._replace(statistic="ratio") in results.numbers:
-            at, error_at = (at._replace(statistic=name) for name in ("ratio", "ratio_std_error"))
-        estimate, error = results.number(*at), results.number(*error_at)
-        if math.isnan(estimate):
-            estimates.append(Cell("omitted" if term in results.models[model].omitted else ""))
-            errors.append(Cell())
+def _stacked(label: str, stacks: Sequence[Sequence[Cell]]) -> Iterator[Row]:
+    for depth, cells in enumerate(itertools.zip_longest(*stacks, fillvalue=Cell())):
+        if not depth:
+            yield [Cell(label), *cells]
+        elif any(cell.text for cell in cells):
+            yield [Cell(stands_for=max(cell.stands_for for cell in cells)), *cells]
+
+
+def _rows(lines: Sequence[Line]) -> list[Row]:
+    return [row for line in lines for row in _stacked(*line)]
+
+
+def _in_columns(lines: Lines) -> tuple[list[Row], list[list[Row]]]:
+    """What is the same in every panel stands once: in the head, or at the foot."""
+    results, keys = lines.results, lines.keys
+    panels = list(keys.blocks.values())
+    width = len(panels[0])
+    head = [spanning(names) for names in keys.headers]
+    feet = [list(lines.foot(models, index * width)) for index, models in enumerate(panels)]
+    for label, name_of in (("Estimator", _estimator), ("Outcome", _outcome)):
+        names = [[name_of(results, model) for model in models] for models in panels]
+        if all(name == "OLS" for own in names for name in own):
             continue
-        # An estimate far below its error keeps one digit, so that it never prints as zero.
-        digits = 1 if abs(estimate) < error / 20 else 3
-        decimals = max(decimals_for(estimate, digits), decimals_for(error, 2))
-        p_value = results.number(*at._replace(statistic="p_value"))
-        stars = next((stars for level, stars in STARS if p_value < level), "")
-        estimates.append(Cell(fixed(estimate, decimals), True, stars, mark(results, at)))
-        beneath = "" if math.isnan(error) else f"({fixed(error, decimals)})"
-        errors.append(Cell(beneath, True, mark=mark(results, error_at)))
-    return [estimates, errors]
+        if all(own == names[0] for own in names):
+            head.insert(len(keys.headers), spanning(names[0]))
+        else:
+            for foot, own in zip(feet, names, strict=True):
+                foot.insert(0, Line(label, [[Cell(name)] for name in own]))
+    common = [line for line in feet[0] if all(line in foot for foot in feet)]
+    body = [
+        _panel_title(index, title, width)
+        + _rows([*lines.estimates(models), *(line for line in feet[index] if line not in common)])
+        for index, (title, models) in enumerate(keys.blocks.items())
+    ]
+    head.append(spanning(f"({index + 1})" for index in range(width)))
+    return head, [group for group in (*body, _rows(common)) if group]
 
 
-def _foot(results: Results, models: Sequence[str]) -> list[Row]:
-    rows = []
-    for statistic, heading in FOOT.items():
-        cells = [number_cell(results, Address(model, "fit", "", "", statistic)) for model in models]
-        likelihood = any("pseudo_r2" in results.models[model].statistics for model in models)
-        unusual = statistic == "f" or (statistic == "loglik" and not likelihood)
-        if any(cell.mark if unusual else cell.text for cell in cells):
-            rows.append([Cell(heading), *(replace(cell, numeric=False) for cell in cells)])
-    return rows
+def _in_rows(lines: Lines) -> tuple[list[Row], list[list[Row]]]:
+    """A row for each model, named by its outcome."""
+    results, keys = lines.results, lines.keys
+    across = [*lines.estimates(keys.models), *lines.foot(keys.models, 0)]
+    methods = [_estimator(results, model) for model in keys.models]
+    if set(methods) != {"OLS"}:
+        across.append(Line("Estimator", [[Cell(name)] for name in methods]))
+    body = []
+    for index, (title, models) in enumerate(keys.blocks.items()):
+        rows = _panel_title(index, title, len(across))
+        for place, model in enumerate(models):
+            names = [_outcome(results, model), *(names[place] for names in keys.headers)]
+            stacks = [line.stacks[index * len(models) + place] for line in across]
+            rows += _stacked(f"({place + 1}) {', '.join(filter(None, names))}", stacks)
+        body.append(rows)
+    return [[Cell("Outcome"), *(Cell(line.label) for line in across)]], body
 
 
-def _note(results: Results, numbered: Sequence[tuple[str, str]], ratios: bool) -> str:
-    def by_column(texts: Iterable[str]) -> str:
+def _remarks(lines: Lines, places: Places) -> tuple[str, ...]:
+    """Whether or not the number's row is shown."""
+    results, column = lines.results, dict(reversed(places))
+    extra = {at for row in lines.keys.rows if not row.text for at in lines.addresses(row).values()}
+    in_rows = {at[:4] for at in extra}
+    noun = "Row" if lines.keys.layout == "rows" else "Column"
+    named = (
+        (f"{noun} {column[at.model]}, ", item)
+        for item in results.verdicts.items
+        if (at := item.address).model in column
+        and (at.analysis in ("coef", "fit") or at[:4] in in_rows)
+    )
+    return remarks(results, named)
+
+
+def _cautions(lines: Lines, places: Places) -> tuple[str, ...]:
+    columns: dict[str, list[str]] = {}
+    for model, column in places:
+        for note in lines.results.models[model].notes:
+            columns.setdefault(lines.results.text(note), []).append(column)
+    return tuple(f"In {in_words(where)}: {note}" for note, where in columns.items())
+
+
+def _note(lines: Lines, places: Places) -> str:
+    results, keys, models = lines.results, lines.keys, lines.results.study.models
+
+    def by_column(text_of: Callable[[str], str]) -> str:
         columns: dict[str, list[str]] = {}
-        for text, (_, column) in zip(texts, numbered, strict=True):
-            columns.setdefault(text, []).append(column)
+        for model, column in places:
+            columns.setdefault(text_of(model), []).append(column)
         alike = len(columns) == 1
         return "; ".join(t if alike else f"in {in_words(c)}, {t}" for t, c in columns.items() if t)
 
-    keys = [results.study.models[model] for model, _ in numbered]
-    errors = (results.models[model].errors[results.headline_se(model)] for model, _ in numbered)
-    weights = (
-        f"{results.label(k.weights.column)}, as {WEIGHTS[k.weights.kind].lower()} weights"
-        if k.weights
-        else ""
-        for k in keys
-    )
-    shown = (RATIOS.get(k.estimator.type, "coefficients") for k in keys)
-    parts = {
-        "Shown, with stars for a ratio that differs from one": by_column(shown) if ratios else "",
-        "Standard errors in parentheses": results.text(by_column(errors)),
-        "Absorbed effects": by_column(joined(k.parsed.effects) for k in keys),
-        "Instruments": by_column(joined(k.parsed.instruments) for k in keys),
-        "Weights": by_column(weights),
-        "Sample": by_column(k.subset or "" for k in keys),
-        "Models": in_words(model for model, _ in numbered),
+    def errors(place: int) -> str:
+        def words(model: str) -> str:
+            return "".join(results.models[model].errors[n] for n in lines.errors(model)[place:][:1])
+
+        return results.text(by_column(words))
+
+    parts = {}
+    if keys.ratios:
+        shown = by_column(lambda model: RATIOS.get(models[model].estimator.type, "coefficients"))
+        parts["Shown, with tests of a ratio of one"] = shown
+    names = BENEATH | {"interval": f"{percent(results.study.level)} intervals"}
+    for place, slots in itertools.groupby(lines.slots, lambda slot: slot.error):
+        kinds = {slot.kind: f"{names[slot.kind]} in {BRACKETS[slot.brackets]}" for slot in slots}
+        lead = in_words(kinds.values()).replace(" Standard", " standard")
+        parts[lead + ", from errors that are" * ("se" not in kinds)] = errors(place)
+    parts |= {} if lines.slots or keys.stars == "none" else {"Standard errors": errors(0)}
+    parts |= {
+        "Instruments": by_column(
+            lambda model: in_words(results.label(t.name) for t in models[model].parsed.instruments)
+        ),
+        "Weights": by_column(lambda model: weights_in_words(results, models[model].weights)),
+        "Sample": by_column(lambda model: models[model].subset or ""),
+        "Not shown": counted(lines.chosen.hidden, "other term") * bool(lines.chosen.hidden),
+        "Models": in_words(keys.models),
     }
-    stars = ", ".join(f"{stars} p < {level}" for level, stars in reversed(STARS))
-    return " ".join(f"{name}: {text}." for name, text in parts.items() if text) + f" {stars}."
+    stars = ", ".join(f"{s}\u00a0p\u00a0<\u00a0{level}" for level, s in reversed(STARS[keys.stars]))
+    first = ", under the first error" * any(slot.error for slot in lines.slots)
+    sentences = [f"{name}: {text}." for name, text in parts.items() if text]
+    return " ".join(filter(None, [keys.note, *sentences, stars and f"{stars}{first}."]))

@@ -1,12 +1,12 @@
 """All that a report is made from."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from asprinted.labels import Labels
 from asprinted.numbers import Address, Numbers
-from asprinted.records import DataSummary, Findings, GridRow, ModelResult
+from asprinted.records import DataSummary, Description, Findings, GridRow, ModelResult
 from asprinted.study.study import Study
 from asprinted.verdicts.verdict import Verdict, Verdicts
 from asprinted.wording import with_labels
@@ -24,10 +24,18 @@ class Results:
     verdicts: Verdicts
     checksums: dict[str, str]
     versions: dict[str, str]
+    descriptions: dict[str, Description] = field(default_factory=dict)
+    prose: str = ""
 
     @property
     def title(self) -> str:
         return self.study.title or self.name
+
+    @cached_property
+    def main(self) -> str:
+        """The model that the report leads with: the first with an audit, or else a treatment."""
+        models = self.study.models
+        return min(models, key=lambda m: (not models[m].audit, not models[m].treatment), default="")
 
     def number(self, *address: str) -> float:
         """NaN where there is none."""
@@ -46,6 +54,11 @@ class Results:
     @cached_property
     def label(self) -> Labels:
         return Labels(self.study.labels, self.data.values())
+
+    def relabelled(self, labels: dict[str, str]) -> "Results":
+        """With a table's own labels over the study's."""
+        study = self.study.model_copy(update={"labels": self.study.labels | labels})
+        return replace(self, study=study) if labels else self
 
     def text(self, marked: str) -> str:
         return with_labels(marked, self.label)

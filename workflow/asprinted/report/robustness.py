@@ -29,7 +29,7 @@ def grid_blocks(results: Results) -> Iterator[Block]:
         grid = results.study.grids[name]
         rows = [row for row in every if grid.vary.se or row.se == results.headline_se(grid.like)]
         fitted = sorted((r for r in rows if not math.isnan(r.estimate)), key=lambda r: r.estimate)
-        yield Heading(f"The grid {name}")
+        yield Heading(f"Specification curve: {name}")
         if fitted:
             yield Paragraph(_sentence(results, grid.like, fitted))
             yield Figures((_curve(results, name, fitted),))

@@ -1,19 +1,21 @@
 """The sections of a report, in order. One with nothing to say is left out."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from asprinted.report.blocks import Block, Cell, Heading, Listing, Notes, Section, Table
-from asprinted.report.cells import subject
+from asprinted.report.cells import remarks
 from asprinted.report.data_section import data_blocks
+from asprinted.report.descriptive_table import descriptive_table
 from asprinted.report.findings import finding_blocks
 from asprinted.report.forest import forest_blocks
 from asprinted.report.regression_table import regression_table
 from asprinted.report.results import Results
 from asprinted.report.robustness import grid_blocks
-from asprinted.wording import MINUS, figure, in_words
+from asprinted.wording import figure, some_of
 
 MOST_MOVED = 200
-MODELS_PER_TABLE = 5
+MODELS_PER_TABLE = 6
 
 
 def sections(results: Results) -> list[Section]:
@@ -31,30 +33,27 @@ def sections(results: Results) -> list[Section]:
 def _tables(results: Results) -> Iterator[Block]:
     """The study's tables, and then tables of the models that are in none."""
     tables = results.study.tables
+    yield from (descriptive_table(results, name) for name in results.descriptions)
     for name, table in tables.items():
         yield regression_table(results, name, table.title or name, table.models)
     placed = {model for table in tables.values() for model in table.models}
     others = [model for model in results.models if model not in placed]
-    for start in range(0, len(others), MODELS_PER_TABLE):
+    for index, start in enumerate(range(0, len(others), MODELS_PER_TABLE), 1):
         title = "Other models" if tables else "Models"
-        yield regression_table(results, "", title, others[start : start + MODELS_PER_TABLE])
+        made = regression_table(results, "", title, others[start : start + MODELS_PER_TABLE])
+        yield replace(made, name=f"models-{index}")
 
 
 def _mismatches(results: Results) -> Iterator[Block]:
-    """Those that no regression table lists beneath itself."""
-    rows = [
-        [
-            Cell(f"{item.address.model}: {subject(results, item.address)}"),
-            Cell(item.printed.replace("-", MINUS), True, mark=item.verdict),
-            Cell(figure(item.value, 4), True),
-            Cell(item.account),
-        ]
+    """Those that no table is sure to list beneath itself."""
+    described = {(name, keys.type) for name, keys in results.study.descriptives.items()}
+    others = (
+        (f"{item.address.model}, ", item)
         for item in results.verdicts.items
-        if item.verdict != "match" and item.address.analysis not in ("coef", "fit")
-    ]
-    if rows:
-        head = [Cell(), Cell("Printed"), Cell("Ours"), Cell("Why")]
-        yield Table([head], [rows], "Other printed numbers that do not match", prose=True)
+        if item.address.analysis not in ("coef", "fit") and item.address[:2] not in described
+    )
+    if listed := remarks(results, others):
+        yield from (Heading("Other printed numbers that do not match"), Notes(listed))
 
 
 def _moved(results: Results) -> Iterator[Block]:
@@ -76,6 +75,7 @@ def _moved(results: Results) -> Iterator[Block]:
             [rows],
             f"Numbers that have moved since {file}",
             rest,
+            name="moved",
         )
     elif file:
         yield Notes((f"No number has moved since {file}.",))
@@ -86,7 +86,7 @@ def _analysis_notes(results: Results) -> Iterator[Block]:
     for model, findings in results.findings.items():
         for note in findings.notes:
             models.setdefault(results.text(note), []).append(model)
-    if notes := tuple(f"{in_words(names)}: {note}" for note, names in models.items()):
+    if notes := tuple(f"{some_of(names)}: {note}" for note, names in models.items()):
         yield from (Heading("Notes"), Notes(notes))
 
 
@@ -96,6 +96,7 @@ def _provenance(results: Results) -> Iterator[Block]:
     facts = {
         "To rebuild": "Run snakemake --cores all in the project's folder.",
         "Convention": ", ".join(conventions) or study.convention,
+        "For a paper": f"Each table and figure is a file in reports/{results.name}/.",
         "Seed": str(study.seed),
         "Versions": ", ".join(f"{name} {version}" for name, version in results.versions.items()),
         **{file: f"SHA-256 {checksum}" for file, checksum in results.checksums.items()},

@@ -5,6 +5,7 @@ PALETTE = ("#1f5c99", "#d55e00", "#009e73", "#7b3294", "#b8860b", "#56b4e9")
 MARKERS = ("o", "s", "^", "D", "v", "P")
 DASHES = ("-", "--", "-.", ":")
 FULL_WIDTH, HALF_WIDTH = 6.3, 3.1
+FALLBACK_FONTS = b"'STIXGeneral', 'STIX Two Text', 'Times New Roman', 'Liberation Serif', "
 
 SETTINGS = {
     "font.family": ["STIXGeneral", "serif"],
@@ -27,6 +28,7 @@ SETTINGS = {
     "legend.fontsize": 8.5,
     "lines.linewidth": 1.3,
     "savefig.dpi": 200,
+    "pdf.fonttype": 42,
     "svg.fonttype": "none",
     "svg.hashsalt": "asprinted",
 }

@@ -18,6 +18,7 @@ IN_EXPRESSION = re.compile(rf"""{DOLLAR}|"[^"]*"|'[^']*'|`[^`]*`|[\w.]*\(|[)\[\]
 # Under these keys a $ is the user's own text.
 PROSE = {
     *("title", "source", "labels", "prose", "note", "where", "accept", "published"),
+    *("headers", "label", "text"),
     *("file", "sheet", "separator", "missing"),
 }
 

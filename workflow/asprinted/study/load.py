@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from asprinted.errors import UserError, listing, unknown
 from asprinted.study import limits
 from asprinted.study.expand import expand
-from asprinted.study.source import Source, Tree, read_yaml
+from asprinted.study.source import Source, Tree, Word, read_yaml
 from asprinted.study.study import Study
 from asprinted.study.validation import validated
 
@@ -31,18 +31,32 @@ def load_study(text: str, file: str) -> Study:
 def _with_defaults(tree: Tree) -> Tree:
     """Each model with what the study settles for it, so that it can be read alone."""
     datasets = list(tree["data"]) if isinstance(tree.get("data"), dict) else []
-    for name, model in tree["models"].items():
-        if model.get("data") is None and len(datasets) > 1:
-            advice = f"Add data: with one of {listing(datasets)}."
-            raise UserError(f"the model '{name}' names no data set", advice, line=name.line)
-        model["data"] = model.get("data") or next(iter(datasets), None)
+    for section, noun in (("models", "model"), ("descriptives", "table")):
+        for name, keys in _entries(tree, section).items():
+            if keys.get("data") is None and len(datasets) > 1:
+                advice = f"Add data: with one of {listing(datasets)}."
+                raise UserError(f"the {noun} '{name}' names no data set", advice, line=name.line)
+            keys["data"] = keys.get("data") or next(iter(datasets), None)
+    for model in tree["models"].values():
         model["convention"] = model.get("convention") or tree.get("convention")
-    tables = tree.get("tables")
-    for keys in [*tree["models"].values(), *(tables.values() if isinstance(tables, dict) else ())]:
-        for key in ("models", "sample") if isinstance(keys, dict) else ():
+    for name, table in _entries(tree, "tables").items():
+        if panels := table.get("panels"):
+            if table.get("models") or not isinstance(panels, dict):
+                advice = "Write panels: {Men: [a, b], Women: [c, d]} in place of `models`."
+                raise UserError(f"the panels of '{name}' cannot be read", advice, line=name.line)
+            table["panels"] = {key: matching(some, tree["models"]) for key, some in panels.items()}
+            table["models"] = [model for some in table["panels"].values() for model in some]
+    for keys in [*tree["models"].values(), *_entries(tree, "tables").values()]:
+        for key in ("models", "sample"):
             if keys.get(key):
                 keys[key] = matching(keys[key], tree["models"])
     return tree
+
+
+def _entries(tree: Tree, section: str) -> dict[Word, Tree]:
+    """Those that are mappings; validation speaks of the rest."""
+    found = tree.get(section) if isinstance(tree.get(section), dict) else {}
+    return {name: keys for name, keys in found.items() if isinstance(keys, dict)}
 
 
 def matching(names: Tree, models: Tree) -> Tree:
@@ -93,3 +107,8 @@ def _check_references(study: Study) -> None:
     for name, table in study.tables.items():
         for member in table.models:
             need("model", member, study.models, "tables", name, "models")
+    for name, described in study.descriptives.items():
+        need("data set", described.data, study.data, "descriptives", name, "data")
+        if name in (*study.data, *study.models, *study.tables):
+            error = UserError(f"a data set, model or table is called '{name}' too", "Rename one.")
+            raise study.origin.blame(error, "descriptives", name)

@@ -7,6 +7,7 @@ from pydantic import Field, PrivateAttr, model_validator
 from asprinted.conventions import ConventionName
 from asprinted.errors import UserError, unknown
 from asprinted.study.datasets import DataSet
+from asprinted.study.descriptives import Descriptive
 from asprinted.study.families import Family
 from asprinted.study.fields import FileName, Keys, Many
 from asprinted.study.grids import Grid
@@ -14,6 +15,10 @@ from asprinted.study.models import Model
 from asprinted.study.published import Published
 from asprinted.study.source import Source
 from asprinted.study.tables import Table
+
+
+class ProseFile(Keys):
+    file: str
 
 
 class Study(Keys):
@@ -28,9 +33,11 @@ class Study(Keys):
     models: dict[str, Model] = Field(default_factory=dict)
     grids: dict[FileName, Grid] = Field(default_factory=dict)
     tables: dict[FileName, Table] = Field(default_factory=dict)
+    descriptives: dict[FileName, Descriptive] = Field(default_factory=dict)
     families: dict[str, Family] = Field(default_factory=dict)
     published: Many[Published] = ()
     baseline: str | None = None
+    prose: str | ProseFile | None = None
 
     _origin: Source = PrivateAttr()
 
@@ -38,6 +45,11 @@ class Study(Keys):
     def origin(self) -> Source:
         """The file that this was read from."""
         return self._origin
+
+    @property
+    def described(self) -> list[str]:
+        """Every text by which the descriptive tables name columns."""
+        return [text for keys in self.descriptives.values() for text in keys.expressions]
 
     @model_validator(mode="after")
     def _families_are_known(self) -> Self:

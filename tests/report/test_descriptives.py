@@ -1,0 +1,107 @@
+"""Figures are R's on mtcars: t.test, oneway.test, chisq.test, cor.test, cov.wt, lm and sandwich."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from asprinted.report.document import document
+from support import cars, refusal, run_study
+
+SAMPLING, ANALYTIC = {"sampling": "wt"}, {"inverse_variance": "wt"}
+CORRELATION = {"type": "correlation", "of": ["mpg", "hp", "qsec"]}
+
+
+def described(frame=None, published=(), **keys):
+    study = {"data": {"d": {"file": "data/d.csv"}}, "descriptives": {"t": {"of": "mpg", **keys}}}
+    return run_study(study | {"published": list(published)}, d=cars() if frame is None else frame)
+
+
+def numbers(results, term):
+    own = results.numbers.items()
+    return {at.statistic: value for at, value in own if (at.model, at.term) == ("t", term)}
+
+
+@pytest.mark.parametrize(
+    ("keys", "term", "expected"),
+    [
+        ({"by": "am"}, "mpg", {"t": -4.106126983101, "p_value": 0.0002850207439351}),
+        ({"by": "am", "test": "welch"}, "mpg", {"t": -3.767123145145, "df": 18.3322516384}),
+        ({"by": "cyl"}, "mpg", {"f": 39.69751525587, "p_value": 4.9789191744e-09}),
+        ({"by": "cyl", "test": "welch"}, "mpg", {"f": 31.62423646583, "df": 18.03184560177}),
+        ({"by": "am", "weights": ANALYTIC}, "mpg", {"t": -3.602208037784}),
+        (
+            {"by": "am", "weights": SAMPLING},
+            "mpg",
+            {"difference_std_error": 1.958827247482, "std_error": 0.9610762730116},
+        ),
+        ({"by": "cyl", "weights": SAMPLING}, "mpg", {"f": 29.02716}),
+        (
+            {"type": "crosstab", "of": "cyl", "by": "am"},
+            "cyl",
+            {"chi2": 8.74073295126, "p_value": 0.01264660504611},
+        ),
+        ({"of": "C(cyl)", "by": "am"}, "cyl[4] @ am=1", {"share": 8 / 13, "row_share": 8 / 11}),
+        (CORRELATION, "hp:qsec", {"covariance": -86.77008064516, "p_value": 5.766253455815e-06}),
+        (CORRELATION | {"weights": ANALYTIC}, "mpg:hp", {"correlation": -0.7649167077365}),
+    ],
+)
+def test_against_r(keys, term, expected):
+    found = numbers(described(**keys), term)
+    assert {name: found[name] for name in expected} == pytest.approx(expected, rel=2e-7, abs=0)
+
+
+def test_moments():
+    x, found = cars().mpg, numbers(described(), "mpg")
+    expected = {"sd": x.std(), "std_error": x.sem(), "median": x.median(), "mode": x.mode().min()}
+    expected |= {"skewness": stats.skew(x), "kurtosis": stats.kurtosis(x, fisher=False)}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("keys", [{"of": ["mpg", "C(cyl)"], "test": "welch"}, CORRELATION])
+def test_frequencies_are_repeated_rows(keys):
+    frame = cars().assign(n=np.random.default_rng(1).integers(0, 4, 32))
+    frame.loc[::7, "mpg"] = math.nan
+    weighted = described(frame, by="am", weights={"frequency": "n"}, **keys)
+    repeated = described(frame.loc[frame.index.repeat(frame.n)], by="am", **keys)
+    assert weighted.numbers == pytest.approx(repeated.numbers, nan_ok=True)
+
+
+def test_missing_values_are_counted_and_pairs_may_differ():
+    frame = cars().assign(mpg=cars().mpg.where(cars().cyl > 4))
+    assert numbers(described(frame), "mpg")["missing"] == 11
+    assert numbers(described(frame, **CORRELATION), "hp:qsec")["nobs"] == 21
+    assert numbers(described(frame, **CORRELATION, pairwise=True), "hp:qsec")["nobs"] == 32
+
+
+def test_no_chi_squared_under_other_weights():
+    results = described(type="crosstab", of="cyl", by="am", weights=SAMPLING)
+    assert "chi2" not in numbers(results, "cyl")
+    assert "left out" in document(results).tables[0].cautions[0]
+
+
+def test_a_papers_table_one_is_checked():
+    at = {"model": "t", "analysis": "summary", "term": "mpg @ am=1"}
+    results = described(by="am", published=[at | {"mean": "24.39", "sd": "9.87"}])
+    made = document(results).tables[0]
+    assert [(c.text, c.mark) for c in made.body[0][0][5:7]] == [
+        ("24.39", "match"),
+        ("6.17", "differs"),
+    ]
+    assert "printed 9.87, ours 6.167" in made.remarks[0]
+
+
+@pytest.mark.parametrize(
+    ("keys", "words"),
+    [
+        ({"of": "mgp"}, "Did you mean 'mpg'"),
+        ({"weights": {"frequency": "wt"}}, "not whole numbers"),
+        ({"subset": "hp < 0"}, "no rows"),
+        ({"type": "crosstab"}, "needs `by`"),
+    ],
+)
+def test_mistakes(keys, words):
+    message = refusal(described, **keys)
+    assert words in message
+    assert "study.yaml, line" in message

@@ -1,0 +1,76 @@
+"""Figures are R's, from lm(mpg ~ hp + wt, mtcars) and sandwich's HC1."""
+
+import re
+import textwrap
+
+import pytest
+
+from asprinted.report.document import document
+from support import build, cars, lay_out, refusal, run_study
+
+STUDY = """\
+data:
+  d: {file: data/d.csv}
+models:
+  m: {formula: mpg ~ hp + wt, treatment: hp, se: [iid, robust], analyses: {type: test, terms: hp}}
+  n: {formula: mpg ~ I(hp / wt)}
+tables:
+  t: {models: m}
+"""
+
+
+def with_prose(text):
+    return STUDY + "prose: |\n" + textwrap.indent(text, "  ")
+
+
+def test_numbers_are_looked_up_and_become_macros():
+    text = (
+        "{{ m / hp / estimate }} {{m / robust / wt / std_error, 4 as Robust}}\n"
+        "{{ m / r2,\n1% }} {{ m / test / p_value }} {{ n / I(hp / wt) / df }}"
+    )
+    assert document(run_study(with_prose(text), d=cars())).macros == {
+        "MHpEstimate": "−0.0318",
+        "Robust": "0.6512",
+        "MRTwoToOnePercent": "82.7%",
+        "MTestPValue": "0.001",
+        "NIHpWtDf": "30",
+    }
+
+
+def test_prose_stays_text_and_places_exhibits(tmp_path):
+    text = (
+        "# Head\n\n*N* is {{ m / nobs }}, $x `{{ 7 * 7 }}` {% raw %} \\{{ <img src=x>\n"
+        "![a](file:///x) [b](javascript:x) See {{ table: t }}.\n\n"
+        "{{ figure: forest-1 }}\n\n{{ table: t }}\n\nEnd."
+    )
+    build(lay_out(tmp_path, with_prose(text), d=cars()), until="html")
+    page = (tmp_path / "reports/study.html").read_text("utf-8")
+    assert "<em>N</em> is 32, $x <code>{{ 7 * 7 }}</code> {% raw %} {{ &lt;img src=x&gt;" in page
+    assert all(to.startswith(("#", "data:")) for to in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert 'See <a href="#table-1">Table 1</a>' in page
+    assert page.index('id="figure-1"') < page.index('id="table-1"') < page.index("End.")
+    assert page.count("Models: m.") == 1
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("{{ m / hpp / estimate }}", "Did you mean 'hp'"),
+        ("{{ m / hc3 / hp / estimate }}", "'hc3'"),
+        ("{{ 7 * 7 }}", "not the address"),
+        ("{{ table: u }}", "no table 'u'"),
+        ("{{ m / nobs", "has no address"),
+        ("{{ m / r2 as MNobs }}", "two numbers"),
+    ],
+)
+def test_a_wrong_address_has_its_line(typed, words):
+    results = run_study(with_prose(f"Fine: {{{{ m / nobs }}}}.\n\nAnd\nthen {typed}."), d=cars())
+    message = refusal(document, results)
+    assert words in message
+    assert "study.yaml, line 12" in message
+
+
+def test_prose_in_a_file():
+    files = {"d": cars(), "notes.md": "One.\r\n\r\n{{ m / nob }}"}
+    results = run_study(STUDY + "prose: {file: data/notes.md}", **files)
+    assert "data/notes.md, line 3" in refusal(document, results)

@@ -1,0 +1,86 @@
+"""The report's tables, figures and numbers, as files for a paper."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from asprinted.records import Chart
+from asprinted.report import latex
+from asprinted.report.blocks import Curve, Table
+from asprinted.report.document import document
+from asprinted.report.plain import table_to_csv, to_markdown
+from asprinted.report.results import Results
+
+TABLE_FORMATS = ("tex", "docx", "md", "csv")
+
+
+class Recipe(NamedTuple):
+    """`make` gives a file for each suffix, and depends on `source` alone."""
+
+    source: str
+    suffixes: tuple[str, ...]
+    make: Callable[[], Sequence[str | bytes]]
+
+
+class Export(NamedTuple):
+    stem: str
+    title: str
+    recipe: Recipe
+
+
+def drawn_from(chart: Chart | Curve) -> str:
+    return chart.model_dump_json(exclude={"name", "caption"})
+
+
+def exports(results: Results) -> list[Export]:
+    report, taken, found = document(results), set[str](), []
+
+    def stem(folder: str, name: str) -> str:
+        """Distinct even where a file system takes no notice of case."""
+        plain = f"{folder}/" + re.sub(r"[^\w.-]+", "-", name)[:100].lstrip(".")
+        free, copy = plain, 1
+        while free.lower() in taken:
+            copy += 1
+            free = f"{plain}-{copy}"
+        taken.add(free.lower())
+        return free
+
+    # The study's own tables have the first claim on a name.
+    own = (*results.study.tables, *results.study.descriptives)
+    for shown in sorted(report.tables, key=lambda table: table.name not in own):
+        table, path = _unmarked(shown), stem("tables", shown.name)
+        make = partial(_table_files, table, path.removeprefix("tables/"))
+        found.append(Export(path, table.title, Recipe(repr(make.args), TABLE_FORMATS, make)))
+    listing = latex.document(export.stem for export in found)
+    for chart in report.charts:
+        recipe = Recipe(drawn_from(chart), ("pdf", "png"), partial(_figure_files, chart))
+        found.append(Export(stem("figures", chart.name), chart.caption, recipe))
+    return [
+        *found,
+        _tex("tables", "Every table, as one LaTeX document", listing),
+        _tex("numbers", "The numbers in the prose, as LaTeX macros", latex.macros(report.macros)),
+    ]
+
+
+def _tex(stem: str, title: str, text: str) -> Export:
+    return Export(stem, title, Recipe(text, ("tex",), lambda: [text]))
+
+
+def _unmarked(table: Table) -> Table:
+    """Verdicts belong to the report, and not to a paper's table."""
+    body = [[[replace(cell, mark="") for cell in row] for row in group] for group in table.body]
+    return replace(table, body=body, remarks=())
+
+
+def _table_files(table: Table, label: str) -> list[str | bytes]:
+    from asprinted.report.word import to_docx
+
+    return [latex.to_latex(table, label), to_docx(table), to_markdown(table), table_to_csv(table)]
+
+
+def _figure_files(chart: Chart | Curve) -> list[bytes]:
+    from asprinted.report.draw import to_pdf_and_png
+
+    return to_pdf_and_png(chart)

@@ -1,0 +1,100 @@
+"""How wide a table is, in digits, and its parts when it is wider than a page."""
+
+import itertools
+import math
+import re
+from dataclasses import replace
+
+from asprinted.report.blocks import Cell, Row, Table
+
+# What a page holds in the usual type, and in the smaller.
+PAGE, TIGHT_PAGE = 96, 112
+LONG_ROWS = 32
+LONGEST_WORD = 16
+WIDEST_LABEL, PADDING = 20, 1.7
+
+
+def at_point(cell: Cell) -> tuple[str, str]:
+    """A number's text before its decimal point, and from there on."""
+    whole = re.match(r"[^\d.]*[\d,]*", cell.text)
+    cut = whole.end() if whole else 0
+    return cell.text[:cut], cell.text[cut:]
+
+
+def body_rows(table: Table) -> list[Row]:
+    return [row for group in table.body for row in group]
+
+
+def is_long(table: Table) -> bool:
+    return len(body_rows(table)) > LONG_ROWS
+
+
+def unspanned(row: Row) -> list[Cell]:
+    """A cell for each column."""
+    return [cell for cell in row for _ in range(cell.span)]
+
+
+def number_widths(table: Table) -> dict[int, tuple[float, float]]:
+    """For each column, the room that its numbers need on either side of the point."""
+    widths: dict[int, tuple[float, float]] = {}
+    for row in body_rows(table):
+        for index, cell in enumerate(row):
+            if cell.numeric:
+                whole, rest = at_point(cell)
+                left, right = widths.get(index, (0, 0))
+                after = _width(rest) + 0.8 * len(cell.stars) + 1.8 * bool(cell.mark)
+                widths[index] = max(left, _width(whole)), round(max(right, after), 1)
+    return widths
+
+
+def _width(text: str) -> float:
+    def of(mark: str) -> float:
+        return 0.6 if mark in ".,()[] " else 1 if mark.isdigit() or mark.islower() else 1.4
+
+    return round(sum(map(of, text)), 1)
+
+
+def column_widths(table: Table) -> list[float]:
+    """The least that each column needs when its words wrap."""
+    rows = [unspanned(row) for row in (*table.head, *body_rows(table))]
+    numbers, widths = number_widths(table), []
+    for index, column in enumerate(zip(*rows, strict=True)):
+        needs = [sum(numbers.get(index, ()))]
+        for cell in (cell for cell in column if cell.span == 1 and not cell.numeric):
+            words = [word[:LONGEST_WORD] for word in cell.text.split()]
+            needs += map(_width, [cell.text] if cell.stands_for else words)
+            needs += [min(_width(cell.text), WIDEST_LABEL)] * (index == 0)
+        widths.append(max(needs) + PADDING)
+    return widths
+
+
+def is_tight(table: Table) -> bool:
+    return not table.prose and sum(column_widths(table)) > PAGE
+
+
+def split(table: Table, room: float = TIGHT_PAGE) -> list[Table]:
+    """The fewest even parts that fit, each with the labels. The last has the notes."""
+    stub, *widths = column_widths(table)
+    cuts = [range(len(widths))]
+    for count in range(1, 1 if table.prose else len(widths) + 1):
+        size = math.ceil(len(widths) / count)
+        cuts = [range(len(widths))[start:][:size] for start in range(0, len(widths), size)]
+        if all(stub + sum(widths[index] for index in cut) <= room for cut in cuts):
+            break
+    if len(cuts) == 1:
+        return [table]
+    parts = [_part(table, cut) for cut in cuts]
+    return [replace(part, note="", remarks=(), cautions=()) for part in parts[:-1]] + parts[-1:]
+
+
+def _part(table: Table, columns: range) -> Table:
+    def cut(row: Row) -> Row:
+        owners = [index for index, cell in enumerate(row) for _ in range(cell.span)]
+        runs = itertools.groupby([owners[0], *(owners[column + 1] for column in columns)])
+        return [replace(row[index], span=len(list(run))) for index, run in runs]
+
+    def says_something(row: Row) -> bool:
+        return row[0].heading or any(cell.text for cell in row[1:])
+
+    body = [list(filter(says_something, map(cut, group))) for group in table.body]
+    return replace(table, head=list(map(cut, table.head)), body=list(filter(None, body)))

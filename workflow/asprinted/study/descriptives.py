@@ -1,0 +1,63 @@
+"""The keys of a table of descriptive statistics."""
+
+from typing import Literal, Self, TypeAlias
+
+from pydantic import model_validator
+
+from asprinted.errors import UserError
+from asprinted.language.formulas import parse_term
+from asprinted.study.fields import ColumnName, Expression, Some, TermText
+from asprinted.study.models import Weights
+from asprinted.study.tables import Exhibit
+
+Statistic: TypeAlias = Literal[
+    "nobs",
+    "missing",
+    "mean",
+    "sd",
+    "variance",
+    "std_error",
+    "median",
+    "mode",
+    "min",
+    "max",
+    "range",
+    "skewness",
+    "kurtosis",
+]
+LOOK = (*Exhibit.model_fields, "statistics", "shares")
+
+
+class Descriptive(Exhibit):
+    type: Literal["summary", "correlation", "covariance", "crosstab"] = "summary"
+    data: str
+    of: Some[TermText]
+    by: ColumnName | None = None
+    subset: Expression | None = None
+    weights: Weights | None = None
+    test: Literal["pooled", "welch", "none"] = "pooled"
+    pairwise: bool = False
+    statistics: Some[Statistic] | None = None
+    shares: Literal["column", "row", "none"] = "column"
+
+    @property
+    def is_matrix(self) -> bool:
+        return self.type in ("correlation", "covariance")
+
+    @property
+    def expressions(self) -> list[str]:
+        """Every text that names columns."""
+        weights = self.weights.column if self.weights else None
+        return list(filter(None, [*self.of, self.by, self.subset, weights]))
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        for text in self.of:
+            if len(parse_term(text).parts) != 1:
+                raise UserError(f"'{text}' is not one variable", "Write I(a * b).", about=text)
+        if self.type == "crosstab" and not self.by:
+            raise UserError("a cross-table needs `by`", "Name the variable of its columns.")
+        if self.pairwise and not self.is_matrix:
+            cause = "`pairwise` is for correlations and covariances"
+            raise UserError(cause, "Take it out.", about="pairwise")
+        return self
