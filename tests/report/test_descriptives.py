@@ -81,6 +81,12 @@ def test_no_chi_squared_under_other_weights():
     assert "left out" in document(results).tables[0].cautions[0]
 
 
+def test_a_constant_is_not_tested():
+    results = described(cars().assign(mpg=0.1), by="am")
+    assert numbers(results, "mpg")["sd"] == 0
+    assert document(results).tables[0].cautions == ("Too few or too alike to test: mpg.",)
+
+
 def test_a_papers_table_one_is_checked():
     at = {"model": "t", "analysis": "summary", "term": "mpg @ am=1"}
     results = described(by="am", published=[at | {"mean": "24.39", "sd": "9.87"}])
@@ -99,6 +105,7 @@ def test_a_papers_table_one_is_checked():
         ({"weights": {"frequency": "wt"}}, "not whole numbers"),
         ({"subset": "hp < 0"}, "no rows"),
         ({"type": "crosstab"}, "needs `by`"),
+        ({"of": ["cyl", "C(cyl)"]}, "listed twice"),
     ],
 )
 def test_mistakes(keys, words):

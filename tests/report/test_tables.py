@@ -1,5 +1,7 @@
 """Figures are R's, from lm(mpg ~ hp + wt, mtcars), confint and sandwich's HC1."""
 
+from decimal import Decimal
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -78,9 +80,15 @@ def test_rows_of_terms_indicators_effects_tests_and_text():
         ["am fixed effects", "No", "Yes"],
         ["Test", "", "1"],
         ["Kind", "a", "b"],
-        ["Mean of the outcome", "20.091", "20.091"],
+        ["Mean of the outcome", "20.09", "20.09"],
         ["Observations", "32", "32"],
     ]
+
+
+def test_a_row_under_another_error_says_so():
+    keys = {"models": "twice", "rows": [{"label": "Twice", "analysis": "combine"}]}
+    assert "Under other errors: Twice (iid)." in table(errors="robust", **keys).note
+    assert "Under other errors" not in table(**keys).note
 
 
 def test_panels_share_what_is_the_same():
@@ -157,7 +165,9 @@ def test_sixty_models_do_not_repeat_a_page():
 
 @settings(derandomize=True, max_examples=200)
 @given(st.floats(1e-15, 1e15), st.floats(1e-15, 1e15), st.integers(0, 3))
-def test_only_zero_prints_as_zero(estimate, error, usual):
+def test_digits_are_right_and_only_zero_prints_as_zero(estimate, error, usual):
     for value in (estimate, error):
         text = rounded(value, decimals_beside(estimate, error, usual))
-        assert float(text.replace(",", "").replace("−", "-")) == pytest.approx(value, 0.5, 0)
+        printed = Decimal(text.replace(",", "").replace("−", "-"))
+        assert printed > 0
+        assert abs(printed - Decimal(value)) <= Decimal(10) ** printed.as_tuple().exponent / 2

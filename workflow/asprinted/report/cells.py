@@ -88,9 +88,9 @@ def usual_decimals(values: Iterable[float]) -> int:
 
 
 def decimals_beside(estimate: float, error: float, usual: int) -> int:
-    """More than `usual` where an estimate would keep under two digits, or its error none."""
+    """Enough for two digits of each; past three decimals, one of the error will do."""
     own = 0 if abs(estimate) < error / 2 else decimals_for(estimate, 2)
-    return max(usual, own, decimals_for(error, 1))
+    return max(usual, own, decimals_for(error, 1), min(3, decimals_for(error, 2)))
 
 
 def rounded(value: float, decimals: int) -> str:

@@ -30,13 +30,15 @@ def _summary(results: Results, name: str) -> Table:
 
 
 def data_blocks(results: Results) -> Iterator[Block]:
+    said = set[str]()  # A data set inherits the notes of those that it is made from.
     for name, summary in results.data.items():
         yield Heading(f"The data set {name}")
         if summary.numbers:
             yield _summary(results, name)
         yield _account(results, name)
-        if summary.facts.notes:
-            yield Notes(tuple(map(results.text, summary.facts.notes)))
+        if notes := [note for note in summary.facts.notes if note not in said]:
+            said.update(notes)
+            yield Notes(tuple(map(results.text, notes)))
 
 
 def _account(results: Results, dataset: str) -> Table:
@@ -51,6 +53,8 @@ def _account(results: Results, dataset: str) -> Table:
         total = Count(f"Sample of {some_of(names)}", (steps + account)[-1].rows)
         body.append(_lines((*account, total), steps[-1].rows))
     head = [Cell(), Cell("Change"), Cell("Rows")]
+    if not any(change.text for group in body for _, change, _ in group):
+        head, body = head[::2], [[row[::2] for row in group] for group in body]
     return Table([head], body, f"The account of N in {dataset}", name=f"{dataset}-account")
 
 

@@ -18,7 +18,7 @@ from asprinted.report.cells import (
 )
 from asprinted.report.results import Results
 from asprinted.study.descriptives import Descriptive
-from asprinted.wording import figure, fixed, p_is
+from asprinted.wording import figure, fixed, p_is, some_of
 
 HEADINGS = {
     "nobs": "N",
@@ -79,6 +79,12 @@ def descriptive_table(results: Results, name: str) -> Table:
         for variable in found.variables
         if setter.number(variable, "least_expected") < FEW_EXPECTED
     ]
+    untested = [
+        results.label(variable)
+        for variable in found.variables
+        if math.isnan(results.numbers.get(setter.at(variable, "p_value"), 0))
+    ]
+    cautions += [f"Too few or too alike to test: {some_of(untested)}."] * bool(untested)
     own = (("", item) for item in results.verdicts.items if item.address[:2] == (name, keys.type))
     note = " ".join(filter(None, [keys.note, *notes]))
     title = keys.title or TITLES[keys.type]
@@ -165,7 +171,7 @@ class _Setter:
             if not math.isnan(chi2):
                 test = f"Pearson's χ²({fixed(df, 0)}) = {figure(chi2)}, {p_is(p)}"
                 notes.append(f"{label(variable)}: {test}.")
-        lead = "Counts of rows" + f", with shares of the {self.keys.shares} beneath" * bool(share)
+        lead = "Counts" + f", with shares of the {self.keys.shares} beneath" * bool(share)
         by = str(self.keys.by)
         head = [
             spanning([*(label(by) for _ in self.found.groups), ""]),

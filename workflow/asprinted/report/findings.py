@@ -12,6 +12,7 @@ from asprinted.report.results import Results
 from asprinted.wording import decimals_for, fixed, in_words, percent, probability, some_of
 
 MOST_SENTENCES, MOST_IN_FULL, MOST_DRAWN = 8, 2, 3
+MOST_ROWS = 30
 IN_UNITS = ("estimate", "std_error", "conf_low", "conf_high")
 
 
@@ -75,7 +76,7 @@ def _exhibits(
 ) -> Iterator[Block]:
     for index, table in enumerate(finding.tables, 1):
         own = f"{model}-{name}" + f"-{index}" * (index > 1)
-        title = f"{finding.title}: {model}"
+        title = f"{finding.title}: {model}" + f", part {index}" * (index > 1)
         yield replace(_table(results, model, name, table), name=own, title=title)
     if finding.charts and drawn:
         yield Figures(
@@ -108,10 +109,11 @@ def _table(results: Results, model: str, analysis: str, table: NumberTable) -> T
             Cell(results.text(heading)),
             *(cell(other, key) if table.turned else cell(key, other) for other in across),
         ]
-        for key, heading in down.items()
+        for key, heading in list(down.items())[:MOST_ROWS]
     ]
     head = [Cell(), *(Cell(results.text(heading)) for heading in across.values())]
-    return Table([head], [rows], note=results.text(table.note))
+    rest = f" {len(down) - len(rows):,} more rows are in numbers.csv." * (len(down) > len(rows))
+    return Table([head], [rows], note=(results.text(table.note) + rest).strip())
 
 
 def labelled(results: Results, chart: Chart, name: str) -> Chart:

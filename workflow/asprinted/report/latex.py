@@ -15,6 +15,11 @@ PACKAGES = r"\usepackage{booktabs,dcolumn,graphicx,longtable}"
 # A long table cannot be scaled to the page, so it is split sooner.
 LONG_PAGE = 84
 LABEL_LETTERS, HEAD_LETTERS = 36, 14
+IN_MATHS = str.maketrans(
+    {MINUS: "{-}", "∞": r"\infty", "e": r"\mathrm{e}"}
+    | {mark: f"{{{mark}}}" for mark in ",<>+"}
+    | {mark: f"\\{mark}" for mark in "{}%"}
+)
 
 
 def to_latex(table: Table, label: str) -> str:
@@ -46,7 +51,8 @@ def _long(table: Table, caption: str) -> Iterator[str]:
 
 
 def _columns(table: Table) -> str:
-    numbers = number_widths(table)
+    # Brackets and signs are wider in maths than in the report's text.
+    numbers = {at: (left + 0.5, right + 0.5) for at, (left, right) in number_widths(table).items()}
     return "l" + "".join(
         "D{{.}}{{.}}{{{}.{}}}".format(*map(math.ceil, numbers[index])) if index in numbers else "c"
         for index in range(1, len(column_widths(table)))
@@ -68,7 +74,9 @@ def _head(table: Table) -> Iterator[str]:
 def _body(table: Table) -> Iterator[str]:
     for index, group in enumerate(table.body):
         yield from [r"\midrule"] * bool(index)
-        yield from (_row(row, LABEL_LETTERS) for row in group)
+        for row, below in itertools.pairwise([*group, [Cell()]]):
+            # A star keeps a page from ending between an estimate and its error.
+            yield _row(row, LABEL_LETTERS) + "*" * bool(below[0].stands_for or row[0].heading)
     yield r"\bottomrule"
 
 
@@ -82,17 +90,10 @@ def _row(row: Row, letters: int) -> str:
 
 def _cell(cell: Cell, letters: int) -> str:
     if cell.numeric and cell.text:
-        return _number(cell.text) + f"^{{{cell.stars}}}" * bool(cell.stars)
+        return cell.text.translate(IN_MATHS) + f"^{{{cell.stars}}}" * bool(cell.stars)
     if not cell.text and cell.span == 1:
         return ""
     return rf"\multicolumn{{{cell.span}}}{{c}}{{{_wrapped(cell.text, letters * cell.span, 'c')}}}"
-
-
-def _number(text: str) -> str:
-    """In maths mode."""
-    text = re.sub(r"e([+−])0*(\d+)", r"\\times10^@\1\2#", re.sub(r"([{}%])", r"\\\1", text))
-    marks = {MINUS: "-", ",": "{,}", "<": "{<}", ">": "{>}", "∞": r"\infty", "@": "{", "#": "}"}
-    return "".join(marks.get(mark, mark) for mark in text)
 
 
 def _wrapped(text: str, letters: int, side: str) -> str:

@@ -8,7 +8,7 @@ from asprinted.language.tree import plain
 from asprinted.report.blocks import Cell, Row, Table
 from asprinted.report.cells import remarks, spanning, weights_in_words
 from asprinted.report.results import Results
-from asprinted.report.table_lines import BRACKETS, STARS, Line, Lines
+from asprinted.report.table_lines import BRACKETS, FOOT, STARS, Line, Lines
 from asprinted.study import tables
 from asprinted.study.estimators.likelihood import RATIOS
 from asprinted.wording import counted, in_words, percent
@@ -140,6 +140,24 @@ def _cautions(lines: Lines, places: Places) -> tuple[str, ...]:
     return tuple(f"In {in_words(where)}: {note}" for note, where in columns.items())
 
 
+def _under_other_errors(lines: Lines, model: str) -> str:
+    """An analysis keeps its own error or the model's first, whichever the table shows."""
+    results, shown = lines.results, lines.errors(model)[0]
+    headline = results.headline_se(model)
+    own = {a.label: a.se.label for a in results.study.models[model].analyses if a.se}
+    used = {
+        row.label: own.get(str(row.analysis), headline)
+        for row in lines.keys.rows
+        if not row.text and model in lines.addresses(row)
+    }
+    foot = [line.label for line in lines.foot([model], 0)]
+    for label in (FOOT["f"], FOOT["clusters"]):
+        used |= {label: headline} if label in foot else {}
+    if any(label.startswith(FOOT["first_stage_f"]) for label in foot):
+        used[FOOT["first_stage_f"]] = own.get("first_stage", headline)
+    return in_words(f"{label} ({se})" for label, se in used.items() if se != shown)
+
+
 def _note(lines: Lines, places: Places) -> str:
     results, keys, models = lines.results, lines.keys, lines.results.study.models
 
@@ -167,6 +185,7 @@ def _note(lines: Lines, places: Places) -> str:
         parts[lead + ", from errors that are" * ("se" not in kinds)] = errors(place)
     parts |= {} if lines.slots or keys.stars == "none" else {"Standard errors": errors(0)}
     parts |= {
+        "Under other errors": by_column(lambda model: _under_other_errors(lines, model)),
         "Instruments": by_column(
             lambda model: in_words(results.label(t.name) for t in models[model].parsed.instruments)
         ),

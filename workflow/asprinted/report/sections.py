@@ -94,7 +94,7 @@ def _provenance(results: Results) -> Iterator[Block]:
     study = results.study
     conventions = dict.fromkeys(model.convention for model in study.models.values())
     facts = {
-        "To rebuild": "Run snakemake --cores all in the project's folder.",
+        "To rebuild": "Run `snakemake --cores all` in the project's folder.",
         "Convention": ", ".join(conventions) or study.convention,
         "For a paper": f"Each table and figure is a file in reports/{results.name}/.",
         "Seed": str(study.seed),

@@ -14,7 +14,7 @@ from asprinted.report.cells import decimals_beside, mark, number_cell, rounded, 
 from asprinted.report.results import Results
 from asprinted.report.terms import Chosen, choose, stem
 from asprinted.study.tables import ExtraRow, Table
-from asprinted.wording import in_words, p_is, probability
+from asprinted.wording import decimals_for, in_words, p_is, probability
 
 STARS = {
     "economics": ((0.01, "***"), (0.05, "**"), (0.1, "*")),
@@ -208,7 +208,12 @@ class Lines:
         return Line(row.label, [stack(addresses.get(model)) for model in models])
 
     def _statistic(self, address: Address) -> Cell:
-        return replace(number_cell(self.results, address), numeric=False)
+        cell = replace(number_cell(self.results, address), numeric=False)
+        if address.statistic not in ("outcome_mean", "outcome_sd"):
+            return cell
+        value, digits = self.results.number(*address), self.keys.digits
+        usual = decimals_beside(value, 0, min(3, decimals_for(value, 4)))
+        return replace(cell, text=rounded(value, usual if digits is None else digits))
 
     def foot(self, models: Sequence[str], start: int) -> Iterator[Line]:
         """`start` is the place of the first of `models` in the whole table."""

@@ -1,5 +1,6 @@
 """The keys of a table of descriptive statistics."""
 
+from collections import Counter
 from typing import Literal, Self, TypeAlias
 
 from pydantic import model_validator
@@ -55,6 +56,9 @@ class Descriptive(Exhibit):
         for text in self.of:
             if len(parse_term(text).parts) != 1:
                 raise UserError(f"'{text}' is not one variable", "Write I(a * b).", about=text)
+        for name, count in Counter(parse_term(text).name for text in self.of).items():
+            if count > 1:
+                raise UserError(f"'{name}' is listed twice", "Keep one of them.", about=name)
         if self.type == "crosstab" and not self.by:
             raise UserError("a cross-table needs `by`", "Name the variable of its columns.")
         if self.pairwise and not self.is_matrix:
