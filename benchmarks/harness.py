@@ -4,7 +4,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -24,20 +23,26 @@ class Timed(NamedTuple):
     output: str
 
 
+# A child starts from its parent's peak memory, so a small process stands between them.
+STOPWATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
+"""
+
+
 def timed(command, folder=ROOT):
     """The memory is that of the largest process."""
-    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, status
-        output.seek(0)
-        errors.seek(0)
-        if status:
-            raise SystemExit(f"{command} failed:\n{errors.read()}")
-        return Timed(
-            seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), output.read()
-        )
+    watched = [sys.executable, "-c", STOPWATCH, *command]
+    done = subprocess.run(watched, cwd=folder, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    output, seconds, memory = f"- {done.stdout}".rsplit(maxsplit=2)
+    return Timed(
+        float(seconds), int(memory) / 2 ** (20 if sys.platform == "darwin" else 10), output
+    )
 
 
 def save(frame, path):
@@ -51,6 +56,8 @@ def project(folder, study, data):
     shutil.copy(ROOT / "Snakefile", folder)
     os.link(data, folder / data.name)
     write_study(folder, study, data)
+    if data.stat().st_size > 2**24:
+        time.sleep(2)  # Users' files are older than this. A newer one is hashed by every job.
     return folder
 
 

@@ -149,7 +149,7 @@ WORKLOADS = {
         lambda: few_movers(10**6),
         {"formula": f"y ~ {TERMS} | worker + firm + year", **errors("cluster", by="firm")},
         "estimate",
-        1e-4,
+        1e-5,
         whole_target="4×",
     ),
     "logit": Workload("Logit, 1,000,000 rows", "fixest", "2×", large, LOGIT, "estimate"),
