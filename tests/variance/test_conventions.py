@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from linearmodels.iv import IV2SLS
 
-from support import ROOT, cars, coefficients, fit
+from support import ROOT, cars, coefficients, fit, run_model
 
 PANEL = pd.read_csv(ROOT / "tests/reference/panel.csv").assign(t=lambda frame: frame.index)
 R = pd.read_csv(ROOT / "tests/reference/linear.csv", index_col="name")
@@ -123,3 +123,26 @@ def test_weighted_sigma_and_likelihood_are_those_of_lm_under_r():
     assert [found.statistics[name] for name in ("sigma", "loglik", "aic", "bic")] == pytest.approx(
         [4.92996276, -74.30064468, 156.60128937, 162.46423298]
     )
+
+
+def test_robust_under_r_is_the_plain_sandwich_where_there_is_no_leverage():
+    """From sandwich() of survreg's gaussian fit, censored at 15."""
+    tobit = {"type": "tobit", "left": 15}
+    found = run_model(cars(), formula="mpg ~ hp + wt", estimator=tobit, convention="r").models["m"]
+    assert found.coefficients["robust"]["wt"]["std_error"] == pytest.approx(0.666000439)
+    assert "HC0" in found.errors["robust"]
+
+
+@pytest.mark.parametrize("estimator", ["liml", "gmm"])
+def test_robust_under_r_is_hc0_for_instruments_without_a_leverage(estimator):
+    keys = {"formula": "y ~ x | d ~ z + z2", "estimator": estimator, "convention": "r"}
+    robust, hc0 = (
+        {
+            (at.term, at.statistic, at.analysis): value
+            for at, value in run_model(
+                PANEL, **keys, se=se, analyses="overidentification"
+            ).numbers.items()
+        }
+        for se in ("robust", "hc0")
+    )
+    assert robust == pytest.approx(hc0, nan_ok=True)

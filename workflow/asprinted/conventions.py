@@ -54,6 +54,13 @@ class Rule:
     # Where Driscoll-Kraay is not finished as clustering on the period is.
     driscoll_kraay: Adjustment | None = None
 
+    def without_leverage(self) -> "Rule":
+        """HC3 needs a leverage. Where an estimator has none, R's sandwich() gives HC0."""
+        if self.robust != "hc3":
+            return self
+        hetero = self.hetero._replace(scale=Scale.NONE)
+        return replace(self, command="R's sandwich", robust="hetero", hetero=hetero)
+
 
 @dataclass(frozen=True)
 class Convention:

@@ -58,6 +58,6 @@ def moment_variance(fit: Fit, basis: Array, gap: Array) -> Array:
         dispersion=float(gap @ gap) / fit.sample.nobs,
     )
     se = sandwich_like(fit.spec.se[0])
-    if se.type == "robust" and fit.rule.robust == "hc3":
+    if se.type == "robust" and moments.rule.robust == "hc3":
         se = Independent(type="hc0")
     return infer(moments, se).covariance()

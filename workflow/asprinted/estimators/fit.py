@@ -12,7 +12,7 @@ from asprinted.estimators.design import Column
 from asprinted.estimators.problem import Problem
 from asprinted.estimators.response import Response
 from asprinted.estimators.sample import Sample
-from asprinted.estimators.scores import Scores
+from asprinted.estimators.scores import IndexScores, Scores
 from asprinted.estimators.spec import Spec
 from asprinted.records import Statistics
 
@@ -58,7 +58,8 @@ class Fit:
 
     @property
     def rule(self) -> Rule:
-        return self.spec.rules.rule(self.family, bool(self.spec.formula.effects))
+        rule = self.spec.rules.rule(self.family, bool(self.spec.formula.effects))
+        return rule if isinstance(self.scores, IndexScores) else rule.without_leverage()
 
     @property
     def treatment_terms(self) -> list[str]:
