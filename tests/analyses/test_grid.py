@@ -49,3 +49,8 @@ def test_common_sample_and_exclusions():
 
 def test_a_misspelt_control_stops_the_run():
     assert "Did you mean 'kind'" in refusal(grid, firms(), vary={"controls": {"any_of": "knd"}})
+
+
+def test_controls_enter_as_written_whatever_the_treatment():
+    rows = grid(firms(), vary={"treatment": ["d"], "controls": {"sets": [["x:z"]]}})
+    assert rows[0].estimate == pytest.approx(coefficients(firms(), "y ~ d + x:z").estimate["d"])

@@ -12,7 +12,7 @@ from asprinted.estimators.fitting import fit_all
 from asprinted.estimators.spec import Spec
 from asprinted.language.evaluate import evaluate
 from asprinted.language.expressions import parse_expression
-from asprinted.language.formula import Term, joined
+from asprinted.language.formula import Term, by_degree, joined
 from asprinted.language.formulas import parse_effects, parse_term, parse_terms
 from asprinted.language.tree import Name, Node, plain, variables
 from asprinted.records import INFERENCE, GridResult, GridRow
@@ -45,11 +45,13 @@ def varied(base: Spec, grid: Grid, chosen: dict[str, Any]) -> Spec:
         axis: chosen[axis] for axis in ("weights", "estimator") if axis in chosen
     }
     if "controls" in chosen:
-        controls = (term for text in chosen["controls"] for term in parse_terms(text))
-        formula = formula.with_controls(treatment, controls)
+        formula = formula.with_controls(treatment, ())
     if "treatment" in chosen:
         changes["treatment"] = parse_term(chosen["treatment"])
         formula = formula.with_treatment(treatment, changes["treatment"])
+    if "controls" in chosen:  # After the treatment, so that they enter as they are written.
+        controls = (term for text in chosen["controls"] for term in parse_terms(text))
+        formula = replace(formula, terms=by_degree([*formula.terms, *controls]))
     if "outcome" in chosen:
         formula = replace(formula, outcome=parse_expression(chosen["outcome"]))
     if "fixed_effects" in chosen:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from asprinted.language.tree import Name, Node, plain, rewrite, variables
+from asprinted.language.tree import Node, plain, rewrite, variables
 
 
 @dataclass(frozen=True)
@@ -139,10 +139,6 @@ class Formula:
         if self.endogenous:
             text += f" | {joined(self.endogenous)} ~ {joined(self.instruments)}"
         return text
-
-
-def column_term(name: str) -> Term:
-    return Term((Part(Name(name)),))
 
 
 def by_degree(terms: Iterable[Term]) -> tuple[Term, ...]:

@@ -22,8 +22,10 @@ class Grouped:
         self.present = ~np.isnan(values) & (groups.codes >= 0)
         if weights is not None:
             self.present &= weights > 0
-        self.values = values[self.present]
-        self.groups = Groups(groups.codes[self.present], groups.count)
+        whole = self.present.all()
+        self.values = values if whole else values[self.present]
+        self.groups = groups if whole else Groups(groups.codes[self.present], groups.count)
+        self.is_plain = weights is None and groups.count == 1 and len(self.values) > 0
         self.weights = np.ones(len(self.values)) if weights is None else weights[self.present]
         self.copies = copies
 
@@ -88,6 +90,8 @@ class Grouped:
 
     def nth(self, position: Array) -> Array:
         """Each group's value at a position in its sorted order, counted from 0."""
+        if self.is_plain:
+            return np.partition(self.values, int(position[0]))[position.astype(np.intp)]
         values, running = self._ladder
         if not len(values):
             return np.full(self.groups.count, np.nan)

@@ -109,6 +109,8 @@ class Groups:
 
     @cached_property
     def sizes(self) -> Array:
+        if self.count == 1:
+            return np.array([np.count_nonzero(self.codes == 0)])
         return np.bincount(self.codes + 1, minlength=self.count + 1)[1:]
 
     @cached_property
@@ -126,6 +128,8 @@ class Groups:
 
     def sum(self, values: Array) -> Array:
         """(n, ...) to (count, ...). No key may be missing."""
+        if self.count == 1:
+            return np.asarray(values.sum(axis=0, keepdims=True), float)
         if values.ndim == 1:
             return np.bincount(self.codes, values, self.count)
         return np.stack([self.sum(column) for column in values.T], axis=1)
