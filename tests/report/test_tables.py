@@ -148,6 +148,9 @@ def test_twelve_columns_split_and_lose_no_cell():
     first, second = layout.split(whole)
     assert [a + b[1:] for a, b in zip(texts(first), texts(second), strict=True)] == texts(whole)
     assert second.head[-1][1].text == "(7)"
+    keys = {"models": "m*", "headers": list("AAAAABBBBBCC")}
+    parts = layout.split(document(study(models, tables={"t": keys})).tables[0])
+    assert [cell.span for part in parts for cell in part.head[0][1:]] == [5, 5, 2]
 
 
 def test_sixty_models_do_not_repeat_a_page():

@@ -42,7 +42,7 @@ def shown(value: float, statistic: str) -> str:
     if statistic in ("loglik", "aic", "bic"):
         return fixed(value, 2)
     if statistic.endswith("r2"):
-        return fixed(value, 3)
+        return rounded(value, 3)
     return probability(value) if statistic == "p_value" else figure(value)
 
 

@@ -110,10 +110,10 @@ class _Setter:
         return summary_cell(self.results, self.at(term, statistic, group), self.keys.digits)
 
     def group_name(self, group: str) -> str:
-        """A level that has no label and is a number means little without its variable."""
+        """A level that has no label means little without its variable."""
         label, by = self.results.label, str(self.keys.by)
         level = label.level(by, group)
-        return level if any(map(str.isalpha, level)) else f"{label(by)}: {level}"
+        return level if level != group else f"{label(by)}: {level}"
 
     def summary(self) -> Parts:
         groups: Sequence[str | None] = self.found.groups or [None]

@@ -3,6 +3,7 @@
 import itertools
 import math
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from asprinted.report.blocks import Cell, Row, Table
@@ -75,16 +76,26 @@ def is_tight(table: Table) -> bool:
 def split(table: Table, room: float = TIGHT_PAGE) -> list[Table]:
     """The fewest even parts that fit, each with the labels. The last has the notes."""
     stub, *widths = column_widths(table)
-    cuts = [range(len(widths))]
-    for count in range(1, 1 if table.prose else len(widths) + 1):
-        size = math.ceil(len(widths) / count)
-        cuts = [range(len(widths))[start:][:size] for start in range(0, len(widths), size)]
-        if all(stub + sum(widths[index] for index in cut) <= room for cut in cuts):
-            break
-    if len(cuts) == 1:
+
+    def fit(cuts: list[range]) -> bool:
+        return all(stub + sum(widths[index] for index in cut) <= room for cut in cuts)
+
+    columns = range(len(widths))
+    if table.prose or fit([columns]):
         return [table]
-    parts = [_part(table, cut) for cut in cuts]
+    # Columns under one heading stay together, if they can.
+    ends = [0, *itertools.accumulate(cell.span for cell in table.head[0][1:])]
+    ways = itertools.chain(_even_cuts(ends), _even_cuts(range(len(widths) + 1)))
+    parts = [_part(table, cut) for cut in next(filter(fit, ways), [columns])]
     return [replace(part, note="", remarks=(), cautions=()) for part in parts[:-1]] + parts[-1:]
+
+
+def _even_cuts(ends: Sequence[int]) -> Iterator[list[range]]:
+    """Ways to cut the columns at some of `ends`, into ever more parts."""
+    groups = len(ends) - 1
+    for count in range(2, groups + 1):
+        chosen = (ends[math.ceil(groups * part / count)] for part in range(count + 1))
+        yield list(itertools.starmap(range, itertools.pairwise(chosen)))
 
 
 def _part(table: Table, columns: range) -> Table:
