@@ -95,12 +95,8 @@ prose: |
   have {{ first / nearc4 / estimate, 2 }} more years of schooling, other things equal, and with
   that as the instrument the estimate is {{ instrumented / educ / estimate, 3 }}, with a standard
   error of {{ instrumented / educ / std_error, 3 }} and a first-stage F of
-  {{ instrumented / first_stage / f }}.
-
-  {{ table: table3 }}
-
-  The two groups of men differ in other ways too ({{ table: table1 }}), so the instrument is
-  credible only beside the controls.
+  {{ instrumented / first_stage / f }} ({{ table: table3 }}). The two groups of men differ in other
+  ways too ({{ table: table1 }}), so the instrument is credible only beside the controls.
 
 published:
   - {model: ols_short, term: educ, estimate: 0.074, std_error: 0.004, where: Table 2}
