@@ -114,6 +114,7 @@ def test_outcomes_in_rows():
         ({"keep": "w"}, "no term 'w'"),
         ({"errors": "cluster"}, "standard error of 'short' called 'cluster'"),
         ({"rows": [{"label": "x", "analysis": "slope"}]}, "no analysis 'slope'"),
+        ({"models": []}, "no models"),
         ({"headers": ["a", "b"]}, "2 names for 1"),
         ({"models": None, "panels": {"a": "short", "b": ["long", "iv"]}}, "panels differ"),
     ],

@@ -31,7 +31,7 @@ LOOK = (*Exhibit.model_fields, "statistics", "shares")
 
 class Descriptive(Exhibit):
     type: Literal["summary", "correlation", "covariance", "crosstab"] = "summary"
-    data: str
+    data: str = ""  # Loading fills it in where the study has one data set.
     of: Some[TermText]
     by: ColumnName | None = None
     subset: Expression | None = None

@@ -62,7 +62,7 @@ class ExtraRow(Keys):
 class Table(Exhibit):
     """`models` holds them all, panel after panel. With `ratios`, exp(b) is shown where apt."""
 
-    models: Some[str]
+    models: Many[str] = ()
     panels: dict[str, Some[str]] = Field(default_factory=dict)
     layout: Literal["columns", "rows"] = "columns"
     headers: Annotated[tuple[Some[str | None], ...], BeforeValidator(_rows_of_names)] = ()
@@ -85,6 +85,8 @@ class Table(Exhibit):
 
     @model_validator(mode="after")
     def _rectangular(self) -> Self:
+        if not self.models:
+            raise UserError("the table has no models", "Give `models` or `panels`.")
         width, *others = map(len, self.blocks.values())
         if any(other != width for other in others):
             advice = "Give each the same number, or make two tables."
