@@ -4,6 +4,7 @@ import typing
 
 import numpy as np
 import pytest
+from pydantic import ValidationError
 
 from asprinted.errors import UserError
 from asprinted.study.estimators import Estimator
@@ -16,9 +17,10 @@ FRAME = firms(seed=1, units=48).assign(
     floor=lambda f: f.y.clip(0),
     lat=lambda f: 40 + f.firm / 4,
     lon=lambda f: f.z,
+    on=lambda f: 1 * (f.d > 0),
 )
 PANEL = {"panel": {"unit": "firm", "time": "year"}}
-# Each has the regressor x.
+SHRUNKEN = ("lasso", "ridge", "elastic_net")
 MODELS = {
     "ols": {"formula": "y ~ x + z"},
     "absorbed": {"formula": "y ~ x + z | firm + year"},
@@ -46,7 +48,30 @@ MODELS = {
         "formula": "hit ~ x + z",
         "estimator": {"type": "heteroskedastic_probit", "variance": "w"},
     },
+    **{name: {"formula": "y ~ x + z", "estimator": name, **PANEL} for name in ("fgls", "prais")},
+    **{
+        name: {
+            "formula": "y ~ x + z + d",
+            "treatment": "x",
+            "estimator": {"type": name, "penalty": 0.05},
+        }
+        for name in (*SHRUNKEN, "post_lasso", "double_selection")
+    },
+    **{
+        name: {"formula": "y ~ on + z", "treatment": "on", "estimator": name}
+        for name in ("ipw", "doubly_robust", "matching")
+    },
+    "rd": {"formula": "y ~ z", "estimator": {"type": "rd", "running": "d", "h": 2}},
+    "nls": {
+        "formula": "y ~ a + b * x / sd(x)",
+        "estimator": {"type": "nls", "start": {"a": 0, "b": 1}},
+    },
+    "deming": {"formula": "y ~ d", "estimator": "deming"},
+    "meta": {"formula": "y ~ x", "estimator": {"type": "meta", "std_error": "w"}},
 }
+# Where the term followed is not x, so that its size does not depend on the units of x.
+TERMS = {"rd": "robust", "nls": "b", "deming": "d"}
+TERMS |= dict.fromkeys(["ipw", "doubly_robust", "matching"], "on")
 ERRORS = [
     *({"type": name} for name in ("iid", "robust", "hc0", "hc1", "hc2", "hc3")),
     *({"type": name, "by": "state"} for name in ("cluster", "cr2", "cr3")),
@@ -69,8 +94,13 @@ def slopes(frame, name, **keys):
         found = coefficients(frame, **{**MODELS[name], **keys})
     except UserError as error:
         return error
-    own = found[[term.rpartition("/")[2] == "x" for term in found.index]]
+    except ValidationError as error:
+        return error.errors()[0]["ctx"]["error"]
+    own = found[[term.rpartition("/")[2] == TERMS.get(name, "x") for term in found.index]]
     assert len(own)
+    if name in SHRUNKEN:
+        assert own.std_error.isna().all()
+        return own[["estimate"]].to_numpy()
     return own[["estimate", "std_error"]].to_numpy()
 
 
@@ -100,7 +130,7 @@ def test_each_pairing_works_or_is_refused_by_name(name):
             else:
                 assert np.isfinite(found).all(), (se, weights)
                 worked += 1
-    assert worked >= 4
+    assert worked >= (2 if name == "matching" else 4)  # It has one variance, and one weight.
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -133,7 +163,10 @@ def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
         before = slopes(FRAME, name, se=se)
         if not isinstance(before, UserError):
             np.testing.assert_allclose(
-                1e6 * slopes(other, name, se=se), before, 1e-6, err_msg=str(se)
+                (1 if name in TERMS else 1e6) * slopes(other, name, se=se),
+                before,
+                1e-6,
+                err_msg=str(se),
             )
 
 

@@ -6,6 +6,14 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from asprinted.analyses import binary_models, detectable, lower_terms, reading
+from asprinted.analyses.designs import (
+    discontinuity,
+    event_study,
+    penalty_path,
+    pooling,
+    reweighting,
+    staggered,
+)
 from asprinted.analyses.few_clusters import few_clusters
 from asprinted.analyses.fitted import Fitted
 from asprinted.errors import UserError
@@ -17,13 +25,26 @@ from asprinted.variance.inference import Inference
 from asprinted.variance.kinds import infer
 from asprinted.wording import in_words, named
 
+
+def _effect(model: Fitted) -> Finding | None:
+    return discontinuity.effect(model) or reweighting.effect(model) or reading.effect(model)
+
+
 # Findings that come with every model to which they apply: by name, what it is and what gives it.
 UNASKED: dict[str, tuple[str, Callable[[Fitted], Finding | None]]] = {
-    "effect": ("reading of the treatment's effect", reading.effect),
+    "effect": ("reading of the treatment's effect", _effect),
     "detectable": ("smallest detectable effect", detectable.detectable),
     "lower_terms": ("check of the interactions", lower_terms.missing_lower_terms),
     "binary_models": ("comparison of linear, logit and probit", binary_models.unasked),
     "few_clusters": ("check for few clusters", few_clusters),
+    "path": ("path of the penalty", penalty_path.path),
+    "reweighted_balance": ("balance before and after", reweighting.balance),
+    "event_study": ("event-study plot", event_study.event_study),
+    "negative_weights": ("account of the two-way weights", staggered.negative_weights),
+    "sun_abraham": ("estimate of Sun and Abraham's", staggered.sun_abraham),
+    "bandwidths": ("estimate across bandwidths", discontinuity.bandwidths),
+    "placebo_cutoffs": ("placebo cutoff", discontinuity.placebo_cutoffs),
+    "heterogeneity": ("forest plot", pooling.heterogeneity),
 }
 
 
@@ -87,7 +108,7 @@ def _of_outcome(fit: Fit) -> Statistics:
     if "outcome_mean" not in fit.statistics:
         return {}
     sample, values = fit.sample, fit.problem.values(fit.problem.outcome)
-    if sample.origin and fit.spec.estimator.type in ("random_effects", "fama_macbeth"):
+    if sample.origin and fit.spec.estimator.type not in ("between", "first_difference"):
         sample = sample.origin
         values = matrix([fit.problem.outcome], sample)[:, 0]
     squares = sample.mean((values - sample.mean(values)) ** 2)

@@ -111,6 +111,8 @@ def _read(model: Fitted) -> Reading | None:
     fit, treatment = model.fit, model.spec.treatment
     if treatment is None or not responses_of(fit):
         return None
+    if all(c in fit.unselected for c in fit.problem.regressors if c.term == treatment):
+        raise UserError("it is not selected", "Name it in `keep`.")
     whole = Averages.all_of(fit)[-1]
     averages = whole.in_logs or whole
     if (source := treatment_source(averages, treatment)) is None:

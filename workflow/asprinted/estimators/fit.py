@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,19 @@ from asprinted.estimators.sample import Sample
 from asprinted.estimators.scores import IndexScores, Scores
 from asprinted.estimators.spec import Spec
 from asprinted.records import Statistics
+from asprinted.study.standard_errors import StandardError
+
+
+class OwnVariance(NamedTuple):
+    """A method's own covariance, `root @ root.T`, with normal tests. Without `root` it has none.
+
+    `apart` says that the covariances between terms are unknown.
+    """
+
+    words: str
+    root: Array | None
+    clusters: tuple[int, ...] = ()
+    apart: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +43,10 @@ class Fit:
     responses   what a nonlinear model predicts: the mean, or each level's probability
     equations   what stands before a column's name in `terms`, once for each equation
     separating  those of `omitted` that predict the outcome of some rows perfectly
+    unselected  the problem's columns that a selection left out
+    own_rule    finishes the variances, in the place of the convention's
+    own_variance  for a kind of error, the method's own, if it has one
+    detail      what the method's usual figure is drawn from
     """
 
     problem: Problem
@@ -47,6 +65,10 @@ class Fit:
     responses: tuple[Response, ...] = ()
     equations: tuple[str, ...] = ("",)
     separating: tuple[str, ...] = ()
+    unselected: tuple[Column, ...] = ()
+    own_rule: Rule | None = None
+    own_variance: Callable[[StandardError], OwnVariance | None] | None = None
+    detail: object = None
 
     @property
     def spec(self) -> Spec:
@@ -58,12 +80,16 @@ class Fit:
 
     @property
     def rule(self) -> Rule:
+        if self.own_rule:
+            return self.own_rule
         rule = self.spec.rules.rule(self.family, bool(self.spec.formula.effects))
         return rule if isinstance(self.scores, IndexScores) else rule.without_leverage()
 
     @property
     def treatment_terms(self) -> list[str]:
         """The treatment's own columns, omitted or not: one, or one for each level."""
+        if self.spec.treatment and self.spec.treatment.name in self.spec.estimator.parameters:
+            return [self.spec.treatment.name]
         own = [c for c in self.problem.regressors if c.term == self.spec.treatment]
         return self.terms_of(own)
 
@@ -77,6 +103,8 @@ class Fit:
         if term in self.omitted:
             cause = f"{term} is omitted, being collinear with earlier terms or absorbed"
             raise UserError(cause, "Take out what it is collinear with.", about=term)
+        if any(column.name == term for column in self.unselected):
+            raise UserError(f"{term} is not selected", "Name it in `keep`.", about=term)
         if term not in self.terms:
             raise unknown("term", term, self.terms)
         return self.terms.index(term)

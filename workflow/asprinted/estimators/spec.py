@@ -8,6 +8,7 @@ from asprinted.language.expressions import parse_expression
 from asprinted.language.formula import Formula, Term
 from asprinted.language.tree import Name, Node
 from asprinted.study.estimators import Estimator
+from asprinted.study.estimators.designs import Prais
 from asprinted.study.estimators.linear import PanelEstimator
 from asprinted.study.models import Model, Panel, Weights
 from asprinted.study.standard_errors import StandardError
@@ -51,7 +52,7 @@ class Spec:
             weights=model.weights,
             subset=parse_expression(model.subset) if model.subset else None,
             panel=model.panel,
-            treatment=formula.term_of(model.treatment) if model.treatment else None,
+            treatment=model.treatment_term,
             level=level,
             seed=seed,
             singletons=model.singletons,
@@ -70,6 +71,6 @@ class Spec:
         columns = [name for se in self.se for name in se.columns]
         columns += [self.weights.column] if self.weights else []
         options = map(parse_expression, self.estimator.expressions)
-        if isinstance(self.estimator, PanelEstimator):
+        if isinstance(self.estimator, PanelEstimator | Prais):
             columns += filter(None, [self.panel.unit, self.panel.time])
         return [*self.formula.nodes, *options, *map(Name, columns), *self.also]

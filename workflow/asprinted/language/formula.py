@@ -71,12 +71,15 @@ class Effect:
 
 @dataclass(frozen=True)
 class Formula:
+    """With a `curve`, the right side is that expression, and `terms` are its parts of data."""
+
     outcome: Node
     terms: tuple[Term, ...]
     intercept: bool = True
     effects: tuple[Effect, ...] = ()
     endogenous: tuple[Term, ...] = ()
     instruments: tuple[Term, ...] = ()
+    curve: Node | None = None
 
     @property
     def regressors(self) -> tuple[Term, ...]:
@@ -132,6 +135,8 @@ class Formula:
         return replace(self, terms=by_degree(terms), endogenous=by_degree(endogenous))
 
     def __str__(self) -> str:
+        if self.curve is not None:
+            return f"{self.outcome} ~ {self.curve}"
         terms = ([] if self.intercept else ["0"]) + [str(term) for term in self.terms]
         text = f"{self.outcome} ~ {joined(terms) or 1}"
         if self.effects:

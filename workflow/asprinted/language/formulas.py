@@ -7,8 +7,9 @@ from functools import lru_cache
 from asprinted.errors import UserError
 from asprinted.language.expressions import atom, expression, within_limits
 from asprinted.language.formula import Effect, Formula, Part, Term, by_degree
+from asprinted.language.signatures import IN_TIME, SUMMARIES, WHOLE_COLUMN
 from asprinted.language.tokens import Tokens
-from asprinted.language.tree import SIGN, Call, Node, Number, Text, constant, level_name
+from asprinted.language.tree import SIGN, Call, Node, Number, Text, constant, level_name, variables
 
 MOST_TERMS = 5_000
 # Products that are worked out, counting those that repeat.
@@ -19,11 +20,7 @@ ZERO = Term((Part(Number(0.0)),))
 
 @lru_cache(maxsize=4096)
 def parse_formula(source: str) -> Formula:
-    tokens = Tokens(source)
-    if all(token[:2] != ("symbol", "~") for token in tokens.items):
-        raise UserError(f"the formula '{source}' has no ~", "Write it as outcome ~ regressors.")
-    outcome = expression(tokens)
-    tokens.expect("~")
+    outcome, tokens = _outcome(source)
     terms = _sum(tokens)
     effects: tuple[Effect, ...] = ()
     endogenous = instruments = list[Term]()
@@ -40,6 +37,41 @@ def parse_formula(source: str) -> Formula:
     )
     _check_roles(formula)
     return formula
+
+
+def _outcome(source: str) -> tuple[Node, Tokens]:
+    """The left side, and the tokens after the ~."""
+    tokens = Tokens(source)
+    if all(token[:2] != ("symbol", "~") for token in tokens.items):
+        raise UserError(f"the formula '{source}' has no ~", "Write it as outcome ~ regressors.")
+    outcome = expression(tokens)
+    tokens.expect("~")
+    return outcome, tokens
+
+
+@lru_cache(maxsize=4096)
+def parse_curve(source: str, parameters: tuple[str, ...]) -> Formula:
+    """A formula whose right side is an expression in columns and `parameters`."""
+    outcome, tokens = _outcome(source)
+    curve = expression(tokens)
+    tokens.finish()
+    if unused := [name for name in parameters if name not in variables(curve)]:
+        cause = f"the formula does not use the parameter '{unused[0]}'"
+        raise UserError(cause, "Take it out of `start`.", about=unused[0])
+
+    def of_data(node: Node) -> list[Node]:
+        names = variables(node)
+        if set(names).isdisjoint(parameters):
+            return [node] if names else []
+        if not isinstance(node, Call):
+            return []
+        if node.function in {*IN_TIME, *SUMMARIES, *WHOLE_COLUMN}:
+            cause = f"a parameter stands inside {node.function}(), which looks at other rows"
+            raise UserError(cause, "Move it outside.", about=node.function)
+        return [part for argument in node.arguments for part in of_data(argument)]
+
+    terms = by_degree(Term((Part(node),)) for node in of_data(curve))
+    return Formula(outcome, terms, curve=curve)
 
 
 @lru_cache(maxsize=4096)

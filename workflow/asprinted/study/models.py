@@ -2,18 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Annotated, Literal, Self, TypeAlias
+from typing import Literal, Self, TypeAlias
 
-from pydantic import model_validator
+from pydantic import ValidationInfo, field_validator, model_validator
 
 from asprinted.conventions import ConventionName
 from asprinted.errors import UserError, unknown
-from asprinted.language.formula import Formula
-from asprinted.language.formulas import parse_formula
+from asprinted.language.formula import Formula, Part, Term
+from asprinted.language.formulas import parse_curve, parse_formula
+from asprinted.language.tree import Name
 from asprinted.study.analyses import Analysis
 from asprinted.study.estimators import Estimator
+from asprinted.study.estimators.designs import Curve
 from asprinted.study.estimators.linear import LeastSquares
-from asprinted.study.fields import ColumnName, Expression, Keys, Many, Some, parsed_by
+from asprinted.study.fields import ColumnName, Expression, Keys, Many, Some
 from asprinted.study.standard_errors import Independent, StandardError
 
 WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
@@ -55,14 +57,15 @@ class Panel(Keys):
 
 class Model(Keys):
     data: str
-    formula: Annotated[str, parsed_by(parse_formula)]
+    # Before the formula, since it says how that is read.
+    estimator: Estimator = LeastSquares(type="ols")
+    formula: str
     subset: Expression | None = None
     weights: Weights | None = None
     treatment: ColumnName | None = None
     se: Some[StandardError] = (Independent(type="robust"),)
     convention: ConventionName = "stata"
     panel: Panel = Panel()
-    estimator: Estimator = LeastSquares(type="ols")
     analyses: Many[Analysis] = ()
     audit: bool = False
     singletons: Literal["keep", "drop"] | None = None
@@ -70,21 +73,45 @@ class Model(Keys):
 
     @property
     def parsed(self) -> Formula:
-        return parse_formula(self.formula)
+        return _parsed(self.formula, self.estimator)
+
+    @property
+    def treatment_term(self) -> Term | None:
+        if not self.treatment:
+            return None
+        if names := self.estimator.parameters:
+            return Term((Part(Name(self.treatment)),)) if self.treatment in names else None
+        return self.parsed.term_of(self.treatment)
+
+    @field_validator("formula")
+    @classmethod
+    def _readable(cls, formula: str, info: ValidationInfo) -> str:
+        if "estimator" in info.data:
+            _parsed(formula, info.data["estimator"])
+        return formula
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         check_distinct((se.label for se in self.se), "standard errors")
         check_distinct([*RESERVED, *(item.label for item in self.analyses)], "analyses")
-        if self.treatment and self.parsed.term_of(self.treatment) is None:
-            names = [term.name for term in self.parsed.regressors]
+        if self.treatment and self.treatment_term is None:
+            names = self.estimator.parameters or [term.name for term in self.parsed.regressors]
             error = unknown("regressor", self.treatment, names)
             raise UserError(f"{error.cause} to be the treatment", error.advice, about="treatment")
+        for se in self.se:
+            self.estimator.check_error(se.type)
         for analysis in self.analyses:
+            self.estimator.check_analysis(analysis.type)
             if analysis.needs_treatment and not self.treatment:
                 cause = f"the analysis '{analysis.type}' follows a treatment"
                 raise UserError(cause, "Give the model a `treatment`.", about=analysis.type)
         return self
+
+
+def _parsed(formula: str, estimator: Estimator) -> Formula:
+    if isinstance(estimator, Curve):
+        return parse_curve(formula, estimator.parameters)
+    return parse_formula(formula)
 
 
 def check_distinct(labels: Iterable[str], what: str) -> None:

@@ -11,6 +11,7 @@ from asprinted.variance.cluster import clustered
 from asprinted.variance.cluster_leverage import bias_reduced, jackknife
 from asprinted.variance.independent import classical, robust
 from asprinted.variance.inference import Inference
+from asprinted.variance.own import own_inference
 from asprinted.variance.serial import driscoll_kraay, newey_west
 from asprinted.variance.spatial import conley
 from asprinted.variance.survey import survey
@@ -38,9 +39,13 @@ def is_separable(se: StandardError) -> bool:
 
 def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
     """With `only`, the result may cover that term alone, where that saves work."""
+    fit.spec.estimator.check_error(se.type)
+    if only is not None:
+        fit.index(only)
+    if fit.own_variance and (own := fit.own_variance(se)):
+        return replace(own_inference(fit, se, own), only=only)
     if only is None:
         return KINDS[se.type](fit, se)
-    fit.index(only)
     return (
         KINDS[se.type](fit.only(only), se)
         if is_separable(se)

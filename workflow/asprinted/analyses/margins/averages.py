@@ -20,6 +20,7 @@ from asprinted.language.tree import Node
 
 # Estimators whose prediction is xb, and those that identify only differences of xb.
 LINEAR = {"ols", "liml", "gmm", "fgls", "prais", "random_effects", "fama_macbeth"}
+LINEAR |= {"lasso", "ridge", "elastic_net", "post_lasso", "double_selection", "deming", "meta"}
 SLOPES_ONLY = {"between", "first_difference"}
 NEGLIGIBLE = 1e-7
 
@@ -167,11 +168,12 @@ class Averages:
     @cached_property
     def _aliases(self) -> dict[Column, dict[Column, float]]:
         problem = self.fit.problem
-        omitted = [c for c in problem.regressors if c.factors and c not in self.fit.columns]
+        regressors = [c for c in problem.regressors if c not in self.fit.unselected]
+        omitted = [c for c in regressors if c.factors and c not in self.fit.columns]
         if not omitted:
             return {}
         factor = problem.factor
-        span = factor.span([column for column in problem.regressors if column not in omitted])
+        span = factor.span([column for column in regressors if column not in omitted])
         weights = np.linalg.solve(span.triangle, span.basis.T @ factor.of(omitted))
         sizes, found = np.linalg.norm(span.triangle, axis=0), {}
         for column, own in zip(omitted, weights.T, strict=True):

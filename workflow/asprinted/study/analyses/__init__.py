@@ -4,13 +4,14 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
+from asprinted.study.analyses.designs import Bounds, Mediation
 from asprinted.study.analyses.diagnostics import Diagnostic
 from asprinted.study.analyses.effects import Effect
 from asprinted.study.analyses.identification import Identification
 from asprinted.study.fields import name_alone
 
 Analysis = Annotated[
-    Diagnostic | Effect | Identification,
+    Diagnostic | Effect | Identification | Mediation | Bounds,
     Field(discriminator="type"),
     BeforeValidator(name_alone),
 ]

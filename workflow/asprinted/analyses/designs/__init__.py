@@ -1,0 +1,1 @@
+"""The findings that come unasked with a research design or its estimator."""
