@@ -19,7 +19,7 @@ def audit_of(model: Fitted) -> dict[str, Callable[[], Analysis]]:
         "overidentification": lambda: Identification(type="overidentification"),
         "hausman": lambda: Identification(type="hausman"),
     }
-    return {
+    found: dict[str, Callable[[], Analysis]] = {
         **(of_instruments if model.spec.formula.endogenous else {}),
         "stability": lambda: diagnostics.Stability(type="stability"),
         "sensitivity": lambda: diagnostics.Sensitivity(type="sensitivity"),
@@ -33,6 +33,13 @@ def audit_of(model: Fitted) -> dict[str, Callable[[], Analysis]]:
         "vif": lambda: diagnostics.Vif(type="vif"),
         "residuals": lambda: diagnostics.Residuals(type="residuals"),
     }
+    if model.spec.treatment in model.spec.formula.endogenous:
+        found |= dict.fromkeys(("balance", "overlap", "vif"), _rests_on_instruments)
+    return found
+
+
+def _rests_on_instruments() -> Analysis:
+    raise UserError("the estimate rests on the instruments, not on the treatment's own variation")
 
 
 def _first_effect(model: Fitted) -> tuple[str, ...]:

@@ -12,6 +12,7 @@ from asprinted.study.analyses import Analysis
 
 
 def _run(model: Fitted, analysis: Analysis) -> Finding:
+    model.spec.estimator.check_analysis(analysis.type)
     if analysis.se is not None:
         model = model.under(analysis.se)
     module = importlib.import_module(f"asprinted.analyses.{analysis.type}")

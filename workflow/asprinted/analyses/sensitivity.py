@@ -153,7 +153,8 @@ def _bound(model: Fitted, terms: Sequence[Term], multiple: float) -> Bound | Non
 def _adjusted(own: Classical, bound: Bound, level: float) -> Statistics:
     bias = math.copysign(own.error * math.sqrt(own.df) * bound.bias_factor, own.estimate)
     widening = (1 - bound.outcome) / (1 - bound.treatment) * own.df / (own.df - 1)
-    found = tested(own.estimate - bias, own.error * math.sqrt(widening), own.df, level)
+    # A confounder that explains all that is left leaves no error to give an interval.
+    found = tested(own.estimate - bias, own.error * math.sqrt(widening or math.nan), own.df, level)
     return {
         "bound_treatment_r2": bound.treatment,
         "bound_outcome_r2": bound.outcome,

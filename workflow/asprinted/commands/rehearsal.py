@@ -121,7 +121,7 @@ def _without_draws(se: StandardError) -> StandardError:
 def _try_printed(found: Rehearsal) -> None:
     study = found.work.study
     tried = {(address.model, address.analysis) for address in found.numbers}
-    later = {*study.grids, *study.families, *study.tables}
+    later = {*study.grids, *study.families, *study.tables, *study.descriptives}
     later |= {name for name, model in study.models.items() if model.audit}
 
     def must_wait(item: Published) -> bool:

@@ -25,6 +25,7 @@ class Usage:
 
     def __init__(self, study: Study) -> None:
         self.tree = study.origin.tree
+        self.described = study.described
         self.steps = [step for keys in study.data.values() for step in keys.steps]
         self.stubs = {stub for step in self.steps if isinstance(step, Long) for stub in step.long}
         self.whole_rows = any(isinstance(s, Distinct) and not s.distinct for s in self.steps)
@@ -34,6 +35,7 @@ class Usage:
         steps = [keys.get("steps") for keys in self.tree["data"].values()]
         models = [*self.tree["models"].values(), *(self.tree.get("grids") or {}).values()]
         texts = [*_values(steps, PASSIVE_IN_STEPS), *_values(models, PASSIVE_IN_MODELS)]
+        texts += self.described
         pairs = (found for t in texts for found in re.findall(rf"`([^`]+)`|({PLAIN_NAME})", t))
         renamed = (old for step in self.steps if isinstance(step, Rename) for old in step.rename)
         return {*texts, *(quoted or plain for quoted, plain in pairs), *renamed}

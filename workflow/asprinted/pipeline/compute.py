@@ -1,5 +1,6 @@
 """Tasks carried out. Only this part of the pipeline imports pandas."""
 
+import gc
 import warnings
 from collections.abc import Iterable
 from contextlib import suppress
@@ -37,6 +38,7 @@ SECTIONS = {
     "family": ("families", "family"),
     "describe": ("descriptives", "table"),
 }
+LARGE = 10**6
 CHANGED = UserError("a data file changed during the run", "Run the same command again.")
 
 
@@ -61,6 +63,8 @@ def compute(work: Work, tasks: Iterable[Task]) -> None:
         notes = dict.fromkeys(f"A library warned: {warning.message}" for warning in caught)
         noted = result.model_copy(update={"notes": (*result.notes, *notes)})
         write(work.product(task), noted.model_dump_json())
+        if loaded[name].frame.size > LARGE:
+            gc.collect()  # A sample's memos refer back to it, and hold its arrays until this runs.
 
 
 def _draw_part(work: Work, task: Task, data: Dataset) -> None:

@@ -108,6 +108,7 @@ class Project:
 
     def _is_written(self, path: Path) -> bool:
         folders = [self.root / "results" / name for name in (".work", *self._study_names)]
+        folders += [self.root / "reports" / name for name in self._study_names]
         reports = (self.root / "reports").resolve()
         return any(path.is_relative_to(folder.resolve()) for folder in folders) or (
             path.parent == reports and path.suffix in (".html", ".pdf")
