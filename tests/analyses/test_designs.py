@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 from asprinted.analyses.coefficients import model_result
 from findings import finding
@@ -27,17 +28,41 @@ def test_manskis_bounds():
 
 
 def adopters():
-    frame = firms(seed=1, units=48)
-    start = np.array([2003, 2005, 2006, 3000])[frame.firm % 4]
-    frame = frame.assign(start=start, on=1 * (frame.year >= start))
-    # Only firms seen in the year of adoption have a cohort that the treatment alone reveals.
-    seen = ((frame.year == start) | (start == 3000)).groupby(frame.firm).transform("any")
-    return frame[seen]
+    """Rows are missing at random, and the firms of 2001 are treated throughout."""
+    frame = firms(seed=1, units=60)
+    start = np.array([2001, 2003, 2005, 2006, 3000])[frame.firm % 5]
+    return frame.assign(start=start, on=1 * (frame.year >= start))
 
 
-def test_sun_abraham_equals_fixest():
-    """feols(y ~ x + sunab(start, year) | firm + year, cluster = ~firm), with agg = "att"."""
+def test_sun_abraham_equals_fixest_on_the_firms_whose_adoption_is_dated():
+    """feols(y ~ x + sunab(start, year) | firm + year, cluster = ~firm), with agg = "att".
+
+    R was given the firms that never adopt, and those with rows in both start − 1 and start.
+    """
     keys = {"treatment": "on", "se": {"type": "cluster", "by": "firm"}}
     found = model_result(fit(adopters(), "y ~ on + x | firm + year", **keys)).findings
     row = found["sun_abraham"].numbers["sun_abraham"]
-    assert [row["estimate"], row["std_error"]] == pytest.approx([-0.0303520665, 0.6515294259])
+    assert [row["estimate"], row["std_error"]] == pytest.approx([1.2772537540, 0.6549466048])
+    assert (row["nobs"], row["units_left_out"]) == (325, 15)
+    assert "leaves out 15 of 60 units" in found["sun_abraham"].sentence
+
+
+def test_the_test_of_pre_trends_is_the_f_test_of_the_leads():
+    frame = adopters().query("start > 2001")
+    frame = frame.assign(rel=np.where(frame.start == 3000, -1, frame.year - frame.start))
+    found = model_result(fit(frame, "y ~ C(rel, ref=-1) | firm + year", se="iid")).findings
+    theirs = smf.ols("y ~ C(rel, Treatment(-1)) + C(firm) + C(year)", frame).fit()
+    test = theirs.f_test(np.eye(len(theirs.params))[theirs.params.index.str.contains("T.-")])
+    row = found["event_study"].numbers["pre_trends"]
+    assert [row["statistic"], row["p_value"]] == pytest.approx([test.fvalue, test.pvalue])
+
+
+def test_the_indirect_effect_is_the_product_of_the_two_paths():
+    frame, analysis = firms(), {"type": "mediation", "mediator": "d"}
+    found = finding(frame, "y ~ z + x", analysis, treatment="z", se="hc0").numbers
+    first, second = (smf.ols(f, frame).fit() for f in ("d ~ z + x", "y ~ d + z + x"))
+    a, b = first.params["z"], second.params["d"]
+    pull_a, pull_b = (np.linalg.pinv(one.model.exog)[1] * one.resid for one in (first, second))
+    assert found["direct"]["estimate"] == pytest.approx(second.params["z"])
+    assert found["indirect"]["estimate"] == pytest.approx(a * b)
+    assert found["indirect"]["std_error"] == pytest.approx(np.linalg.norm(b * pull_a + a * pull_b))

@@ -89,7 +89,8 @@ def sun_abraham(model: Fitted) -> Finding | None:
     """As fixest's sunab: an effect for each cohort and period, averaged over the treated rows."""
     if (found := _adoption(model)) is None:
         return None
-    problem, start, period, against = _comparable(model, found)
+    settled = _settled(found)
+    problem, start, period, against = _comparable(model, found, settled)
     dummies, masses = _cohort_periods(problem, start, period, found.way.periods.count)
     controls = [c for c in model.fit.columns if c != model.treatment_column]
     fit = estimate(replace(problem, exogenous=(*dummies, *controls), given=dummies))
@@ -98,20 +99,26 @@ def sun_abraham(model: Fitted) -> Finding | None:
     shares = np.array([masses.get(term, 0.0) for term in fit.terms]) / sum(masses.values())
     (row,) = infer(fit, sandwich(fit)).combinations(shares[None] @ fit.coef, shares[None])
     term = model.treatment
-    numbers = {"two_way": model.row(term), "sun_abraham": row | {"nobs": fit.sample.nobs}}
+    left_out = int((~settled).sum())
+    sizes = {"nobs": fit.sample.nobs, "units_left_out": left_out}
+    numbers = {"two_way": model.row(term), "sun_abraham": row | sizes}
     rows = {"two_way": "Two-way effects", "sun_abraham": "Sun and Abraham"}
     caption = "The two-way estimate, and one that compares no unit with one already treated"
     drawn = {heading: numbers[name] for name, heading in rows.items()}
     note = (
-        f"A cohort is the units first seen treated in one {named(plain(found.way.time))}. Each is"
-        f" compared with {against}, from its last untreated period. Units never seen untreated"
-        " are left out, and the cohorts' shares are taken as known."
+        f"A cohort is the units that adopt in one {named(plain(found.way.time))}. Each is"
+        f" compared with {against}, from its last untreated period. The cohorts' shares are"
+        " taken as known."
+    )
+    without = (
+        f" The first leaves out {left_out:,} of {counted(len(settled), 'unit')} for want of a date"
+        " of adoption: no row shows the period before the first treated one."
     )
     return Finding(
         title="Staggered adoption",
         sentence=f"Sun and Abraham's average effect of {named(term)} on the treated is"
         f" {with_interval(row, model.spec.level)}, where two-way effects give"
-        f" {figure(model.estimate)}.",
+        f" {figure(model.estimate)}.{without * bool(left_out)}",
         numbers=numbers,
         needs_look=abs(row["estimate"] - model.estimate) > 2 * row["std_error"],
         tables=(NumberTable(rows=rows, columns=ESTIMATES),),
@@ -121,10 +128,21 @@ def sun_abraham(model: Fitted) -> Finding | None:
     )
 
 
-def _comparable(model: Fitted, found: Adoption) -> tuple[Problem, Array, Array, str]:
+def _settled(found: Adoption) -> Array:
+    """For each unit, whether its cohort is known: it is never treated, or seen just before."""
+    units, periods, _ = found.way
+    on_the_eve = units.sum(periods.codes == found.start - 1) > 0
+    return np.asarray(on_the_eve | (units.sum(found.treated) == 0))
+
+
+def _comparable(
+    model: Fitted, found: Adoption, settled: Array
+) -> tuple[Problem, Array, Array, str]:
     """The rows that have a clean comparison, with their start and period, and what that is."""
     (units, periods, _), start = found.way, found.start
-    wanted = (units.sum(~found.treated) > 0)[units.codes]
+    wanted = settled[units.codes]
+    if len(np.unique(start[wanted])) < 2:
+        raise UserError("too few units are seen in both the period of adoption and the one before")
     last, against = start[wanted].max(), "the units that are never treated"
     if last < periods.count:
         wanted &= periods.codes < last
