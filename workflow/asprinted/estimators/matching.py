@@ -103,9 +103,10 @@ def estimate(problem: Problem) -> Fit:
     error = math.sqrt(variance if variance > 0 else known)
     own = OwnVariance(f"Abadie and Imbens' ({how}; normal tests)", np.array([[error]]))
     unmatched = float(sum(copies[rows].sum() for _, rows, _ in sides)) - total
+    nearest = "row" if options.neighbors == 1 else counted(options.neighbors, "row")
     note = (
-        f"The estimate is the {ESTIMANDS[options.estimand]}, from the nearest"
-        f" {counted(options.neighbors, 'row')} by score and any ties."
+        f"The estimate is the {ESTIMANDS[options.estimand]}, from the nearest {nearest} of the"
+        " other arm by propensity score, and any ties."
     )
     if unmatched:
         note += (

@@ -86,7 +86,7 @@ def _plot(model: Fitted, setting: Setting, name: str, y_label: str, values: Arra
         layers += [means, Layer(kind="line", x=short(along), y=short(curve(along)))]
     caption = (
         f"Means of {y_label} in bins of equal count. The curves are polynomials over each whole"
-        " side, and the estimate is local"
+        " side; the estimate uses only the rows near the cutoff"
     )
     return Chart(
         name=name,
@@ -139,13 +139,14 @@ def bandwidths(model: Fitted) -> Finding | None:
         wide=True,
     )
     own = _row(model, found)
+    note = f"{READING} h is the model's bandwidth; that of the bias correction is scaled with it."
     return Finding(
         title="Other bandwidths",
         sentence=f"From {min(x):g} to {max(x):g} times the bandwidth, the estimate lies between"
         f" {figure(min(y))} and {figure(max(y))}.",
         numbers=numbers,
         needs_look=own["p_value"] < model.alpha and min(b / own["estimate"] for b in y) < 0.5,
-        tables=(NumberTable(rows={n: n for n in numbers}, columns=COLUMNS, note=READING),),
+        tables=(NumberTable(rows={n: n for n in numbers}, columns=COLUMNS, note=note),),
         charts=(chart,),
         notes=notes,
         section="robustness",
@@ -175,12 +176,13 @@ def placebo_cutoffs(model: Fitted) -> Finding | None:
     if clear:
         sentence = f"The outcome also jumps where {setting.name} is {in_words(clear)}"
     rows = {name: f"{setting.name} = {value}" for name, value in at.items()}
+    note = f"The outcome's own jump, from the rows on that side of the true cutoff. {READING}"
     return Finding(
         title="Placebo cutoffs",
         sentence=f"{sentence}, the median of a side of the true cutoff.",
         numbers=numbers,
         needs_look=any(row["p_value"] < model.alpha / len(numbers) for row in numbers.values()),
-        tables=(NumberTable(rows=rows, columns=COLUMNS, note=READING),),
+        tables=(NumberTable(rows=rows, columns=COLUMNS, note=note),),
         notes=notes,
         section="robustness",
     )

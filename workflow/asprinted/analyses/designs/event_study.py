@@ -77,7 +77,7 @@ def _plot(model: Fitted, term: Term, estimated: dict[str, float], held: list[flo
         short(rows[period][name] if period in rows else 0.0 for period in periods)
         for name in ("estimate", "conf_low", "conf_high")
     )
-    x, zeros = short(periods), ", ".join(map(level_name, held))
+    x, zeros = short(periods), ", ".join(map(level_name, held)).replace("-", "−")
     layers = [
         Layer(kind="line", x=(at, at), y=(a, b)) for at, a, b in zip(x, low, high, strict=True)
     ]
@@ -85,7 +85,7 @@ def _plot(model: Fitted, term: Term, estimated: dict[str, float], held: list[flo
     return Chart(
         name="periods",
         caption=f"The coefficient of each period, with its {percent(model.spec.level)} interval."
-        f" Held at zero: {zeros}",
+        f" The upright rule marks the event. Held at zero: {zeros}",
         x_label=named(term.name),
         y_label=f"Coefficient, for {named(model.fit.problem.outcome.name)}",
         layers=tuple(layers),

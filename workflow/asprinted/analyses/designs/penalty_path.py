@@ -29,12 +29,12 @@ def path(model: Fitted) -> Finding | None:
         for place in ranked[MOST_NAMED:]
     ]
     chosen = Layer(kind="upright", x=(float(np.log(found.penalty)),))
-    outcome = named(found.outcome.name)
+    outcome, rule = named(found.outcome.name), "the upright rule is at the penalty in use"
+    unnamed = f", {MOST_NAMED} of them named" * (len(ranked) > MOST_NAMED)
     charts = [
         Chart(
             name="coefficients",
-            caption=f"The {len(ranked)} largest coefficients as the penalty grows; the rule is at"
-            " the penalty in use",
+            caption=f"The {len(ranked)} largest coefficients as the penalty grows{unnamed}; {rule}",
             x_label=ALONG,
             y_label=f"{outcome} for one SD of the term",
             layers=(*lines, ZERO_ACROSS, chosen),
@@ -42,8 +42,8 @@ def path(model: Fitted) -> Finding | None:
     ]
     if found.options.penalty is None:
         errors = Layer(kind="line", x=short(np.log(found.penalties)), y=short(found.errors))
-        caption, y_label = "The error of prediction in the held-out folds", "Mean squared error"
-        layers = (errors, chosen)
+        caption = f"The error of prediction in the held-out folds; {rule}"
+        y_label, layers = "Mean squared error", (errors, chosen)
         charts += [
             Chart(name="folds", caption=caption, x_label=ALONG, y_label=y_label, layers=layers)
         ]

@@ -31,6 +31,9 @@ def heterogeneity(model: Fitted) -> Finding | None:
         rows["Pooled"] = model.row("Intercept")
     which = "Each study" if len(shown) == len(sample) else f"The {len(shown)} most precise studies"
     caption = f"{which}, with {percent(model.spec.level)} intervals"
+    if pooled:
+        how = "random effects" if options.effects == "random" else "a fixed effect"
+        caption += f", and all of them pooled under {how}"
     spread = found.heterogeneity
     columns = TEST | {"statistic": "Cochran's Q", "i2": "I²"}
     columns |= {"tau2": "τ²"} if "tau2" in spread else {}

@@ -111,8 +111,8 @@ def sun_abraham(model: Fitted) -> Finding | None:
         " taken as known."
     )
     without = (
-        f" The first leaves out {left_out:,} of {counted(len(settled), 'unit')} for want of a date"
-        " of adoption: no row shows the period before the first treated one."
+        f" Sun and Abraham's leaves out {left_out:,} of {counted(len(settled), 'unit')} whose"
+        " adoption has no date: no row shows the period before the first treated one."
     )
     return Finding(
         title="Staggered adoption",
