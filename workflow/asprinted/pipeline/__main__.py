@@ -35,4 +35,6 @@ def main(number: str, threads: str) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    status = main(*sys.argv[1:])
+    sys.stdout.flush()
+    os._exit(status)  # Every file is closed by now, and unloading the libraries takes 0.1 s.

@@ -27,14 +27,9 @@ Kind: TypeAlias = Literal[
 DRAWING: dict[Kind, Kind] = {"draws": "fit", "shuffles": "diagnose"}
 COMPUTING: tuple[Kind, ...] = ("fit", "diagnose", "grid", "joint", "family")
 LIBRARIES = (
-    "numpy",
-    "scipy",
-    "pandas",
-    "pyarrow",
-    "statsmodels",
-    "linearmodels",
-    "matplotlib",
-    "weasyprint",
+    *("numpy", "scipy", "pandas", "pyarrow", "within-py", "linearmodels", "statsmodels"),
+    *("scikit-learn", "rdrobust", "pyreadstat", "python-calamine", "rdata"),
+    *("matplotlib", "weasyprint"),
 )
 SHARD, SLOW_SHARD = 2**13, 2**6
 
@@ -51,7 +46,11 @@ class Task(NamedTuple):
 @cache
 def versions() -> dict[str, str]:
     python = ".".join(map(str, sys.version_info[:3]))
-    libraries = {name: metadata.version(name) for name in LIBRARIES}
+    libraries = {
+        name: found.version
+        for name in LIBRARIES
+        if (found := next(iter(metadata.distributions(name=name)), None))
+    }
     return {"asprinted": asprinted.__version__, "Python": python, **libraries}
 
 
