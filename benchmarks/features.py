@@ -131,6 +131,25 @@ FEATURES = {
     ),
     "grid of 16 logits": grid(**LOGIT),
     "grid of 16 2sls": grid(**IV),
+    **{
+        name: fitted(name)
+        for name in ("lasso", "ridge", "elastic_net", "post_lasso", "double_selection", "fgls")
+    },
+    **{name: model(**TREATED, estimator=name) for name in ("matching", "ipw", "doubly_robust")},
+    "prais": model(**PANEL, estimator="prais"),
+    "rd": model(
+        formula="y ~ 1", treatment=None, estimator={"type": "rd", "running": "d", "cutoff": 0}
+    ),
+    "nls": model(
+        formula="floor ~ a * exp(b * x1)",
+        treatment=None,
+        estimator={"type": "nls", "start": {"a": 1, "b": 0.1}},
+    ),
+    "deming": model(formula="y ~ d", estimator={"type": "deming", "ratio": 1}),
+    "meta": model(formula="y ~ d", estimator={"type": "meta", "std_error": "w"}),
+    "staggered adoption": model(formula="y ~ post | name + t", treatment="post", **PANEL),
+    "mediation": analysis("mediation", mediator="hit"),
+    "bounds": analysis("bounds", {"formula": "hit ~ post", "treatment": "post"}),
     "slope": analysis("slope", LOGIT, of="d"),
     "predict": analysis("predict", LOGIT, at={"d": [0, 1]}),
     "test": analysis("test", terms=CONTROLS),
@@ -156,6 +175,7 @@ FEATURES = {
     "explainer, nothing fits": ("compare", model(**PANEL)[1] | MISPRINTED),
     "figures and HTML": ("html", model(audit=True)[1]),
     "PDF": ("pdf", model(audit=True)[1]),
+    "exported tables and figures": ("export", model(audit=True)[1]),
 }
 
 
@@ -182,7 +202,7 @@ def seconds(folder, stage, study):
         if stored.suffix != ".arrow" or stage == "load":
             stored.unlink()
     for job in jobs[: 1 + max(i for i, job in enumerate(jobs) if job.stage == stage)]:
-        if job.stage in ("load", stage) or stage in ("compare", "html", "pdf"):
+        if job.stage in ("load", stage) or stage in ("compare", "html", "pdf", "export"):
             start = time.process_time()
             try:
                 run_job(project.root, job, {"study": work})

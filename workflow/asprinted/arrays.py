@@ -20,13 +20,17 @@ def row_blocks(rows: int, width: int) -> Iterator[slice]:
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
+def granted_threads() -> int:
+    return int(os.environ.get("ASPRINTED_THREADS", "1"))
+
+
 def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
     """`work` on each item, in order, on the threads that the job was granted.
 
     BLAS itself runs on one thread, because its sums change with the number of threads.
     """
     todo = list(items)
-    threads = min(int(os.environ.get("ASPRINTED_THREADS", "1")), len(todo))
+    threads = min(granted_threads(), len(todo))
     if threads <= 1:
         return [work(item) for item in todo]
     with ThreadPoolExecutor(threads) as pool:

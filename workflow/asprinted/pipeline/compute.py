@@ -18,6 +18,7 @@ from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.grid import run_grid
 from asprinted.analyses.run import analyse, run_analyses
 from asprinted.analyses.summary import summarise_data
+from asprinted.arrays import granted_threads
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
@@ -43,6 +44,7 @@ CHANGED = UserError("a data file changed during the run", "Run the same command 
 
 
 def compute(work: Work, tasks: Iterable[Task]) -> None:
+    pa.set_cpu_count(granted_threads())  # It would follow OMP_NUM_THREADS, which is one.
     builder = Builder(work.project, work.study, work.mentioned.__contains__)
     loaded: dict[str, Dataset] = {}
     for task in tasks:

@@ -12,6 +12,7 @@ from asprinted.pipeline.tasks import COMPUTING, DRAWING, Kind, Task, Work, code_
 
 INDEX = "index"
 JOB_SECONDS = 20.0
+SHORT_SECONDS = 10.0
 MOST_PARTS = 200
 MOST_THREADS = 4
 EXPORTED = re.compile(r"^((?:tables/|figures/)?[\w.-]+\.[a-z]+),", re.MULTILINE)
@@ -58,6 +59,7 @@ def study_jobs(work: Work) -> list[Job]:
             draws = (receipt for task in batch for receipt in drawn.get(work.model_of(task), ()))
             after = (load.receipt, *(draws if kind in DRAWING.values() else ()))
             computing.append(_sized(work, Job(name, f"{kind}_{index}", after), batch))
+    computing = _sharing_cores(work, computing)
     files = (
         f"{results}/numbers.csv",
         f"{results}/estimates.csv",
@@ -120,6 +122,15 @@ def _batches(work: Work, kind: Kind) -> Iterator[list[Task]]:
         total += cost
     if batch:
         yield batch
+
+
+def _sharing_cores(work: Work, jobs: list[Job]) -> list[Job]:
+    """Short jobs gain more from running side by side than from threads."""
+    costs = [sum(seconds(work, task) for task in job.tasks) for job in jobs]
+    return [
+        job if cost > min(SHORT_SECONDS, 0.8 * sum(costs)) else job._replace(threads=1)
+        for job, cost in zip(jobs, costs, strict=True)
+    ]
 
 
 def _sized(work: Work, job: Job, tasks: list[Task]) -> Job:
