@@ -27,10 +27,12 @@ def two_effects(rows):
 
 
 def few_movers(rows):
-    """Workers seen for ten years; each year one in fifty moves to a nearby firm."""
+    """Workers seen for ten years; each year one in fifty moves, within a tenth of the firms."""
     rng, frame, workers = np.random.default_rng(2), regression(rows), rows // 10
     firms = workers // 10
-    moves = (rng.random((workers, 10)) < 0.02) * rng.integers(-20, 21, size=(workers, 10))
+    moves = (rng.random((workers, 10)) < 0.02) * rng.integers(
+        -firms // 20, firms // 20, size=(workers, 10)
+    )
     firm = ((rng.integers(firms, size=(workers, 1)) + moves.cumsum(axis=1)) % firms).ravel()
     worker, year = np.divmod(np.arange(rows), 10)
     pay = rng.normal(size=firms)[firm] + rng.normal(size=workers)[worker]

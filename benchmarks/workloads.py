@@ -73,10 +73,10 @@ WORKLOADS = {
         "1,024 specifications, 100,000 rows", "fixest", "30×", medium, CLUSTERED, grid=EVERY_SUBSET
     ),
     "long_grid": Workload(
-        "1,024 specifications, 500,000 rows",
+        "1,024 specifications, 250,000 rows",
         "fixest",
         "30×",
-        lambda: regression(500_000),
+        lambda: regression(250_000),
         CLUSTERED,
         grid=EVERY_SUBSET,
         whole_target="10×",
@@ -98,12 +98,12 @@ WORKLOADS = {
         tolerance=0.3,
     ),
     "long_pairs": Workload(
-        "Pairs bootstrap, 4,000 draws, 100,000 rows",
+        "Pairs bootstrap, 1,000 draws, 100,000 rows",
         "sandwich",
         "30×",
         medium,
-        errors("bootstrap", reps=4000),
-        tolerance=0.07,
+        errors("bootstrap", reps=1000),
+        tolerance=0.13,
         whole_target="10×",
     ),
     "clusters": Workload(

@@ -54,3 +54,8 @@ def test_a_misspelt_control_stops_the_run():
 def test_controls_enter_as_written_whatever_the_treatment():
     rows = grid(firms(), vary={"treatment": ["d"], "controls": {"sets": [["x:z"]]}})
     assert rows[0].estimate == pytest.approx(coefficients(firms(), "y ~ d + x:z").estimate["d"])
+
+
+def test_choices_that_would_share_a_name_are_told_apart():
+    rows = grid(firms(), vary={"weights": [{"frequency": "copies"}, {"sampling": "copies"}, None]})
+    assert {row.weights for row in rows} == {"copies (frequency)", "copies (sampling)", ""}

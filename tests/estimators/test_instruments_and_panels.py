@@ -4,7 +4,7 @@ import pytest
 import statsmodels.formula.api as smf
 from linearmodels import iv, panel
 
-from asprinted.estimators import absorb
+from asprinted.estimators import absorb, projection
 from support import coefficients, firms, fit, refusal, run_model
 
 IV, THEIRS = "y ~ x | d ~ z + z2", "y ~ 1 + x + [d ~ z + z2]"
@@ -95,9 +95,10 @@ def test_an_instrument_that_the_effects_absorb_identifies_nothing():
     assert "do not identify d" in refusal(fit, firms(), "y ~ x | firm | d ~ state")
 
 
-@pytest.mark.parametrize("quick", [0, 600])
+@pytest.mark.parametrize(("quick", "steps"), [(600, 1), (0, 1500), (0, 1)])
 @pytest.mark.parametrize("scale", [1e-9, 1, 1e9])
-def test_both_solvers_absorb_what_dummies_would(monkeypatch, quick, scale):
+def test_each_solver_absorbs_what_dummies_would(monkeypatch, quick, steps, scale):
+    monkeypatch.setattr(projection, "MOST_STEPS", steps)
     monkeypatch.setattr(absorb, "QUICK_LEVELS", quick)
     frame = firms().eval(f"age = {scale} * (year - firm)").eval(f"x = {scale} * x")
     ours = fit(frame, "y ~ age + x | firm[year] + year + kind", weights={"inverse_variance": "w"})
@@ -111,6 +112,7 @@ def test_both_solvers_absorb_what_dummies_would(monkeypatch, quick, scale):
 def test_failure_to_converge_is_an_error(monkeypatch):
     monkeypatch.setattr(absorb, "QUICK_LEVELS", 0)
     monkeypatch.setattr(absorb, "MOST_ITERATIONS", 1)
+    monkeypatch.setattr(projection, "MOST_STEPS", 1)
     assert "did not converge" in refusal(fit, firms(), "y ~ x | firm + year")
 
 

@@ -16,7 +16,7 @@ from asprinted.language.formula import Term, by_degree, joined
 from asprinted.language.formulas import parse_effects, parse_term, parse_terms
 from asprinted.language.tree import Name, Node, plain, variables
 from asprinted.records import INFERENCE, GridResult, GridRow
-from asprinted.study.grids import Grid, choice_name
+from asprinted.study.grids import Grid
 from asprinted.study.standard_errors import StandardError
 from asprinted.variance.kinds import infer
 from asprinted.wording import with_labels
@@ -30,7 +30,8 @@ def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> Gr
     choices = list(grid.combinations(start, stop))
     specs = [varied(base, grid, chosen) for chosen in choices]
     found = {
-        index: list(_rows(specs[index], choices[index], fit)) for index, fit in fit_all(data, specs)
+        index: list(_rows(grid, specs[index], choices[index], fit))
+        for index, fit in fit_all(data, specs)
     }
     return GridResult.model_construct(rows=tuple(row for at in sorted(found) for row in found[at]))
 
@@ -84,15 +85,17 @@ def _needs(base: Spec, grid: Grid) -> tuple[Node, ...]:
     return tuple(dict.fromkeys(node for spec in specs for node in spec.needs))
 
 
-def _rows(spec: Spec, chosen: dict[str, Any], fit: Fit | UserError) -> Iterator[GridRow]:
+def _rows(
+    grid: Grid, spec: Spec, chosen: dict[str, Any], fit: Fit | UserError
+) -> Iterator[GridRow]:
     formula, treatment = spec.formula, _treatment(spec)
     choices = (
         plain(formula.outcome),
         joined(chosen["controls"] if "controls" in chosen else formula.controls(treatment)),
         joined(formula.effects),
         chosen.get("subset", ""),
-        choice_name("weights", spec.weights),
-        spec.estimator.type,
+        grid.name_of("weights", spec.weights),
+        grid.name_of("estimator", spec.estimator),
     )
     terms = [treatment.name] if isinstance(fit, UserError) else fit.treatment_terms
     for se in spec.se:

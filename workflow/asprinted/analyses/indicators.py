@@ -53,7 +53,7 @@ def grid_findings(
     if not rows or own is None:
         return {}
     units = (plain(model.parsed.outcome), term, model.estimator.type)
-    alike = [row for row in rows if (row.outcome, row.term, row.estimator) == units]
+    alike = [row for row in rows if (row.outcome, row.term, row.estimator.split()[0]) == units]
     found = {"indicators": _indicators(rows, alike, own, alpha)}
     choices = _choices(grid, rows, alike)
     return found | ({"choices": choices} if choices else {})

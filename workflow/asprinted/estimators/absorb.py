@@ -40,6 +40,9 @@ class Absorbed:
                 f" have {self.minor_levels:,} levels; the limit is {MOST_LEVELS:,}",
                 "Use errors that need no leverage, such as hc1 or cluster.",
             )
+        return self._under(weights)
+
+    def _under(self, weights: Array | None) -> Projection:
         return self._own if weights is self.weights else Projection(self.effects, weights)
 
     @cached_property
@@ -54,12 +57,15 @@ class Absorbed:
 
     def remove(self, values: Array, weights: Array | None) -> None:
         """`demean` in place."""
-        if self.minor_levels <= QUICK_LEVELS:
-            self.projection(weights).remove(values)
-        else:
-            self._remove_iteratively(values, weights)
+        projection, exactly = self._under(weights), self.minor_levels <= QUICK_LEVELS
+        done = [False] * values.shape[1]
+        if exactly or projection.is_sparse:
+            done = projection.remove(values, exactly)
+        if rest := [column for column, solved in zip(values.T, done, strict=True) if not solved]:
+            self._remove_iteratively(rest, weights)
 
-    def _remove_iteratively(self, values: Array, weights: Array | None) -> None:
+    def _remove_iteratively(self, columns: list[Array], weights: Array | None) -> None:
+        """For densely or very weakly linked effects, which need its preconditioner."""
         import within
 
         terms = [
@@ -74,7 +80,7 @@ class Absorbed:
             within.Solver(terms, weights),
             within.LsmrOptions(TOLERANCE, MOST_ITERATIONS),
         )
-        for column in values.T:
+        for column in columns:
             solved = solver.solve(np.ascontiguousarray(column), options)
             if not solved.converged:
                 cause = f"absorbing the effects did not converge in {MOST_ITERATIONS:,} steps"

@@ -1,8 +1,8 @@
-"""The exact projection on absorbed effects, for when all but the largest have few levels."""
+"""The projection on absorbed effects, with the largest of them taken out exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from asprinted.arrays import Array, in_parallel, row_blocks
 from asprinted.language.values import Groups
 
 REDUNDANT = 1e-10
+SPARSE = 40
+MOST_STEPS = 1_500
+Solver: TypeAlias = Callable[[Array, float], Array | None]
 
 
 class Levels(NamedTuple):
@@ -88,22 +91,55 @@ class Projection:
     def rank(self) -> int:
         return int((self.e.multiply(self.e).sum(axis=0) > 0.5).sum()) + len(self.m.T)
 
-    def remove(self, values: Array) -> None:
-        """Replace each column of `values` (n, m), which carry no weights, by its residual."""
-        c, m = self.c, self.m
+    def remove(self, values: Array, exactly: bool) -> list[bool]:
+        """Replace each column of `values` (n, m), which carry no weights, by its residual.
 
-        def residualise(column: Array) -> None:
+        Says for each whether that was done. If not `exactly`, conjugate gradients are tried.
+        """
+        c, solve = self.c, self._exact_solver() if exactly else self._gradient_solver()
+
+        def residualise(column: Array) -> bool:
             weighted = column if self.weights is None else column * self.root
             first = self.e.T @ weighted
-            if m.size:
-                second = m @ ((self.d.T @ weighted - first @ c) @ m)
+            if self.others:
+                second = solve(self.d.T @ weighted - first @ c, float(np.linalg.norm(weighted)))
+                if second is None:
+                    return False
                 weighted -= self.d @ second
                 first -= c @ second
             weighted -= self.e @ first
             if self.weights is not None:
                 np.divide(weighted, self.root, out=column)
+            return True
 
-        in_parallel(residualise, values.T)
+        return in_parallel(residualise, values.T)
+
+    def _exact_solver(self) -> Solver:
+        m = self.m
+        return lambda moments, size: m @ (moments @ m)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether each level of the largest effect meets few others, as workers meet few firms."""
+        met = np.diff(self.c.indptr) if hasattr(self.c, "indptr") else np.count_nonzero(self.c, 1)
+        return bool((met.astype(float) ** 2).sum() <= SPARSE * self.e.shape[0])
+
+    def _gradient_solver(self) -> Solver:
+        """A step costs as much as the levels' links, and nothing for the rows."""
+        from scipy.sparse import csr_array, diags_array
+        from scipy.sparse.linalg import cg
+
+        rest = csr_array(self.d.T @ self.d - self.c.T @ self.c)
+        scaling = diags_array(1 / np.where(rest.diagonal() > REDUNDANT, rest.diagonal(), np.inf))
+
+        def solve(moments: Array, size: float) -> Array | None:
+            with np.errstate(all="ignore"):
+                found, failed = cg(
+                    rest, moments, rtol=0, atol=1e-13 * size, maxiter=MOST_STEPS, M=scaling
+                )
+            return None if failed else np.asarray(found)
+
+        return solve
 
     def loadings(self, rows: Any) -> tuple[Any, Array]:
         """AE (sparse) and AF, for a sparse A (j, n)."""

@@ -40,7 +40,9 @@ SECTIONS = {
     "describe": ("descriptives", "table"),
 }
 LARGE = 10**6
-CHANGED = UserError("a data file changed during the run", "Run the same command again.")
+CHANGED = UserError(
+    "a data file, or asprinted itself, changed during the run", "Run the same command again."
+)
 
 
 def compute(work: Work, tasks: Iterable[Task]) -> None:

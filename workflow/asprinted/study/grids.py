@@ -117,6 +117,16 @@ class Grid(Keys):
                 raise unknown(f"choice of {axis}", strangers[0], sorted(known))
         return self
 
+    def name_of(self, axis: str, value: Any) -> str:
+        """Weights or estimators that would share a name are told apart by their options."""
+        name = choice_name(axis, value)
+        if sum(choice_name(axis, other) == name for other in self.axes.get(axis, ())) < 2:
+            return name
+        if axis == "weights":
+            return f"{name} ({value.kind})"
+        options = value.model_dump(exclude_defaults=True, exclude={"type"})
+        return f"{name} ({', '.join(f'{k}: {v}' for k, v in options.items())})" if options else name
+
     def combinations(self, start: int = 0, stop: int | None = None) -> Iterator[dict[str, Any]]:
         for values in itertools.islice(itertools.product(*self.axes.values()), start, stop):
             chosen = dict(zip(self.axes, values, strict=True))
