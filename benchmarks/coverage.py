@@ -8,8 +8,8 @@ import sys
 import numpy as np
 import pandas as pd
 
-from asprinted.analyses.anderson_rubin import confidence_set
 from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.identification.anderson_rubin import confidence_set
 from asprinted.data.dataset import Dataset
 from asprinted.estimators.fitting import fit_one
 from asprinted.estimators.spec import Spec

@@ -26,7 +26,9 @@ def compare(name, folder, options):
     save(workload.data(), data)
     in_python = workload.peer in ("pyfixest", "wildboottest")
     runner, script = (options.python, "peers.py") if in_python else (options.rscript, "peers.R")
-    peer = timed([runner, ROOT / "benchmarks/peers" / script, name, data])
+    # sandwich forks a process for each core, and BLAS's own threads would then slow it.
+    settings = ["env", "OPENBLAS_NUM_THREADS=1"] if workload.peer == "sandwich" else []
+    peer = timed([*settings, runner, ROOT / "benchmarks/peers" / script, name, data])
     ours = timed([sys.executable, ROOT / "benchmarks/workloads.py", name, data])
     (theirs, repeats, expected), (own, _, answer) = (
         map(float, run.output.split()[-3:]) for run in (peer, ours)

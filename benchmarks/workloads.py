@@ -16,7 +16,7 @@ from harness import ROOT
 from simulate import CONTROLS, TERMS, few_movers, regression, two_effects
 
 from asprinted.analyses.fitted import Fitted
-from asprinted.analyses.grid import run_grid
+from asprinted.analyses.grids.grid import run_grid
 from asprinted.analyses.run import analyse
 from asprinted.data.dataset import Dataset
 from asprinted.estimators.fitting import fit_one

@@ -9,7 +9,7 @@ import statsmodels.formula.api as smf
 from scipy.optimize import linprog
 from statsmodels.tsa.stattools import acf
 
-from asprinted.analyses.hull import outside_hull
+from asprinted.analyses.diagnostics.hull import outside_hull
 from findings import finding
 from support import ROOT, cars, coefficients, firms, refusal
 

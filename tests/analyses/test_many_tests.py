@@ -6,9 +6,9 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from asprinted.analyses.curve_test import run_curve_test
-from asprinted.analyses.family import run_family
 from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.grids.curve_test import run_curve_test
+from asprinted.analyses.grids.family import run_family
 from asprinted.study.families import Family
 from asprinted.study.grids import Grid
 from support import cars, firms, fit, refusal, run_study

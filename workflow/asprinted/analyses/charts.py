@@ -11,7 +11,6 @@ from asprinted.records import Chart, Layer, Statistics
 CELLS = (56, 40)
 MOST_ROWS = 20
 ZERO_ACROSS = Layer(kind="across", y=(0,))
-ZERO_UPRIGHT = Layer(kind="upright", x=(0,))
 
 
 def short(values: Iterable[float]) -> tuple[float, ...]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from asprinted.analyses import binary_models, detectable, lower_terms, reading
 from asprinted.analyses.designs import (
     discontinuity,
     event_study,
@@ -14,6 +13,7 @@ from asprinted.analyses.designs import (
     reweighting,
     staggered,
 )
+from asprinted.analyses.effects import binary_models, detectable, lower_terms, reading
 from asprinted.analyses.few_clusters import few_clusters
 from asprinted.analyses.fitted import Fitted
 from asprinted.errors import UserError

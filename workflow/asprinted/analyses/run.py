@@ -15,7 +15,8 @@ def _run(model: Fitted, analysis: Analysis) -> Finding:
     model.spec.estimator.check_analysis(analysis.type)
     if analysis.se is not None:
         model = model.under(analysis.se)
-    module = importlib.import_module(f"asprinted.analyses.{analysis.type}")
+    family = type(analysis).__module__.rpartition(".")[2]
+    module = importlib.import_module(f"asprinted.analyses.{family}.{analysis.type}")
     finding: Finding = module.run(model, analysis)
     return finding
 

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from asprinted.analyses.coefficients import model_result
+from asprinted.analyses.describing.summary import summarise_data
 from asprinted.analyses.fitted import Fitted
-from asprinted.analyses.grid import run_grid
+from asprinted.analyses.grids.grid import run_grid
 from asprinted.analyses.run import analyse
-from asprinted.analyses.summary import summarise_data
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError

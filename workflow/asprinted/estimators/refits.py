@@ -9,11 +9,13 @@ import numpy as np
 from asprinted.arrays import Array, row_blocks
 from asprinted.errors import UserError
 from asprinted.estimators.design import INTERCEPT, Column
+from asprinted.estimators.factor import grouped_products
 from asprinted.estimators.fit import Fit
 from asprinted.estimators.fitting import estimate
 from asprinted.estimators.scores import FactoredScores
 from asprinted.language.values import Groups
 
+BLOCK_VALUES = 2**21
 SINGULAR = 1e-11
 MOST_DUMMIES = 80
 # Estimators that are least squares on the rows of their factor.
@@ -103,6 +105,22 @@ def solve_products(fit: Fit, scores: FactoredScores, products: Array) -> Array:
     steps = np.einsum("dji,dj->di", directions, moment) / np.where(lost, np.inf, sizes)
     blind = (loadings**2 * lost[:, None]).sum(axis=2) > 1e-10 * (fit.root**2).sum(axis=1)
     return np.where(blind, np.nan, fit.coef + np.einsum("dki,di->dk", loadings, steps))
+
+
+def without_each(fit: Fit, scores: FactoredScores, groups: Groups) -> Array:
+    """(G, k) coefficients, from the sample's cross-products less each group's."""
+    q = scores.factor.q
+    whole, step = q.T @ q, max(1, BLOCK_VALUES // q.shape[1] ** 2)
+    ends, found = np.append(0, groups.sizes.cumsum()), []
+    for start in range(0, groups.count, step):
+        stop = min(start + step, groups.count)
+        if stop - start == groups.count:
+            own = grouped_products(q, groups)
+        else:
+            rows = groups.order[ends[start] : ends[stop]]
+            own = grouped_products(q[rows], Groups(groups.codes[rows] - start, stop - start))
+        found.append(solve_products(fit, scores, whole - own))
+    return np.concatenate(found)
 
 
 def _normal_equations(fit: Fit, scores: FactoredScores, products: Array) -> tuple[Array, Array]:

@@ -40,12 +40,16 @@ class Grouped:
         return self.groups.sum(self.values * self.weights)
 
     def mean(self) -> Array:
+        if self.is_plain:
+            return np.asarray(self.values.mean(keepdims=True))
         rough = self.sum() / self.mass
         # A second pass restores the digits that a long sum loses.
         rest = self.groups.sum((self.values - rough[self.groups.codes]) * self.weights)
         return np.asarray(rough + rest / self.mass)
 
     def var(self) -> Array:
+        if self.is_plain and len(self.values) > 1:
+            return np.asarray(self.values.var(ddof=1, keepdims=True))
         squares = self.groups.sum(
             self.weights * (self.values - self.mean()[self.groups.codes]) ** 2
         )
@@ -61,6 +65,8 @@ class Grouped:
         return self._extreme(np.fmax)
 
     def _extreme(self, pick: np.ufunc) -> Array:
+        if self.is_plain:
+            return np.asarray(pick.reduce(self.values, keepdims=True))
         found = np.full(self.groups.count, np.nan)
         pick.at(found, self.groups.codes, self.values)
         return found

@@ -11,13 +11,13 @@ import pyarrow as pa
 from pyarrow import feather
 
 from asprinted.analyses.coefficients import model_result
-from asprinted.analyses.curve_test import run_curve_test
-from asprinted.analyses.descriptives import describe
-from asprinted.analyses.family import run_family
+from asprinted.analyses.describing.descriptives import describe
+from asprinted.analyses.describing.summary import summarise_data
 from asprinted.analyses.fitted import Fitted
-from asprinted.analyses.grid import run_grid
+from asprinted.analyses.grids.curve_test import run_curve_test
+from asprinted.analyses.grids.family import run_family
+from asprinted.analyses.grids.grid import run_grid
 from asprinted.analyses.run import analyse, run_analyses
-from asprinted.analyses.summary import summarise_data
 from asprinted.arrays import granted_threads
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset

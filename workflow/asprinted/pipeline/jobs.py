@@ -127,10 +127,13 @@ def _batches(work: Work, kind: Kind) -> Iterator[list[Task]]:
 def _sharing_cores(work: Work, jobs: list[Job]) -> list[Job]:
     """Short jobs gain more from running side by side than from threads."""
     costs = [sum(seconds(work, task) for task in job.tasks) for job in jobs]
-    return [
-        job if cost > min(SHORT_SECONDS, 0.8 * sum(costs)) else job._replace(threads=1)
-        for job, cost in zip(jobs, costs, strict=True)
-    ]
+
+    def is_threaded(job: Job, cost: float) -> bool:
+        # Most of a grid's time is Python's, which threads do not share.
+        return cost > 0.8 * sum(costs) or (cost > SHORT_SECONDS and job.stage != "grid")
+
+    pairs = zip(jobs, costs, strict=True)
+    return [job if is_threaded(job, cost) else job._replace(threads=1) for job, cost in pairs]
 
 
 def _sized(work: Work, job: Job, tasks: list[Task]) -> Job:

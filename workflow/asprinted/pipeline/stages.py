@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from asprinted.analyses.indicators import grid_findings
+from asprinted.analyses.grids.indicators import grid_findings
 from asprinted.numbers import estimates_to_csv, numbers_to_csv, to_csv
 from asprinted.pipeline.compare import verdicts_of
 from asprinted.pipeline.files import write

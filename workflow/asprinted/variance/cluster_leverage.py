@@ -10,7 +10,7 @@ from asprinted.conventions import LARGE, SMALL_GROUPS
 from asprinted.errors import UserError
 from asprinted.estimators.factor import grouped_rows
 from asprinted.estimators.fit import Fit
-from asprinted.estimators.refits import by_products, refit, solve_products
+from asprinted.estimators.refits import by_products, refit, without_each
 from asprinted.estimators.scores import IndexScores
 from asprinted.language.values import Groups
 from asprinted.records import Statistics
@@ -153,10 +153,8 @@ def _fitted_exactly(spectra: list[Spectrum], width: int) -> Iterator[Array]:
 
 def _refitted(fit: Fit, groups: Groups) -> Array:
     """(G, k): the coefficients without each cluster."""
-    scores = by_products(fit, groups)
-    if scores is not None and scores.factor.affords(groups):
-        products = scores.factor.cross_products(groups)
-        return solve_products(fit, scores, products.sum(axis=0) - products)
+    if scores := by_products(fit, groups):
+        return without_each(fit, scores, groups)
     if groups.count * len(fit.sample) > MOST_REFITTED_ROWS:
         cause = f"cr3 would refit {fit.spec.estimator.type} {groups.count:,} times"
         raise UserError(cause, "With so many clusters, use cluster.", about="cr3")

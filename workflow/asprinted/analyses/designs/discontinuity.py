@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asprinted.analyses.charts import ZERO_ACROSS, binned_means, short
+from asprinted.analyses.effects.reading import TITLE
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.headings import ESTIMATES
-from asprinted.analyses.reading import TITLE
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.discontinuity import Jump, jump
-from asprinted.estimators.special import row_weights
+from asprinted.estimators.designs.discontinuity import Jump, jump
+from asprinted.estimators.designs.special import row_weights
 from asprinted.language.expressions import parse_expression
 from asprinted.language.tree import level_name, plain
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics

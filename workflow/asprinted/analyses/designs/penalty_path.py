@@ -4,7 +4,7 @@ import numpy as np
 
 from asprinted.analyses.charts import ZERO_ACROSS, short
 from asprinted.analyses.fitted import Fitted
-from asprinted.estimators.penalty import Shrinkage
+from asprinted.estimators.designs.penalty import Shrinkage
 from asprinted.records import Chart, Finding, Layer
 from asprinted.wording import counted, named
 

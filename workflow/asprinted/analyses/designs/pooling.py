@@ -5,7 +5,7 @@ import numpy as np
 from asprinted.analyses.charts import intervals
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.headings import TEST
-from asprinted.estimators.meta import Studies
+from asprinted.estimators.designs.meta import Studies
 from asprinted.language.tree import Name, level_name
 from asprinted.records import Finding, NumberTable
 from asprinted.study.estimators.designs import Meta

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from asprinted.analyses.balance import WORTH_A_LOOK, variance
 from asprinted.analyses.charts import MOST_ROWS, short
+from asprinted.analyses.diagnostics.balance import WORTH_A_LOOK, variance
+from asprinted.analyses.effects.reading import TITLE
 from asprinted.analyses.fitted import Fitted
 from asprinted.analyses.margins.delta import with_interval
-from asprinted.analyses.reading import TITLE
 from asprinted.estimators.design import Column
-from asprinted.estimators.propensity import ESTIMANDS, Reweighting
-from asprinted.estimators.special import row_weights
+from asprinted.estimators.designs.propensity import ESTIMANDS, Reweighting
+from asprinted.estimators.designs.special import row_weights
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
 from asprinted.wording import figure, named
 

@@ -13,10 +13,10 @@ from asprinted.analyses.stacked import sandwich, sandwich_notes
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.design import INTERCEPT, Column
+from asprinted.estimators.designs.special import row_weights
 from asprinted.estimators.fitting import estimate
 from asprinted.estimators.problem import Problem
 from asprinted.estimators.sample import absorbing
-from asprinted.estimators.special import row_weights
 from asprinted.language.tree import plain
 from asprinted.language.values import group_by
 from asprinted.records import Finding, NumberTable

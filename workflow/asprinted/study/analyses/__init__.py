@@ -1,4 +1,4 @@
-"""The table of analyses. Each is run by the module of its name in `asprinted.analyses`."""
+"""The table of analyses. One whose options are in FAMILY.py is run by `analyses/FAMILY/TYPE.py`."""
 
 from typing import Annotated
 

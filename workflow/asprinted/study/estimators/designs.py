@@ -18,7 +18,7 @@ OF_COVARIATES = ("balance", "overlap", "permutation")
 class Penalised(EstimatorKeys):
     """`penalty` is glmnet's lambda, and `mix` its alpha."""
 
-    module = "penalised"
+    module = "designs.penalised"
     analyses: ClassVar[tuple[str, ...]] = (
         "combine",
         "slope",
@@ -47,7 +47,7 @@ class Penalised(EstimatorKeys):
 
 
 class Selection(Penalised):
-    module = "selection"
+    module = "designs.selection"
     errors = (*SANDWICHES, "iid", "hc2", "hc3", "cr2", "cr3", "wild")
     analyses = (*OF_COEFFICIENTS, "balance", "overlap", "vif")
     type: Literal["post_lasso", "double_selection"]  # type: ignore[assignment]
@@ -55,7 +55,7 @@ class Selection(Penalised):
 
 
 class Weighting(EstimatorKeys):
-    module = "weighting"
+    module = "designs.weighting"
     errors = (*SANDWICHES, "cr3", "bootstrap")
     analyses = (*OF_COEFFICIENTS, *OF_COVARIATES)
     type: Literal["ipw", "doubly_robust"]
@@ -63,7 +63,7 @@ class Weighting(EstimatorKeys):
 
 
 class Matching(EstimatorKeys):
-    module = "matching"
+    module = "designs.matching"
     # Abadie and Imbens (2008) show that the bootstrap fails for matching.
     errors = ("robust",)
     analyses = (*OF_COEFFICIENTS, *OF_COVARIATES)
@@ -76,7 +76,7 @@ class Matching(EstimatorKeys):
 class Discontinuity(EstimatorKeys):
     """From `p` on, the options are rdrobust's, and so are their defaults."""
 
-    module = "discontinuity"
+    module = "designs.discontinuity"
     errors = ("robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3")
     analyses = ("combine",)
     own: ClassVar[set[str]] = {"type", "running", "cutoff", "fuzzy", "vce"}
@@ -112,17 +112,17 @@ class Discontinuity(EstimatorKeys):
 
 
 class FeasibleGls(EstimatorKeys):
-    module = "generalised"
+    module = "designs.generalised"
     type: Literal["fgls"]
 
 
 class Prais(EstimatorKeys):
-    module = "generalised"
+    module = "designs.generalised"
     type: Literal["prais"]
 
 
 class Curve(EstimatorKeys):
-    module = "curve"
+    module = "designs.curve"
     analyses = ("combine", "test", "leave_one_out")
     type: Literal["nls"]
     start: dict[ColumnName, float] = Field(min_length=1)
@@ -135,7 +135,7 @@ class Curve(EstimatorKeys):
 class Deming(EstimatorKeys):
     """`ratio` is the outcome's error variance over the regressor's."""
 
-    module = "deming"
+    module = "designs.deming"
     errors = (*SANDWICHES, "cr3", "bootstrap")
     analyses = OF_COEFFICIENTS
     type: Literal["deming"]
@@ -145,7 +145,7 @@ class Deming(EstimatorKeys):
 class Meta(EstimatorKeys):
     """`label` names each study in the forest plot."""
 
-    module = "meta"
+    module = "designs.meta"
     errors = ("iid", "robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "wild")
     analyses = ("combine", "test", "slope", "predict", "leave_one_out")
     type: Literal["meta"]

@@ -1,0 +1,94 @@
+"""Regression anatomy: the variation that gives the coefficient, and the rows that hold it."""
+
+import numpy as np
+
+from asprinted.analyses.charts import MOST_ROWS, binned_means, cloud, short
+from asprinted.analyses.diagnostics.partial import others, require_least_squares, residualised
+from asprinted.analyses.fitted import Fitted
+from asprinted.arrays import Array
+from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
+from asprinted.study.analyses.diagnostics import Anatomy
+from asprinted.wording import figure, fixed, named, percent
+
+WORTH_A_LOOK = 0.1
+COLUMNS = {
+    "nominal_mean": "Mean in the sample",
+    "effective_mean": "In the effective sample",
+    "shift": "Shift, in SDs",
+}
+
+
+def run(model: Fitted, options: Anatomy) -> Finding:
+    """A row's weight is its squared residualised treatment, as in Aronow and Samii (2016)."""
+    require_least_squares(model)
+    term, sample, problem = model.treatment, model.sample, model.fit.problem
+    left = residualised(problem.factor, [model.treatment_column, problem.outcome], others(model))
+    dose, outcome = left @ problem.factor.q.T
+    copies = np.ones(len(sample)) if sample.copies is None else sample.copies
+    weight = dose**2 / (dose @ dose)
+    effective = float(1 / (weight**2 / copies).sum())
+    means = _means(model, weight)
+    ranked = sorted(means, key=lambda name: -abs(means[name]["shift"]))[:MOST_ROWS]
+    sentence = (
+        f"The coefficient of {named(term)} rests on an effective sample of {fixed(effective, 0)},"
+        f" {percent(effective / sample.nobs)} of the {fixed(sample.nobs, 0)} observations"
+    )
+    for name in ranked[:1]:
+        nominal, weighted, _ = map(figure, means[name].values())
+        sentence += f"; it differs most from the whole in {named(name)},"
+        sentence += f" with a mean of {weighted} against {nominal}"
+    rows = {name: named(name) for name in means if name in ranked}
+    note = "The effective sample weights each row by its squared residualised treatment."
+    return Finding(
+        title="Anatomy of the estimate",
+        sentence=f"{sentence}.",
+        numbers={term: {"effective_n": effective, "nobs": sample.nobs}, **means},
+        needs_look=effective < WORTH_A_LOOK * sample.nobs,
+        tables=(NumberTable(rows=rows, columns=COLUMNS, note=note),) if rows else (),
+        charts=(
+            _partial_plot(model, dose / sample.root_weights, outcome / sample.root_weights),
+            _concentration(weight, copies),
+        ),
+    )
+
+
+def _means(model: Fitted, weight: Array) -> dict[str, Statistics]:
+    found = {}
+    for column in others(model):
+        if column.term in model.controls and np.ptp(values := model.values(column)):
+            nominal, effective = model.sample.mean(values), float(weight @ values)
+            shift = (effective - nominal) / model.sample.mean((values - nominal) ** 2) ** 0.5
+            found[column.name] = dict(zip(COLUMNS, (nominal, effective, shift), strict=True))
+    return found
+
+
+def _partial_plot(model: Fitted, x: Array, y: Array) -> Chart:
+    ends = np.array([x.min(), x.max()])
+    means = binned_means(x, y, model.sample.weights, "Binned means")
+    return Chart(
+        name="partial",
+        caption="Frisch-Waugh-Lovell plot: outcome and treatment, net of all else in the model",
+        x_label=f"{named(model.treatment)}, residual",
+        y_label=f"{named(model.fit.problem.outcome.name)}, residual",
+        layers=(
+            cloud(x, y, model.sample.copies),
+            Layer(kind="line", x=short(ends), y=short(ends * model.estimate), series="Estimate"),
+            means.model_copy(update={"kind": "marks"}),
+        ),
+    )
+
+
+def _concentration(weight: Array, copies: Array) -> Chart:
+    order = np.argsort(-weight / copies)
+    rows, held = (np.append(0, values[order].cumsum()) for values in (copies, weight))
+    x = np.linspace(0, 1, 61) ** 2
+    return Chart(
+        name="concentration",
+        caption="How the estimate's weight is spread over the rows",
+        x_label="Share of rows, heaviest first",
+        y_label="Share of the weight",
+        layers=(
+            Layer(kind="line", x=short(x), y=short(np.interp(x, rows / rows[-1], held))),
+            Layer(kind="contour", x=(0, 1), y=(0, 1), text=("even",)),
+        ),
+    )

@@ -1,0 +1,119 @@
+"""Balance: whether the covariates move with the treatment."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.analyses.charts import MOST_ROWS, dots
+from asprinted.analyses.fitted import OLS, Fitted
+from asprinted.analyses.headings import TEST
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.design import Column
+from asprinted.estimators.sample import Sample
+from asprinted.language.formula import Formula, Term
+from asprinted.language.formulas import parse_terms
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.analyses.diagnostics import Balance
+from asprinted.wording import figure, named, p_is
+
+WORTH_A_LOOK = 0.25
+JOINT = "joint"
+COLUMNS = {"estimate": "On the treatment", "std_error": "SE", "p_value": "p"}
+OF_ARMS = {"smd": "Standardised difference", "variance_ratio": "Variance ratio"}
+OF_DOSES = {"standardised_slope": "Standardised slope"}
+
+
+def run(model: Fitted, options: Balance) -> Finding:
+    """Each covariate on the treatment, and the treatment on them all, under the model's effects."""
+    model = model.untransformed
+    term, terms = model.treatment, parse_terms(*options.covariates) or model.controls
+    if model.treatment_term in terms:
+        raise UserError(f"{term} is the treatment", "Take it out of `covariates`.", about=term)
+    numbers: dict[str, Statistics] = {}
+    dose = model.values(model.treatment_column)
+    binary = has_two_values(dose)
+    for covariate in terms:
+        host, columns = _holding(model, [covariate])
+        own = dose if host is model else host.values(host.treatment_column)
+        numbers |= {column.name: _row(host, column, own, binary) for column in columns}
+    if not numbers:
+        cause = "no covariate varies beside the effects" if terms else "the model has no controls"
+        raise UserError(cause, "Name some `covariates`.")
+    if JOINT in numbers:
+        raise UserError("a covariate has the name of the joint test", "Rename it.", about=JOINT)
+    host, columns = _holding(model, terms)
+    together = host.regress(host.treatment_column, columns)
+    joint = together.inference.jointly_zero([c.name for c in together.fit.columns if c.factors])
+    sizes = OF_ARMS if binary else OF_DOSES
+    statistic, heading = next(iter(sizes.items()))
+    ranked = sorted(numbers, key=lambda name: -np.nan_to_num(abs(numbers[name][statistic])))
+    shown = [name for name in numbers if name in ranked[:MOST_ROWS]]
+    largest = numbers[ranked[0]][statistic]
+    thinned = f"The {len(shown)} least balanced of {len(numbers)}." * (len(shown) < len(numbers))
+    marks = {named(name): numbers[name][statistic] for name in ranked[:MOST_ROWS]}
+    caption = f"Balance of the covariates; the rules are at ±{WORTH_A_LOOK}"
+    return Finding(
+        title="Balance",
+        sentence=f"{_verdict(term, joint['p_value'], model.alpha)}; the largest {heading.lower()}"
+        f" is {figure(largest)}, for {named(ranked[0])}.",
+        numbers=numbers | {JOINT: joint},
+        needs_look=joint["p_value"] < model.alpha and abs(largest) > WORTH_A_LOOK,
+        tables=(
+            NumberTable(rows={n: named(n) for n in shown}, columns=COLUMNS | sizes, note=thinned),
+            NumberTable(rows={JOINT: "The treatment on all the covariates"}, columns=TEST),
+        ),
+        charts=(dots("differences", caption, heading, marks, (-WORTH_A_LOOK, 0, WORTH_A_LOOK)),),
+    )
+
+
+def has_two_values(values: Array) -> bool:
+    if not np.ptp(values):
+        raise UserError("the treatment does not vary", "Check the subset.")
+    return bool(((values == values.min()) | (values == values.max())).all())
+
+
+def _holding(model: Fitted, terms: Sequence[Term]) -> tuple[Fitted, list[Column]]:
+    """A fit that has these terms among its columns, and those columns."""
+    spec = model.spec
+    if not set(terms) <= set(spec.formula.terms):
+        effects = spec.formula.effects
+        formula = Formula(spec.formula.outcome, (model.treatment_term, *terms), effects=effects)
+        (model,) = model.refit([replace(spec, formula=formula, estimator=OLS)])
+    factor = model.fit.problem.factor
+    columns = [column for column in model.fit.problem.exogenous if column.term in terms]
+    return model, [c for c in columns if c in factor.span([*model.constant, c]).columns]
+
+
+def _row(model: Fitted, column: Column, dose: Array, binary: bool) -> Statistics:
+    row = model.regress(column, [model.treatment_column]).row(model.treatment)
+    sample, values = model.sample, model.values(column)
+    if not binary:
+        scale = math.sqrt(variance(sample, dose) / variance(sample, values))
+        return row | {"standardised_slope": row["estimate"] * scale}
+    treated, control = (variance(sample, values, dose == arm) for arm in (dose.max(), dose.min()))
+    if math.isnan(treated + control):
+        raise UserError("one arm has a single row, and so no variance", "Check the subset.")
+    gap, spread = row["estimate"] * float(np.ptp(dose)), math.sqrt((treated + control) / 2)
+    return row | {
+        "smd": gap / spread if spread else math.copysign(math.inf, gap),
+        "variance_ratio": treated / control if control else math.nan,
+    }
+
+
+def variance(sample: Sample, values: Array, rows: Array | slice = slice(None)) -> float:
+    """Weighted, on N − 1, as Stata's summarize."""
+    chosen = values[rows]
+    weights = None if sample.weights is None else sample.weights[rows]
+    count = len(chosen) if sample.copies is None else sample.copies[rows].sum()
+    squares = np.average((chosen - np.average(chosen, weights=weights)) ** 2, weights=weights)
+    return float(squares * count / (count - 1)) if count > 1 else math.nan
+
+
+def _verdict(term: str, p_value: float, alpha: float) -> str:
+    if math.isnan(p_value):
+        return "The model's errors cannot support a joint test of so many covariates"
+    verb = "predict" if p_value < alpha else "do not clearly predict"
+    return f"Together the covariates {verb} {named(term)} ({p_is(p_value)})"

@@ -1,0 +1,87 @@
+"""The treatment's coefficient with each group left out in turn."""
+
+import numpy as np
+
+from asprinted.analyses.charts import MOST_ROWS, dots
+from asprinted.analyses.fitted import Fitted
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fitting import fit_one
+from asprinted.estimators.refits import by_products, refit, with_dummies, without_each
+from asprinted.language.tree import Name
+from asprinted.language.values import Groups
+from asprinted.records import Finding
+from asprinted.study.analyses.diagnostics import LeaveOneOut
+from asprinted.wording import counted, figure, named
+
+FEW_REFITS = 20
+
+
+def run(model: Fitted, options: LeaveOneOut) -> Finding:
+    term, by, full = model.treatment, options.by, model.estimate
+    groups = model.source.groups(by)
+    if groups.count < 2:
+        raise UserError(f"{by} has one value in this sample", "Use another column.", about=by)
+    estimates, tried, notes = _estimates(model, groups, options.most or groups.count)
+    names = groups.names(model.source.values(Name(by)))
+    known = tried[~np.isnan(estimates[tried])]
+    if not len(known):
+        cause = f"{term} cannot be estimated without any one value of {by}"
+        raise UserError(cause, "Use a column with smaller groups.", about=by)
+    if lost := len(tried) - len(known):
+        notes.append(
+            f"Without {counted(lost, 'group')} of {named(by)} there is no estimate at all."
+        )
+    ranked = known[np.argsort(-abs(estimates[known] - full), kind="stable")]
+    low, high, row = estimates[known].min(), estimates[known].max(), model.row(term)
+    halved = model.is_significant and min(low / full, high / full) < 0.5
+    drawn = sorted(ranked[:MOST_ROWS], key=lambda group: estimates[group])
+    which = "each group" if len(drawn) == groups.count else f"the {len(drawn)} that matter most"
+    marks = {f"{named(by)} = {names[group]}": estimates[group] for group in drawn}
+    caption = f"The estimate without {which}; the rule is the estimate on all of them"
+    return Finding(
+        title="One group left out",
+        sentence=f"Leaving out one of the {groups.count:,} groups of {named(by)} at a time gives"
+        f" coefficients from {figure(low)} to {figure(high)}, against {figure(full)} on all;"
+        f" {named(by)} = {names[ranked[0]]} matters most.",
+        numbers={f"{by}={names[group]}": {"estimate": estimates[group]} for group in tried},
+        needs_look=bool(lost or halved or low < row["conf_low"] or high > row["conf_high"]),
+        charts=(dots("groups", caption, f"Coefficient of {named(term)}", marks, (full,)),),
+        notes=tuple(notes),
+        section="robustness",
+    )
+
+
+def _estimates(model: Fitted, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
+    """An estimate for each group, which groups to report, and a note if that is not all."""
+    # Dummies cost memory, which a few refits do not repay.
+    fit = with_dummies(model.fit, groups) if most > FEW_REFITS else model.fit
+    term = model.treatment
+    index, part = fit.index(term), f"{most:,} of the {groups.count:,} groups"
+    if not model.is_transformed and (scores := by_products(fit, groups)):
+        estimates = without_each(fit, scores, groups)[:, index]
+        tried = _largest(np.nan_to_num(estimates - model.estimate, nan=np.inf), most)
+        note = f"Every group is tried; numbers.csv lists the {part} that matter most."
+    else:
+        estimates = np.full(groups.count, np.nan)
+        codes = groups.codes[np.searchsorted(model.source.rows, fit.sample.rows)]
+        tried = _largest(np.bincount(codes, fit.influence(term), groups.count), most)
+        del codes
+        estimates[tried] = [_refitted(model, groups, group) for group in tried]
+        note = f"Only the {part} with the largest first-order influence are refitted."
+    return estimates, tried, [note] * (len(tried) < groups.count)
+
+
+def _refitted(model: Fitted, groups: Groups, left_out: int) -> float:
+    if not model.is_transformed:
+        counts = (np.arange(groups.count) != left_out).astype(np.uint8)
+        return float(refit(model.fit, groups, counts)[model.fit.index(model.treatment)])
+    try:
+        rest = model.source.keep(groups.codes != left_out, "Leave one group out")
+        return Fitted(fit_one(rest.data, model.spec, rest)).estimate
+    except UserError:
+        return np.nan
+
+
+def _largest(values: Array, most: int) -> Array:
+    return np.sort(np.argsort(-abs(values), kind="stable")[:most])

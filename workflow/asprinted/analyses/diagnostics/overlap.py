@@ -1,0 +1,155 @@
+"""Overlap: whether each row has a counterpart in the other arm."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from asprinted.analyses.charts import short
+from asprinted.analyses.diagnostics.balance import has_two_values
+from asprinted.analyses.diagnostics.hull import outside_hull
+from asprinted.analyses.diagnostics.partial import basis_of, within
+from asprinted.analyses.fitted import Fitted
+from asprinted.arrays import Array, row_blocks
+from asprinted.errors import UserError
+from asprinted.records import Chart, Finding, Layer, NumberTable
+from asprinted.study.analyses.diagnostics import Overlap
+from asprinted.variance.draws import generator
+from asprinted.wording import figure, named, percent
+
+WORTH_A_LOOK, FEW_ROWS = 0.1, 20
+MOST_DIMENSIONS = 30
+HULL_WORK = 2_000_000_000
+COLUMNS = {
+    "share_outside_support": "Outside the other arm's range of scores",
+    "share_outside_hull": "Outside the other arm's convex hull",
+    "share_without_contrast": "In absorbed groups where the treatment does not vary",
+}
+
+
+def run(model: Fitted, options: Overlap) -> Finding:
+    model = model.untransformed
+    term, sample = model.treatment, model.sample
+    mass = np.ones(len(sample)) if sample.weights is None else sample.weights
+    treated, arms, notes = _arms(model, mass)
+    points = _points(model)
+    score = _logit_index(points, treated, mass)
+    outside = np.zeros(len(sample), bool)
+    for arm in (treated, ~treated):
+        low, high = score[~arm].min(), score[~arm].max()
+        outside |= arm & ((score < low - 1e-9) | (score > high + 1e-9))
+    share = sample.mean(outside)
+    hull, hull_notes = _share_outside_hull(model, points, treated, mass, options.hull_rows)
+    sentence = f"{percent(share)} of the rows have a propensity score outside the other arm's range"
+    if not math.isnan(hull):
+        sentence += f", and {percent(hull)} lie outside the convex hull of its controls"
+    sentence += "; there the model must extrapolate" * (share > 0 or hull > 0)
+    numbers = {"share_outside_support": share, "share_outside_hull": hull}
+    if sample.absorbed:
+        dose = model.values(model.treatment_column)
+        left = within(sample, (dose - dose.mean())[:, None])[:, 0]
+        numbers["share_without_contrast"] = sample.mean(abs(left) < 1e-7 * dose.std())
+        notes.append("The controls are taken net of the absorbed effects.")
+    rows, columns = {term: "Share of rows"}, {name: COLUMNS[name] for name in numbers}
+    return Finding(
+        title="Overlap",
+        sentence=f"{sentence}.",
+        numbers={term: numbers},
+        needs_look=share > WORTH_A_LOOK and share * sample.nobs > FEW_ROWS,
+        tables=(NumberTable(rows=rows, columns=columns, shares=tuple(columns), turned=True),),
+        charts=(_scores(special.expit(score), treated, mass, arms),),
+        notes=(*notes, *hull_notes),
+    )
+
+
+def _arms(model: Fitted, mass: Array) -> tuple[Array, tuple[str, str], list[str]]:
+    dose = model.values(model.treatment_column)
+    if has_two_values(dose):
+        return dose == dose.max(), ("Treated", "Control"), []
+    weights = None if model.sample.weights is None else mass
+    median = float(np.quantile(dose, 0.5, weights=weights, method="inverted_cdf"))
+    high = dose > median if median < dose.max() else dose == median
+    note = (
+        f"{named(model.treatment)} takes more than two values, so its arms are the rows on either"
+        f" side of its median, {figure(median)}."
+    )
+    return high, ("Higher", "Lower"), [note]
+
+
+def _points(model: Fitted) -> Array:
+    """(n, k): ones, then the controls made uncorrelated, which changes neither score nor hull."""
+    sample, factor = model.sample, model.fit.problem.factor
+    controls = [column for column in model.fit.problem.exogenous if column.term in model.controls]
+    basis = basis_of(factor, [*model.constant, *controls])[:, len(model.constant) :]
+    if not (width := basis.shape[1]):
+        raise UserError("the model has no controls", "Overlap is judged on them: add some.")
+    points = np.ones((len(sample), 1 + width))
+    scale = np.broadcast_to(sample.nobs**0.5 / sample.root_weights, len(sample))
+    for rows in row_blocks(*points.shape):
+        points[rows, 1:] = factor.q[rows] @ basis * scale[rows, None]
+    return points
+
+
+def _logit_index(points: Array, treated: Array, mass: Array) -> Array:
+    """By Newton's method. Separated rows stay, with extreme scores: they are what is sought."""
+
+    def loss(index: Array) -> float:
+        return float(mass @ np.logaddexp(0, np.where(treated, -index, index)))
+
+    index = np.zeros(len(points))
+    current = loss(index)
+    for _ in range(40):
+        information, slope = np.zeros((points.shape[1],) * 2), np.zeros(points.shape[1])
+        for rows in row_blocks(*points.shape):
+            chance, block = special.expit(index[rows]), points[rows].T * mass[rows]
+            information += block * (chance * (1 - chance)) @ points[rows]
+            slope += block @ (treated[rows] - chance)
+        change = np.linalg.lstsq(information, slope, rcond=1e-12)[0]
+        step = points @ change
+        if slope @ change < 1e-12 * mass.sum():
+            return np.asarray(index + step)
+        while (lower := loss(index + step)) > current * (1 + 1e-12):
+            step /= 2
+        index, current = index + step, lower
+    return index
+
+
+def _share_outside_hull(
+    model: Fitted, points: Array, treated: Array, mass: Array, most: int
+) -> tuple[float, list[str]]:
+    if points.shape[1] > MOST_DIMENSIONS + 1:
+        note = (
+            f"The hull is not tried with over {MOST_DIMENSIONS} columns: few rows lie inside one."
+        )
+        return math.nan, [note]
+    rows, notes = np.arange(len(points)), []
+    if len(points) > (count := min(most, max(200, HULL_WORK // points.size))):
+        rows = generator(model.spec.seed, 0).choice(len(points), count, p=mass / mass.sum())
+        notes.append(
+            f"The share outside the hull is estimated from {count:,} rows drawn at random, each"
+            f" set against the whole other arm; its standard error is at most"
+            f" {figure(50 / count**0.5, 2)} points."
+        )
+    outside = np.zeros(len(rows), bool)
+    for arm in (treated, ~treated):
+        if (own := arm[rows]).any():
+            outside[own] = outside_hull(points[rows[own]], points[~arm])
+    return float(np.average(outside, weights=None if notes else mass)), notes
+
+
+def _scores(chance: Array, treated: Array, mass: Array, arms: tuple[str, str]) -> Chart:
+    chance = chance.round(9)  # Scores that differ only by rounding cannot be put in bins.
+    edges = np.histogram_bin_edges(chance, int(np.clip(len(chance) ** 0.5, 5, 30)))
+    layers = []
+    for name, arm in zip(arms, (treated, ~treated), strict=True):
+        counts, _ = np.histogram(chance[arm], edges, weights=mass[arm])
+        x, y = short((edges[1:] + edges[:-1]) / 2), short(counts / counts.sum())
+        layers.append(Layer(kind="bars", x=x, y=y, series=name))
+    return Chart(
+        name="scores",
+        caption="Propensity scores in each arm",
+        x_label="Propensity score",
+        y_label="Share of the arm",
+        layers=tuple(layers),
+        wide=True,
+    )

@@ -1,0 +1,83 @@
+"""Plots of residuals."""
+
+import numpy as np
+from scipy import special
+
+from asprinted.analyses.charts import ZERO_ACROSS, binned_means, cloud, short
+from asprinted.analyses.diagnostics.residual_tests import Residuals, autocorrelations
+from asprinted.analyses.fitted import Fitted
+from asprinted.arrays import Array
+from asprinted.language.timeline import Timeline
+from asprinted.records import Chart, Layer
+from asprinted.variance.inference import critical_value
+from asprinted.wording import named
+
+MOST_LAGS = 12
+
+
+def residual_charts(
+    model: Fitted, found: Residuals, fitted: Array, leverage: Array | None
+) -> list[Chart]:
+    """A likelihood's Pearson residuals are neither normal nor of interest for their spread."""
+    sample, linear = model.sample, model.fit.family != "ml"
+    residual = ("Pearson residual", found.errors)
+    if linear:
+        residual = "Residual", found.weighted / sample.root_weights
+    sigma = (found.weighted @ found.weighted / found.residual_df) ** 0.5 if linear else 1.0
+    standard = found.errors / (sigma or 1.0)
+    if leverage is not None:
+        standard /= np.sqrt(np.maximum(1 - leverage, 1e-12))
+
+    def scatter(name: str, caption: str, x: tuple[str, Array], y: tuple[str, Array]) -> Chart:
+        layers = [cloud(x[1], y[1], sample.copies)]
+        if name != "leverage":
+            layers.append(binned_means(x[1], y[1], sample.weights, "Binned means"))
+        layers += [] if name == "scale" else [ZERO_ACROSS]
+        return Chart(name=name, caption=caption, x_label=x[0], y_label=y[0], layers=tuple(layers))
+
+    along = "Fitted value", fitted
+    charts = [scatter("fitted", "Residuals against fitted values", along, residual)]
+    for column in model.fit.columns:
+        if [column.name] == model.fit.treatment_terms:
+            values = named(column.name), model.values(column)
+            charts.append(scatter("treatment", "Residuals against the treatment", values, residual))
+    if linear:
+        spread = "√|standardised residual|", np.sqrt(abs(standard))
+        charts.append(_quantiles(standard, found.mass))
+        charts.append(scatter("scale", "Spread against fitted values", along, spread))
+    if leverage is not None:
+        x, y = ("Leverage", leverage), ("Standardised residual", standard)
+        charts.append(scatter("leverage", "Residuals against leverage", x, y))
+    return charts
+
+
+def _quantiles(standard: Array, mass: Array) -> Chart:
+    edge = special.ndtri(1 - 0.5 / len(standard))
+    normal = np.linspace(-edge, edge, min(len(standard), 80))
+    weights = mass if np.ptp(mass) else None
+    observed = np.quantile(standard, special.ndtr(normal), weights=weights, method="inverted_cdf")
+    diagonal = Layer(kind="line", x=(-edge, edge), y=(-edge, edge), series="Normal")
+    return Chart(
+        name="quantiles",
+        caption="Normal Q-Q plot",
+        x_label="Normal quantile",
+        y_label="Standardised residual",
+        layers=(Layer(kind="points", x=short(normal), y=short(observed)), diagonal),
+    )
+
+
+def autocorrelation_chart(model: Fitted, found: Residuals, timeline: Timeline) -> Chart:
+    lags = max(1, min(MOST_LAGS, timeline.span // 2))
+    reach = critical_value(np.inf, model.spec.level) / len(found.errors) ** 0.5
+    heights = short(autocorrelations(found.weighted, timeline, lags))
+    band = Layer(kind="band", x=(0.4, lags + 0.6), low=(-reach, -reach), high=(reach, reach))
+    caption = "Autocorrelation of the residuals, with the band of white noise"
+    if model.sample.absorbed:
+        caption += "; absorbing a unit's effect pulls it down"
+    return Chart(
+        name="autocorrelation",
+        caption=caption,
+        x_label="Lag",
+        y_label="Autocorrelation",
+        layers=(band, Layer(kind="bars", x=short(range(1, lags + 1)), y=heights), ZERO_ACROSS),
+    )

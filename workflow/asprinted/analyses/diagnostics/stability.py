@@ -1,0 +1,192 @@
+"""Coefficient stability: how far the estimate moves when the controls enter."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.analyses.charts import intervals
+from asprinted.analyses.diagnostics.oster import Selection
+from asprinted.analyses.diagnostics.partial import (
+    basis_of,
+    others,
+    require_least_squares,
+    residualised,
+)
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.stacked import sandwich_notes, stacked_row
+from asprinted.arrays import Array
+from asprinted.errors import UserError, unknown
+from asprinted.language.formula import Term
+from asprinted.language.formulas import parse_terms
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.analyses.diagnostics import Stability
+from asprinted.wording import figure, named, p_is
+
+CEILING = 1.3
+MOST_REFITTED_ROWS = 20_000_000
+SUMMARY = {
+    "short": "Coefficient in the short model",
+    "long": "Coefficient in the long model",
+    "difference": "Difference",
+    "std_error": "Its standard error",
+    "p_value": "Its p-value (Pei, Pischke and Schwandt)",
+    "selection_ratio": "Selection ratio (Altonji, Elder and Taber)",
+    "r2_short": "R² of the short model",
+    "r2_long": "R² of the long model",
+    "r2_max": "R² if all confounders were seen (assumed)",
+    "oster_beta": "Oster's bound, at δ = {:g}",
+    "oster_delta": "Oster's δ for a coefficient of zero",
+}
+STEPS = {"estimate": "Coefficient once it enters", "std_error": "SE"}
+SPLIT = {"contribution": "Part of the difference", "contribution_error": "SE"}
+
+
+def run(model: Fitted, options: Stability) -> Finding:
+    """Both models are on the long one's rows, with its absorbed effects."""
+    term = model.treatment
+    kept, added = _controls(model, options)
+    short = _with_controls(model, kept)
+    before, after = short.estimate, model.estimate
+    if len(short.sample) != len(model.sample):
+        raise UserError("the short model does not use the same rows", "Remove the analysis.")
+    if math.isclose(before, after, rel_tol=1e-12):
+        before = after
+    influence = short.fit.influence(term) - model.fit.influence(term)
+    test = stacked_row(model.fit, before - after, influence)
+    numbers = {"short": before, "long": after, "difference": before - after}
+    numbers |= {name: test[name] for name in ("std_error", "p_value")}
+    numbers["selection_ratio"] = after / (before - after) if before != after else math.inf
+    if model.is_least_squares or options.r2_max:
+        numbers |= _oster(model, short, options)
+    path = _path(model, kept, added)
+    split = _gelbach(model, short, added) if model.is_least_squares else {}
+    steps = {name: row | split.get(name, {}) for name, row in path.items()}
+    headings = {key: text.format(options.delta) for key, text in SUMMARY.items() if key in numbers}
+    tables = [NumberTable(rows={term: named(term)}, columns=headings, turned=True)]
+    if len(steps) > 1:
+        note = "Controls enter in the formula's order; Gelbach's parts do not depend on that order."
+        rows, columns = {name: named(name) for name in steps}, STEPS | (SPLIT if split else {})
+        tables.append(NumberTable(rows=rows, columns=columns, note=note if split else ""))
+    drawn = {f"+ {named(name)}": row for name, row in path.items()} or {"Long": model.row(term)}
+    drawn = {"Short model": short.row(term), **drawn}
+    caption, axis = "The estimate as the controls enter", f"Coefficient of {named(term)}"
+    fragile = before * after < 0 or 0 < numbers.get("oster_delta", numbers["selection_ratio"]) < 1
+    return Finding(
+        title="Coefficient stability",
+        sentence=_sentence(term, numbers),
+        numbers={term: numbers, **steps},
+        needs_look=fragile and numbers["p_value"] < model.alpha,
+        tables=tuple(tables),
+        charts=(intervals("path", caption, axis, drawn),),
+        notes=_notes(model, numbers, bool(path)),
+    )
+
+
+def _controls(model: Fitted, options: Stability) -> tuple[list[Term], list[Term]]:
+    controls = {control.name: control for control in model.controls}
+    names = [control.name for control in parse_terms(*options.short)]
+    if strangers := [name for name in names if name not in controls]:
+        raise unknown("control", strangers[0], controls)
+    estimated = {column.term for column in model.fit.columns}
+    added = [term for name, term in controls.items() if name not in names and term in estimated]
+    if not added:
+        cause = "the short model is the long one" if names else "the model has no controls"
+        raise UserError(cause, "The long model needs controls that the short one lacks.")
+    return [controls[name] for name in names], added
+
+
+def _with_controls(model: Fitted, controls: Sequence[Term]) -> Fitted:
+    # The formula's order decides which of two collinear terms is omitted, so it is kept.
+    formula, left_out = model.spec.formula, set(model.controls) - set(controls)
+    terms = tuple(term for term in formula.terms if term not in left_out)
+    return model.variant(replace(model.spec, formula=replace(formula, terms=terms)))
+
+
+def _path(model: Fitted, kept: list[Term], added: list[Term]) -> dict[str, Statistics]:
+    if model.spec.estimator.type != "ols" and len(added) * len(model.sample) > MOST_REFITTED_ROWS:
+        return {}
+    return {
+        term.name: _with_controls(model, kept + added[:count]).row(model.treatment)
+        for count, term in enumerate(added, 1)
+    }
+
+
+def _left_of_treatment(model: Fitted) -> Array:
+    factor = model.fit.problem.factor
+    return np.asarray(residualised(factor, [model.treatment_column], others(model))[0])
+
+
+def _oster(model: Fitted, short: Fitted, options: Stability) -> Statistics:
+    require_least_squares(model)
+    which = "within_r2" if options.r2 == "within" and model.spec.formula.effects else "r2"
+    low, high = (one.fit.statistics[which] for one in (short, model))
+    ceiling = options.r2_max or min(1.0, CEILING * high)
+    if options.r2_max and ceiling < high:
+        cause = f"r2_max is {ceiling:g}, below the model's own R² of {high:.4f}"
+        raise UserError(cause, "Raise it, or leave it out.", about="r2_max")
+    found = {"r2_short": low, "r2_long": high, "r2_max": ceiling}
+    if high > 1 - 1e-12:
+        return found | {"oster_beta": math.nan, "oster_delta": math.nan}
+    total = model.fit.dispersion * model.sample.nobs / (1 - high)
+    before, after = (float((_left_of_treatment(one) ** 2).sum()) for one in (short, model))
+    moved, seen, unseen = short.estimate - model.estimate, high - low, ceiling - high
+    selection = Selection(model.estimate, moved, before, after, seen * total, unseen * total)
+    return found | {"oster_beta": selection.beta(options.delta), "oster_delta": selection.delta()}
+
+
+def _gelbach(model: Fitted, short: Fitted, added: list[Term]) -> dict[str, Statistics]:
+    """The omitted-variable identity, short − long = Σ Γ_k β_k, term by term, as Stata's b1x2.
+
+    Γ_k is the treatment's coefficient when control k is regressed on the short model's columns.
+    """
+    fit, factor = model.fit, model.fit.problem.factor
+    if short.fit.problem.factor is not factor:
+        return {}  # The short model codes a category differently, so it has columns of its own.
+    left = _left_of_treatment(short)
+    left, basis = left / (left @ left), basis_of(factor, short.fit.columns)
+    vectors, reach, found = factor.of(fit.columns), factor.q @ left, {}
+    for term in added:
+        own = np.array([column.term == term for column in fit.columns])
+        index, gamma = vectors @ (fit.coef * own), left @ vectors * own
+        influence = reach * (factor.q @ (index - basis @ (basis.T @ index)))
+        influence += fit.scores.along((fit.root.T @ gamma)[:, None]).rows[:, 0]
+        row = stacked_row(fit, float(left @ index), influence)
+        found[term.name] = {"contribution": row["estimate"], "contribution_error": row["std_error"]}
+    return found
+
+
+def _sentence(term: str, numbers: Statistics) -> str:
+    before, after = numbers["short"], numbers["long"]
+    moved = f"The controls move the coefficient of {named(term)}"
+    moved += f" from {figure(before)} to {figure(after)} ({p_is(numbers['p_value'])})"
+    if before == after:
+        return f"The controls leave the coefficient of {named(term)} exactly at {figure(after)}."
+    if before * after < 0:
+        return f"{moved}, across zero."
+    if numbers["selection_ratio"] < 0:
+        return f"{moved}, away from zero, so selection of the same kind would not explain it away."
+    delta = numbers.get("oster_delta", math.nan)
+    times, by = (delta, "Oster's δ") if delta > 0 else (numbers["selection_ratio"], "the ratio")
+    return (
+        f"{moved}; to explain it away, selection on what is not observed would have to be"
+        f" {figure(times)} times as strong as selection on them, by {by}."
+    )
+
+
+def _notes(model: Fitted, numbers: Statistics, has_path: bool) -> tuple[str, ...]:
+    notes = {
+        "Oster's bound and Gelbach's split are defined for ordinary least squares alone.": (
+            not model.is_least_squares
+        ),
+        "In a nonlinear model a control can rescale the coefficient without confounding it.": (
+            model.fit.family == "ml"
+        ),
+        "Oster's equation has no root that continues the movement, so her bound is empty.": (
+            math.isnan(numbers.get("oster_beta", 0))
+        ),
+        "The steps between the two models are left out: each would take a long fit.": not has_path,
+    }
+    own = (note for note, holds in notes.items() if holds)
+    return (*sandwich_notes(model.fit, "The test of the difference"), *own)

@@ -1,0 +1,1 @@
+"""Slopes, predictions, combinations and tests, and the reading of a treatment's effect."""

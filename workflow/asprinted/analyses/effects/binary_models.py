@@ -1,0 +1,103 @@
+"""For a 0/1 outcome, the treatment's average effect in the linear, logit and probit models."""
+
+import math
+from dataclasses import replace
+
+from asprinted.analyses.charts import intervals
+from asprinted.analyses.effects.reading import treatment_source
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.headings import ESTIMATES
+from asprinted.analyses.margins.averages import Averages
+from asprinted.analyses.margins.delta import inferred
+from asprinted.analyses.margins.scenario import Scenario
+from asprinted.analyses.margins.sources import is_binary
+from asprinted.errors import UserError
+from asprinted.estimators.fitting import estimate
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.analyses.effects import BinaryModels
+from asprinted.study.estimators import Estimator
+from asprinted.study.estimators.likelihood import Binary
+from asprinted.study.estimators.linear import LeastSquares
+from asprinted.wording import figure, in_words, named, percent
+
+MODELS: dict[str, Estimator] = {
+    "linear": LeastSquares(type="ols"),
+    "logit": Binary(type="logit"),
+    "probit": Binary(type="probit"),
+}
+# Two more fits come unasked only while they cost little: rows times squared columns.
+MOST_WORK = 3e7
+ROUNDING = 1e-9
+
+
+def unasked(model: Fitted) -> Finding | None:
+    spec, fit = model.spec, model.fit
+    cheap = len(fit.sample) * max(len(fit.terms), 10) ** 2 <= MOST_WORK
+    applies = (
+        spec.estimator in MODELS.values()
+        and spec.treatment is not None
+        and len(spec.treatment.parts) == 1
+        and not (spec.formula.effects or spec.formula.endogenous)
+        and spec.se[0].type not in ("bootstrap", "wild", "cr2", "cr3")
+    )
+    if cheap and applies and is_binary(fit.problem.values(fit.problem.outcome)):
+        return run(model, BinaryModels(type="binary_models"))
+    return None
+
+
+def run(model: Fitted, options: BinaryModels) -> Finding:
+    problem = model.fit.problem
+    if not is_binary(problem.values(problem.outcome)):
+        cause = f"the outcome {problem.outcome.name} is not 0/1"
+        raise UserError(cause, "Remove this analysis from the model.")
+    numbers: dict[str, Statistics] = {}
+    rows, notes, outside = {}, [], math.nan
+    for name, estimator in MODELS.items():
+        try:
+            other = model
+            if estimator != model.spec.estimator:
+                spec = replace(model.spec, estimator=estimator)
+                other = Fitted(estimate(replace(problem, spec=spec, shared=lambda: problem.factor)))
+            if name == "linear" and other.fit.fitted:
+                outside = other.sample.mean(abs(other.fit.fitted() - 0.5) > 0.5 + ROUNDING)
+                numbers["linear"] = {"share_outside": outside}
+            effects = _effects(other)
+        except UserError as error:
+            notes.append(f"The {name} model gives no effect: {error.cause}.")
+            continue
+        for term, row in effects.items():
+            numbers[f"{name}/{term}"] = row | {"nobs": other.sample.nobs}
+            rows[f"{name}/{term}"] = name.capitalize() + f", {named(term)}" * (len(effects) > 1)
+    if not rows:
+        raise UserError(notes[0].removesuffix("."), "Remove this analysis from the model.")
+    term = next(iter(rows)).partition("/")[2]
+    said = [
+        f"{figure(numbers[key]['estimate'])} ({name})"
+        for name in MODELS
+        if (key := f"{name}/{term}") in rows
+    ]
+    subject = f"{named(term)} on the probability of {named(problem.outcome.name)}"
+    share = (
+        f" {percent(outside)} of the linear predictions lie outside 0–1." if outside >= 0 else ""
+    )
+    caption = f"Average effect of {subject}, with {percent(model.spec.level)} intervals"
+    return Finding(
+        title="Linear, logit and probit",
+        sentence=f"The average effect of {subject} is {in_words(said)}.{share}",
+        numbers=numbers,
+        tables=(NumberTable(rows=rows, columns=ESTIMATES | {"nobs": "N"}),),
+        charts=(
+            intervals(
+                "models", caption, "Change in probability", {rows[k]: numbers[k] for k in rows}
+            ),
+        ),
+        notes=tuple(notes),
+        section="robustness",
+    )
+
+
+def _effects(model: Fitted) -> dict[str, Statistics]:
+    (averages,) = Averages.all_of(model.fit)
+    if (source := treatment_source(averages, model.treatment_term)) is None:
+        raise UserError("the treatment is not one variable")
+    return inferred(model.inference, source.effects(averages, Scenario(averages.sample)))

@@ -1,0 +1,71 @@
+"""The smallest effect that a design could detect."""
+
+import math
+
+import numpy as np
+
+from asprinted.analyses.effects.reading import MOST_IN_WORDS, read
+from asprinted.analyses.fitted import Fitted
+from asprinted.errors import UserError
+from asprinted.records import Finding, Statistics
+from asprinted.variance.inference import critical_value
+from asprinted.wording import figure, in_words, named, percent
+
+POWER = 0.8
+
+
+def detectable(model: Fitted) -> Finding | None:
+    """Of the treatment, and of its interactions."""
+    if model.spec.treatment is None:
+        return None
+    numbers, said = {}, []
+    try:
+        reading = read(model)
+    except UserError:
+        reading = None  # Its own note gives the cause; the coefficient still has a size.
+    if reading:
+        numbers = {term: _smallest(model, row) for term, row in reading.numbers.items()}
+        said = [
+            f"{reading.amount(reading.size(size))} in {reading.outcome} for {reading.steps[term]}"
+            for term, size in list(numbers.items())[:MOST_IN_WORDS]
+        ]
+    others = {t: _smallest(model, row) for t, row in _coefficients(model, not reading).items()}
+    said += [
+        f"{figure(size)} in the coefficient of {named(term)}"
+        for term, size in list(others.items())[:MOST_IN_WORDS]
+    ]
+    numbers |= others
+    if not any(map(math.isfinite, numbers.values())):
+        return None
+    return Finding(
+        title="The smallest detectable effect",
+        sentence=f"A difference of {in_words(said)}.",
+        numbers={term: {"detectable": size} for term, size in numbers.items()},
+        notes=(
+            f"A true effect of this size would be significant at the {percent(model.alpha)} level"
+            f" in {percent(POWER)} of samples like this one. A smaller one may well be missed.",
+        ),
+    )
+
+
+def _smallest(model: Fitted, row: Statistics) -> float:
+    """Bloom's: the standard error times the sum of t's quantiles at 1 − α/2 and at the power."""
+    df = row.get("df", model.inference.df)
+    multiple = critical_value(df, model.spec.level) + critical_value(df, 2 * POWER - 1)
+    return multiple * row["std_error"]
+
+
+def _coefficients(model: Fitted, with_own: bool) -> dict[str, Statistics]:
+    """Those of the treatment's interactions and, `with_own`, of the treatment itself."""
+    fit, source = model.fit, set(model.treatment_term.variables)
+    crossed = [
+        column
+        for column in fit.columns
+        if len(column.factors) > 1 and source <= set(column.term.variables)
+    ]
+    wanted = fit.treatment_terms * with_own + fit.terms_of(crossed)
+    places = [place for place, term in enumerate(fit.terms) if term in wanted]
+    if not places:
+        return {}
+    rows = model.inference.combinations(fit.coef[places], np.eye(len(fit.terms))[places])
+    return {fit.terms[place]: row for place, row in zip(places, rows, strict=True)}

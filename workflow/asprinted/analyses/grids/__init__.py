@@ -1,0 +1,1 @@
+"""Many models together: grids, and families of tests."""

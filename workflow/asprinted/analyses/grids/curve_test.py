@@ -1,0 +1,92 @@
+"""Simonsohn, Simmons and Nelson's (2020) joint test that no specification has an effect."""
+
+import math
+
+import numpy as np
+
+from asprinted.analyses.charts import null_distribution
+from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.grids.grid import on_grid_sample, varied
+from asprinted.analyses.grids.joint import Units, normal_score, null_draws, tail_share
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.fitting import fit_all
+from asprinted.estimators.spec import Spec
+from asprinted.records import Finding, NumberTable
+from asprinted.study.grids import Grid
+from asprinted.variance.draws import generator
+from asprinted.wording import counted, named, p_is
+
+MOST_SPECIFICATIONS = 1_024
+ROWS = {
+    "median": "Median estimate",
+    "share_significant": "Share significant, in the more common direction",
+    "mean_z": "Mean z",
+}
+
+
+def run_curve_test(model: Fitted, grid: Grid) -> Finding:
+    """Each statistic is two-sided. The median is over the specifications in the model's units."""
+    units, (specs, notes) = Units.of(model), _specifications(model, grid)
+    rows, loadings = [], []
+    for index, fit in fit_all(model.sample.data, specs):
+        if isinstance(fit, UserError) or not set(fit.treatment_terms) <= set(fit.terms):
+            continue  # The grid's own notes give the causes.
+        one = Fitted(fit)
+        term = one.treatment
+        try:
+            row = one.row(term)
+        except UserError:
+            continue
+        if not math.isnan(row["p_value"] + row["std_error"]):
+            alike = _units_of(specs[index]) == _units_of(model.spec)
+            rows.append((row["estimate"], row["std_error"], row["p_value"], alike))
+            loadings.append(units.loading(one, term))
+    if len(rows) < 2:
+        raise UserError("fewer than two specifications have an estimate")
+    estimates, errors, p_values, alike = np.array(rows).T
+    null = null_draws(np.array(loadings), grid.reps, model.spec.seed)
+    z = np.vstack([np.sign(estimates) * normal_score(p_values), null])
+    critical = normal_score(np.array(model.alpha))
+    found: dict[str, Array] = {}
+    if alike.any():
+        found["median"] = np.median(np.vstack([estimates, null * errors])[:, alike > 0], axis=1)
+    found["share_significant"] = np.maximum(*((side > critical).mean(axis=1) for side in (z, -z)))
+    found["mean_z"] = z.mean(axis=1)
+    numbers = {
+        name: {"statistic": values[0], "p_value": tail_share(abs(values[1:]), abs(values[0]))}
+        for name, values in found.items()
+    }
+    p_value, mean = numbers["mean_z"]["p_value"], found["mean_z"]
+    verdict = "more than" if p_value < model.alpha else "no more than"
+    note = f"The null distribution is from {grid.reps:,} multiplier draws over {units.words}."
+    table = {name: ROWS[name] for name in numbers}
+    columns = {"statistic": "Observed", "p_value": "p"}
+    return Finding(
+        title="Joint test of the curve",
+        sentence=f"Taken together, the {counted(len(rows), 'specification')} show {verdict} chance"
+        f" would give if {named(model.treatment)} had no effect in any ({p_is(p_value)}, by their"
+        " mean z).",
+        numbers=numbers,
+        needs_look=model.is_significant and p_value >= model.alpha,
+        tables=(NumberTable(rows=table, columns=columns, note=note),),
+        charts=(
+            null_distribution("The curve's mean z under the null", "Mean z", mean[1:], mean[0]),
+        ),
+        notes=notes,
+        section="robustness",
+    )
+
+
+def _units_of(spec: Spec) -> tuple[object, ...]:
+    return spec.formula.outcome, spec.treatment, spec.estimator.type
+
+
+def _specifications(model: Fitted, grid: Grid) -> tuple[list[Spec], tuple[str, ...]]:
+    base, choices = on_grid_sample(model.spec, grid), list(grid.combinations())
+    notes: tuple[str, ...] = ()
+    if len(choices) > MOST_SPECIFICATIONS:
+        notes = (f"The test takes {MOST_SPECIFICATIONS:,} of the {len(choices):,} at random.",)
+        picks = generator(base.seed, 0).choice(len(choices), MOST_SPECIFICATIONS, replace=False)
+        choices = [choices[index] for index in np.sort(picks)]
+    return [varied(base, grid, chosen) for chosen in choices], notes

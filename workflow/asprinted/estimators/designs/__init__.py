@@ -1,0 +1,1 @@
+"""Estimators that are more than one regression on the formula's columns."""
