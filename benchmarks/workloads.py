@@ -98,12 +98,12 @@ WORKLOADS = {
         tolerance=0.3,
     ),
     "long_pairs": Workload(
-        "Pairs bootstrap, 1,000 draws, 100,000 rows",
+        "Pairs bootstrap, 3,000 draws, 100,000 rows",
         "sandwich",
         "30×",
         medium,
-        errors("bootstrap", reps=1000),
-        tolerance=0.13,
+        errors("bootstrap", reps=3000),
+        tolerance=0.08,
         whole_target="10×",
     ),
     "clusters": Workload(

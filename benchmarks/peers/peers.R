@@ -23,7 +23,7 @@ work <- switch(arguments[1],
     error(sandwich::vcovBS(fit, R = 2000, cores = cores), "NumberofLocations")
   },
   pairs = function() resampled(200),
-  long_pairs = function() resampled(1000),
+  long_pairs = function() resampled(3000),
   clusters = function() resampled(200, cluster = ~g),
   jackknife = function() error(sandwich::vcovJK(lm(model(), d), ~g, center = "estimate", cores = cores)),
   cr2 = function() estimatr::lm_robust(model(), d, clusters = g, se_type = "CR2")$std.error[["d"]],

@@ -164,7 +164,11 @@ def grouped_products(values: Array, groups: Groups) -> Array:
     """(G, p, p) from (n, p)."""
     width = values.shape[1]
     found = np.empty((groups.count, width, width))
-    for some, places in grouped_rows(groups, width):
-        rows = values[places]
-        found[some] = rows.transpose(0, 2, 1) @ rows
+
+    def multiply(batch: tuple[Array, Array]) -> None:
+        rows = np.take(columns, batch[1], axis=1).transpose(1, 0, 2)
+        found[batch[0]] = rows @ rows.transpose(0, 2, 1)
+
+    columns = np.ascontiguousarray(values.T)
+    in_parallel(multiply, grouped_rows(groups, width))
     return found

@@ -112,6 +112,8 @@ def _coefficients(fit: Fit, se: Bootstrap, groups: Groups | None) -> Array:
         )
         return solve_products(wide, scores, products)[:, -len(fit.terms) :]
 
+    if scores and groups and scores.factor.affords(groups):
+        scores.factor.cross_products(groups)  # Once, and not by each thread.
     width = 0 if scores is None else scores.factor.q.shape[1]
     return over_draws(se.reps, max(units, 32 * width**2), compute)
 
@@ -127,10 +129,10 @@ def _counts(fit: Fit, groups: Groups | None, block: range, run: int) -> Array:
             [generator(seed, draw).multinomial(total, copies / total) for draw in block]
         )
     owners = None if copies is None else np.repeat(np.arange(units), copies.astype(np.intp))
-    found = np.empty((len(block), units), np.uint8 if copies is None and run == 1 else np.int32)
+    found = np.zeros((len(block), units), np.uint8 if copies is None and run == 1 else np.int32)
     for row, draw in zip(found, block, strict=True):
         picks = generator(seed, draw).integers(total, size=-(-total // run))
         if run > 1:
             picks = (picks[:, None] + np.arange(run)).ravel()[:total] % total
-        row[:] = np.bincount(picks if owners is None else owners[picks], minlength=units)
+        np.add.at(row, picks if owners is None else owners[picks], row.dtype.type(1))
     return found
