@@ -37,7 +37,7 @@ def validate(tmp_path, monkeypatch, capsys):
 
 
 def test_nothing_is_drawn_or_written_and_what_is_left_is_said(validate, tmp_path, monkeypatch):
-    for module in ("variance.bootstrap", "analyses.assignment"):
+    for module in ("variance.bootstrap", "analyses.diagnostics.assignment"):
         monkeypatch.setattr(f"asprinted.{module}.generator", None)
     status, said = validate()
     assert status == 0

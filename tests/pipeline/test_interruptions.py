@@ -61,7 +61,12 @@ def project(finished, tmp_path):
     return lay_out(shutil.copytree(finished[0], tmp_path / "project"), EDITED)
 
 
-def interrupted(root, before=None, **environment):
+def heed_interrupts():
+    # Tests started in the background inherit a shell's order to ignore Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
+def interrupted(root, before=heed_interrupts, **environment):
     """The output, once every process of the run has closed it."""
     run = subprocess.Popen(
         [sys.executable, "-m", "snakemake", TARGET],
