@@ -83,14 +83,17 @@ def _bartlett(scores: Array, timeline: Timeline, lags: int) -> Array:
     # A gap longer than the window, as between two units, is as good as one of that length.
     gaps = np.where(np.diff(keys // timeline.span) > 0, width, np.minimum(np.diff(keys), width))
     enters = np.concatenate([[0], np.cumsum(gaps)])
-    changes = np.sort(np.concatenate([enters, enters + width]), kind="stable")
-    changes = changes[np.diff(changes, prepend=-1) > 0]
-    entered, left = (np.searchsorted(at, changes[:-1], "right") for at in (enters, enters + width))
-    sums = np.empty((scores.shape[1], len(entered)))
+    changes = np.concatenate([enters, enters + width])
+    sequence = np.argsort(changes, kind="stable")
+    durations = np.diff(changes.take(sequence))
+    lasting = np.flatnonzero(durations > 0)
+    entered = np.cumsum(sequence < len(enters)).take(lasting)
+    left = lasting + 1 - entered
+    sums, running = np.empty((scores.shape[1], len(entered))), np.zeros(len(enters) + 1)
     for row, column in zip(sums, scores.T, strict=True):
-        running = np.concatenate([[0], np.cumsum(column[order])])
-        row[:] = running[entered] - running[left]
-    sums *= np.sqrt(np.diff(changes) / width)
+        np.cumsum(column[order], out=running[1:])
+        np.subtract(running.take(entered), running.take(left), out=row)
+    sums *= np.sqrt(durations.take(lasting) / width)
     return np.asarray(sums @ sums.T)
 
 
@@ -109,12 +112,13 @@ def _prewhitened(scores: Array, timeline: Timeline) -> tuple[Array, Array]:
     if follows.sum() <= scores.shape[1]:
         cause = "too few periods follow one another to prewhiten"
         raise UserError(cause, "Set prewhite: false.", about="se")
-    before = scores[source[follows]]
-    after = scores[follows]
-    transition = np.linalg.lstsq(before.T @ before, before.T @ after)[0]
-    residuals = np.zeros_like(scores)
-    residuals[follows] = after - before @ transition
-    return residuals, np.linalg.inv(np.eye(len(transition)) - transition.T)
+    # By column, which is how scores are stored. A row that follows none counts as zero.
+    before = scores.T.take(source, axis=1)
+    before *= follows
+    transition = np.linalg.lstsq(before @ before.T, before @ scores)[0]
+    residuals = scores.T - transition.T @ before
+    residuals *= follows
+    return residuals.T, np.linalg.inv(np.eye(len(transition)) - transition.T)
 
 
 def _automatic_lag(
