@@ -8,11 +8,11 @@ import sys
 import numpy as np
 import pandas as pd
 
-from asprinted.analyses.fitted import Fitted
-from asprinted.analyses.identification.anderson_rubin import confidence_set
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.iv.anderson_rubin import confidence_set
 from asprinted.data.dataset import Dataset
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.spec import Spec
+from asprinted.estimators.batch import fit_one
+from asprinted.model.spec import Spec
 from asprinted.records import DataFacts
 from asprinted.study.models import Model
 
@@ -136,7 +136,7 @@ SETTINGS = [
 
 def covers(name, columns, spec):
     frame = pd.DataFrame({**columns, "y": columns["x"] + columns["e"]}, dtype=float)
-    model = Fitted(fit_one(Dataset(frame, DataFacts()), spec))
+    model = FittedModel(fit_one(Dataset(frame, DataFacts()), spec))
     if name == "Anderson-Rubin":
         return any(low <= 1 <= high for low, high in confidence_set(model, model.fit.columns[-1]))
     row = model.row("x")

@@ -18,15 +18,15 @@ from harness import table
 
 from asprinted.analyses.coefficients import model_result
 from asprinted.data.dataset import Dataset
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.spec import Spec
+from asprinted.estimators.batch import fit_one
+from asprinted.model.spec import Spec
 from asprinted.numbers import addressed
 from asprinted.records import DataFacts
 from asprinted.study.load import load_study
-from asprinted.verdicts.entries import Entry
-from asprinted.verdicts.explain import explain
+from asprinted.verdicts.explain.search import explain
 from asprinted.verdicts.judge import judge
-from asprinted.verdicts.printed import parse_printed
+from asprinted.verdicts.read.entries import Entry
+from asprinted.verdicts.read.printed import parse_printed
 from asprinted.wording import decimals_for
 
 BY_FIRM = {"type": "cluster", "by": "firm"}

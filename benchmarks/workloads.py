@@ -15,12 +15,12 @@ import pandas as pd
 from harness import ROOT
 from simulate import CONTROLS, TERMS, few_movers, regression, two_effects
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.grid import run_grid
 from asprinted.analyses.run import analyse
 from asprinted.data.dataset import Dataset
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.spec import Spec
+from asprinted.estimators.batch import fit_one
+from asprinted.model.spec import Spec
 from asprinted.records import DataFacts
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
@@ -177,14 +177,14 @@ def computation(name, data):
         return np.mean([row.std_error for row in run_grid(data, spec, keys, 0, keys.size).rows])
 
     def one():
-        fitted = Fitted(fit_one(data, spec))
+        fitted = FittedModel(fit_one(data, spec))
         for analysis in model.analyses:
             analyse(fitted, analysis)
         return fitted.row(fitted.treatment)[workload.answer]
 
     if name == "slope":
         fit = fit_one(data, spec)
-        return lambda: analyse(Fitted(fit), model.analyses[0]).numbers["d"]["estimate"]
+        return lambda: analyse(FittedModel(fit), model.analyses[0]).numbers["d"]["estimate"]
     return grid if workload.grid else one
 
 

@@ -13,11 +13,11 @@ import pandas as pd
 import pytest
 import yaml
 
+from asprinted.columns.values import is_text
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.spec import Spec
-from asprinted.language.values import is_text
+from asprinted.estimators.batch import fit_one
+from asprinted.model.spec import Spec
 from asprinted.pipeline.execute import run_job
 from asprinted.pipeline.gather import gather_results
 from asprinted.pipeline.jobs import study_jobs
@@ -25,7 +25,7 @@ from asprinted.pipeline.tasks import Work
 from asprinted.records import DataFacts
 from asprinted.study.models import Model
 from asprinted.study.project import Project
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 
 ROOT = Path(__file__).parents[1]
 STUDY = "config/studies/study.yaml"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from asprinted.report.draw import to_svg
+from asprinted.report.figures.draw import to_svg
 from asprinted.report.findings import labelled
 from asprinted.wording import with_labels
 from findings import finding

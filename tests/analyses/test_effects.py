@@ -9,13 +9,13 @@ from pydantic import TypeAdapter
 from scipy import stats
 
 from asprinted.analyses.coefficients import model_result
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.run import analyse
-from asprinted.language.tree import Name
+from asprinted.formula.tree import Name
 from asprinted.report.opening import headline
-from asprinted.report.regression_table import regression_table
+from asprinted.report.tables.regression import regression_table
 from asprinted.study.analyses import Analysis
 from asprinted.wording import with_labels
 from support import ROOT, cars, coefficients, firms, fit, refusal, run_model, run_study
@@ -32,7 +32,7 @@ PANEL = firms().assign(
 
 
 def finding(frame, formula, analysis, **keys):
-    return analyse(Fitted(fit(frame, formula, **keys)), ANALYSIS.validate_python(analysis))
+    return analyse(FittedModel(fit(frame, formula, **keys)), ANALYSIS.validate_python(analysis))
 
 
 def pair(row):

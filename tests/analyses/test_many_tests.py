@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.curve_test import run_curve_test
 from asprinted.analyses.grids.family import run_family
 from asprinted.study.families import Family
@@ -18,7 +18,7 @@ CLUSTER = {"type": "cluster", "by": "unit"}
 
 
 def family(frame, formulas, reps=20_000, **keys):
-    models = ((text, Fitted(fit(frame, text, treatment="d", **keys))) for text in formulas)
+    models = ((text, FittedModel(fit(frame, text, treatment="d", **keys))) for text in formulas)
     found = run_family(models, Family(models=("m",), reps=reps), one_data_set=True)
     return pd.DataFrame(found.numbers).T
 
@@ -71,7 +71,9 @@ def test_the_family_and_the_curve_keep_their_level_and_find_an_effect():
         found = []
         for frame in (trial(seed, effect) for seed in range(runs)):
             many = family(frame, [f"y{i} ~ d + x" for i in range(4)], 199, se=CLUSTER)
-            curve = run_curve_test(Fitted(fit(frame, "y0 ~ d", treatment="d", se=CLUSTER)), grid)
+            curve = run_curve_test(
+                FittedModel(fit(frame, "y0 ~ d", treatment="d", se=CLUSTER)), grid
+            )
             found.append(
                 [many.romano_wolf.min(), *(row["p_value"] for row in curve.numbers.values())]
             )

@@ -4,7 +4,8 @@ import pytest
 import statsmodels.formula.api as smf
 from linearmodels import iv, panel
 
-from asprinted.estimators import absorb, projection
+from asprinted.model import fixed_effects as absorb
+from asprinted.model import projection
 from support import coefficients, firms, fit, refusal, run_model
 
 IV, THEIRS = "y ~ x | d ~ z + z2", "y ~ 1 + x + [d ~ z + z2]"

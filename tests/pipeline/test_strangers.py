@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from asprinted.numbers import from_csv, to_csv
-from asprinted.report.pdf import to_pdf
+from asprinted.report.formats.pdf import to_pdf
 from support import build, cars, lay_out, refusal, run_study, snakemake
 
 DATA = "data:\n  d: {file: data/d.csv}\n"

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from asprinted.pipeline.execute import run_job
 from asprinted.pipeline.planning import make_plan
-from asprinted.report import draw
+from asprinted.report.figures import draw
 from support import cars, lay_out
 
 LABEL = "Δβ < 5% & a_b"

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from asprinted.report import layout
-from asprinted.report.cells import decimals_beside, rounded
 from asprinted.report.document import document
 from asprinted.report.opening import opening
+from asprinted.report.tables import layout
+from asprinted.report.tables.cells import decimals_beside, rounded
 from support import cars, firms, refusal, run_study
 
 MODELS = {

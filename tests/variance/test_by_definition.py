@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from asprinted.variance.draws import generator
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 from support import coefficients, firms, fit, refusal
 
 

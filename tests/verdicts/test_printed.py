@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from asprinted.verdicts.printed import parse_printed
+from asprinted.verdicts.read.printed import parse_printed
 from support import cars, refusal, run_study
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from asprinted.verdicts.pasted import rows_of
-from asprinted.verdicts.spellings import normal, respelt
+from asprinted.verdicts.read.pasted import rows_of
+from asprinted.verdicts.read.spellings import normal, respelt
 from support import cars, refusal, run_study
 
 WRITTEN = {

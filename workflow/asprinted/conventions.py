@@ -15,14 +15,14 @@ class Scale(Enum):
     """The finite-sample factor, for N observations, K parameters and G clusters or periods."""
 
     NONE = "1"
-    H = "N/(N−K)"
+    HC1 = "N/(N−K)"
     N = "N/(N−1)"
     M = "(N−1)/(N−K)"
     G = "G/(G−1)"
-    C = "G/(G−1)·(N−1)/(N−K)"
+    CR1 = "G/(G−1)·(N−1)/(N−K)"
 
 
-class Law(Enum):
+class Distribution(Enum):
     """The distribution that tests and intervals refer to."""
 
     NORMAL = "normal"
@@ -32,11 +32,11 @@ class Law(Enum):
 
 class Adjustment(NamedTuple):
     scale: Scale
-    law: Law
+    law: Distribution
 
 
 @dataclass(frozen=True)
-class Rule:
+class SmallSampleRule:
     """How one command of one package finishes each kind of variance."""
 
     command: str
@@ -54,7 +54,7 @@ class Rule:
     # Where Driscoll-Kraay is not finished as clustering on the period is.
     driscoll_kraay: Adjustment | None = None
 
-    def without_leverage(self) -> "Rule":
+    def without_leverage(self) -> "SmallSampleRule":
         """HC3 needs a leverage. Where an estimator has none, R's sandwich() gives HC0."""
         if self.robust != "hc3":
             return self
@@ -64,8 +64,8 @@ class Rule:
 
 @dataclass(frozen=True)
 class Convention:
-    plain: dict[Family, Rule]
-    absorbed: dict[Family, Rule]
+    plain: dict[Family, SmallSampleRule]
+    absorbed: dict[Family, SmallSampleRule]
     drops_singletons: bool = False
     redundancy: Redundancy = "exact"
     prewhitens: bool = False
@@ -77,62 +77,68 @@ class Convention:
     rmse: Literal["sigma", "rmse"] = "sigma"
     survey_df_loses_slopes: bool = False
 
-    def rule(self, family: Family, absorbs: bool) -> Rule:
+    def rule(self, family: Family, absorbs: bool) -> SmallSampleRule:
         return (self.absorbed if absorbs else self.plain)[family]
 
 
-LARGE = Adjustment(Scale.NONE, Law.NORMAL)
-SMALL = Adjustment(Scale.H, Law.RESIDUAL)
-SMALL_GROUPS = Adjustment(Scale.C, Law.GROUPS)
+LARGE = Adjustment(Scale.NONE, Distribution.NORMAL)
+SMALL = Adjustment(Scale.HC1, Distribution.RESIDUAL)
+SMALL_GROUPS = Adjustment(Scale.CR1, Distribution.GROUPS)
 
 
 def _z(scale: Scale) -> Adjustment:
-    return Adjustment(scale, Law.NORMAL)
+    return Adjustment(scale, Distribution.NORMAL)
 
 
 def _t(scale: Scale) -> Adjustment:
-    return Adjustment(scale, Law.RESIDUAL)
+    return Adjustment(scale, Distribution.RESIDUAL)
 
 
-def _large(command: str) -> Rule:
-    return Rule(command, LARGE, LARGE, LARGE, LARGE)
+def _large(command: str) -> SmallSampleRule:
+    return SmallSampleRule(command, LARGE, LARGE, LARGE, LARGE)
 
 
-REGRESS = Rule("Stata's regress", SMALL, SMALL, SMALL_GROUPS, SMALL)
-STATA_ML = Rule("Stata's maximum likelihood", LARGE, _z(Scale.N), _z(Scale.G), _z(Scale.N))
+REGRESS = SmallSampleRule("Stata's regress", SMALL, SMALL, SMALL_GROUPS, SMALL)
+STATA_ML = SmallSampleRule(
+    "Stata's maximum likelihood", LARGE, _z(Scale.N), _z(Scale.G), _z(Scale.N)
+)
 REGHDFE = replace(REGRESS, command="Stata's reghdfe", multiway="min", uncounted="nested")
 AREG = replace(REGRESS, command="Stata's areg")
 XTREG = replace(REGRESS, command="Stata's xtreg, fe", robust="first_effect", uncounted="first")
-RANDOM = Rule("R's plm", _z(Scale.H), _z(Scale.H), _z(Scale.C), _z(Scale.H))
-STATA: dict[Family, Rule] = {
+RANDOM = SmallSampleRule("R's plm", _z(Scale.HC1), _z(Scale.HC1), _z(Scale.CR1), _z(Scale.HC1))
+STATA: dict[Family, SmallSampleRule] = {
     "ols": REGRESS,
     "iv": _large("Stata's ivregress"),
     "ml": STATA_ML,
     "random": replace(RANDOM, command="Stata's xtreg, re", robust="first_effect"),
 }
 
-R_LM = Rule("R's lm with sandwich", SMALL, SMALL, _t(Scale.C), _t(Scale.NONE), robust="hc3")
-R: dict[Family, Rule] = {
+R_LM = SmallSampleRule(
+    "R's lm with sandwich", SMALL, SMALL, _t(Scale.CR1), _t(Scale.NONE), robust="hc3"
+)
+R: dict[Family, SmallSampleRule] = {
     "ols": replace(R_LM, driscoll_kraay=SMALL),
     "random": RANDOM,
     "iv": replace(R_LM, command="R's ivreg with sandwich", cluster=_t(Scale.G)),
-    "ml": Rule("R's glm with sandwich", LARGE, _z(Scale.H), _z(Scale.G), LARGE, robust="hc3"),
+    "ml": SmallSampleRule(
+        "R's glm with sandwich", LARGE, _z(Scale.HC1), _z(Scale.G), LARGE, robust="hc3"
+    ),
 }
 
 FEOLS = replace(REGHDFE, command="fixest's feols", hac=SMALL_GROUPS, repair="own")
-FEGLM = Rule("fixest's feglm", _z(Scale.M), _z(Scale.H), _z(Scale.C), _z(Scale.C))
-FIXEST: dict[Family, Rule] = {
+FEGLM = SmallSampleRule("fixest's feglm", _z(Scale.M), _z(Scale.HC1), _z(Scale.CR1), _z(Scale.CR1))
+FIXEST: dict[Family, SmallSampleRule] = {
     "ols": FEOLS,
     "iv": FEOLS,
     "random": RANDOM,
     "ml": replace(FEGLM, multiway="min", uncounted="nested", repair="own"),
 }
 
-STATSMODELS: dict[Family, Rule] = {
-    "ols": Rule("statsmodels' OLS", SMALL, _z(Scale.H), _z(Scale.C), LARGE),
+STATSMODELS: dict[Family, SmallSampleRule] = {
+    "ols": SmallSampleRule("statsmodels' OLS", SMALL, _z(Scale.HC1), _z(Scale.CR1), LARGE),
     "iv": _large("linearmodels' IV2SLS"),
-    "random": Rule("linearmodels' RandomEffects", SMALL, SMALL, SMALL, SMALL),
-    "ml": replace(_large("statsmodels' maximum likelihood"), cluster=_z(Scale.C)),
+    "random": SmallSampleRule("linearmodels' RandomEffects", SMALL, SMALL, SMALL, SMALL),
+    "ml": replace(_large("statsmodels' maximum likelihood"), cluster=_z(Scale.CR1)),
 }
 
 CONVENTIONS: dict[ConventionName, Convention] = {

@@ -28,7 +28,7 @@ def decimals_for(value: float, significant: int = 3) -> int:
     return max(0, significant - 1 - int(f"{value:.{significant - 1}e}".split("e")[1]))
 
 
-def figure(value: float, significant: int = 3) -> str:
+def format_number(value: float, significant: int = 3) -> str:
     """With enough digits that a small number never prints as zero."""
     if not math.isfinite(value):
         return "n/a" if math.isnan(value) else "∞" if value > 0 else f"{MINUS}∞"
@@ -46,7 +46,7 @@ def p_is(value: float) -> str:
 
 
 def percent(share: float) -> str:
-    return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", figure(100 * share)) + "%"
+    return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", format_number(100 * share)) + "%"
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:

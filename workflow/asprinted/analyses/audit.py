@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
-from asprinted.language.tree import Name
+from asprinted.formula.tree import Name
 from asprinted.study.analyses import Analysis, diagnostics
-from asprinted.study.analyses.identification import Identification
+from asprinted.study.analyses.iv import Identification
 
 HULL_ROWS = 2_000
 MOST_GROUPS, FEWEST_GROUPS, REFITTED_ROWS = 1_000, 3, 20_000_000
 
 
-def audit_of(model: Fitted) -> dict[str, Callable[[], Analysis]]:
+def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
     """By name, in the report's order. One that the design leaves open raises UserError."""
     of_instruments: dict[str, Callable[[], Analysis]] = {
         "first_stage": lambda: Identification(type="first_stage"),
@@ -42,19 +42,19 @@ def _rests_on_instruments() -> Analysis:
     raise UserError("the estimate rests on the instruments, not on the treatment's own variation")
 
 
-def _first_effect(model: Fitted) -> tuple[str, ...]:
+def _first_effect(model: FittedModel) -> tuple[str, ...]:
     nodes = next((effect.groups for effect in model.spec.formula.effects), ())
     names = tuple(node.name for node in nodes if isinstance(node, Name))
     return names if len(names) == len(nodes) else ()
 
 
-def _placebo(model: Fitted) -> Analysis:
+def _placebo(model: FittedModel) -> Analysis:
     if not model.spec.panel.time:
         raise UserError("the model has no panel to take a lead from, and names no other placebo")
     return diagnostics.Placebo(type="placebo", leads=(1,))
 
 
-def _permutation(model: Fitted) -> Analysis:
+def _permutation(model: FittedModel) -> Analysis:
     """Reshuffles must keep the dependence that the model's errors allow for."""
     clusters, sample = model.clusters, model.source
     if clusters is None or len(clusters) > 1:
@@ -66,7 +66,7 @@ def _permutation(model: Fitted) -> Analysis:
     return diagnostics.Permutation(type="permutation", by=by, within=strata)
 
 
-def _leave_one_out(model: Fitted) -> Analysis:
+def _leave_one_out(model: FittedModel) -> Analysis:
     names = [*(model.clusters or ()), model.spec.panel.unit, *_first_effect(model)]
     if not (by := next(filter(None, names), None)):
         raise UserError("the model has no clusters, panel or absorbed effects to group its rows")

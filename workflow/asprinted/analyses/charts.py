@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.language.values import group_by
+from asprinted.columns.values import group_by
 from asprinted.records import Chart, Layer, Statistics
 
 CELLS = (56, 40)

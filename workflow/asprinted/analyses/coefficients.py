@@ -5,33 +5,28 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from asprinted.analyses.designs import (
-    discontinuity,
-    event_study,
-    penalty_path,
-    pooling,
-    reweighting,
-    staggered,
-)
+from asprinted.analyses.causal import discontinuity, reweighting
+from asprinted.analyses.diagnostics import meta_heterogeneity, penalty_path
+from asprinted.analyses.did import event_study, staggered
 from asprinted.analyses.effects import binary_models, detectable, lower_terms, reading
 from asprinted.analyses.few_clusters import few_clusters
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
-from asprinted.estimators.design import matrix
-from asprinted.estimators.fit import Fit
+from asprinted.model.design_matrix import matrix
+from asprinted.model.fit import Fit
 from asprinted.records import Finding, ModelResult, Statistics
 from asprinted.study.estimators.likelihood import RATIOS
 from asprinted.variance.inference import Inference
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 from asprinted.wording import in_words, named
 
 
-def _effect(model: Fitted) -> Finding | None:
+def _effect(model: FittedModel) -> Finding | None:
     return discontinuity.effect(model) or reweighting.effect(model) or reading.effect(model)
 
 
 # Findings that come with every model to which they apply: by name, what it is and what gives it.
-UNASKED: dict[str, tuple[str, Callable[[Fitted], Finding | None]]] = {
+UNASKED: dict[str, tuple[str, Callable[[FittedModel], Finding | None]]] = {
     "effect": ("reading of the treatment's effect", _effect),
     "detectable": ("smallest detectable effect", detectable.detectable),
     "lower_terms": ("check of the interactions", lower_terms.missing_lower_terms),
@@ -44,12 +39,12 @@ UNASKED: dict[str, tuple[str, Callable[[Fitted], Finding | None]]] = {
     "sun_abraham": ("estimate of Sun and Abraham's", staggered.sun_abraham),
     "bandwidths": ("estimate across bandwidths", discontinuity.bandwidths),
     "placebo_cutoffs": ("placebo cutoff", discontinuity.placebo_cutoffs),
-    "heterogeneity": ("forest plot", pooling.heterogeneity),
+    "heterogeneity": ("forest plot", meta_heterogeneity.heterogeneity),
 }
 
 
 def model_result(fit: Fit) -> ModelResult:
-    model, (headline, *others) = Fitted(fit), fit.spec.se
+    model, (headline, *others) = FittedModel(fit), fit.spec.se
     inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
     statistics = fit.statistics | _of_outcome(fit) | under_headline(model.inference)
     findings, failures = _unasked(model)
@@ -79,7 +74,7 @@ def model_result(fit: Fit) -> ModelResult:
     )
 
 
-def _unasked(model: Fitted) -> tuple[dict[str, Finding], list[str]]:
+def _unasked(model: FittedModel) -> tuple[dict[str, Finding], list[str]]:
     """What cannot be computed leaves a note, once for each cause, and never stops the fit."""
     findings, failures = {}, dict[str, str]()
     for name, (what, compute) in UNASKED.items():

@@ -1,13 +1,13 @@
 """When clustered errors rest on few clusters, the methods made for that case beside them."""
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
+from asprinted.columns.values import Groups
 from asprinted.errors import UserError
-from asprinted.estimators.design import Column
-from asprinted.language.values import Groups
+from asprinted.model.design_matrix import Column
 from asprinted.records import INFERENCE, Finding, NumberTable
 from asprinted.study.standard_errors import FewClusters, StandardError, Wild
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 from asprinted.wording import counted, in_words, named, percent
 
 FEW = 50
@@ -19,7 +19,7 @@ MOST_WORK = 3e7
 METHODS = {"cr2": "CR2", "cr3": "CR3, the jackknife", "wild": "Wild bootstrap"}
 
 
-def few_clusters(model: Fitted) -> Finding | None:
+def few_clusters(model: FittedModel) -> Finding | None:
     """Follows the treatment, or else the first regressor."""
     fit, se = model.fit, model.spec.se[0]
     slopes = sorted(
@@ -69,7 +69,7 @@ def few_clusters(model: Fitted) -> Finding | None:
     )
 
 
-def _reasons(model: Fitted, groups: Groups, column: Column) -> list[str]:
+def _reasons(model: FittedModel, groups: Groups, column: Column) -> list[str]:
     reasons = [f"there are only {groups.count} clusters"] * (groups.count < FEW)
     values, weights = model.fit.problem.values(column), model.sample.weights
     if column.term == model.spec.treatment and ((values == 0) | (values == 1)).all():
@@ -89,7 +89,7 @@ def _alternatives(by: str, groups: Groups) -> list[StandardError]:
     return [FewClusters(type="cr2", by=(by,)), FewClusters(type="cr3", by=(by,)), wild]
 
 
-def _check_cost(model: Fitted, groups: Groups, se: StandardError) -> None:
+def _check_cost(model: FittedModel, groups: Groups, se: StandardError) -> None:
     absorbed = model.sample.absorbed
     crossing = zip(absorbed.effects, absorbed.nested(groups), strict=True) if absorbed else ()
     width = model.fit.rank + sum(effect.size for effect, nested in crossing if not nested)

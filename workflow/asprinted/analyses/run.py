@@ -4,14 +4,14 @@ import importlib
 from collections.abc import Sequence
 
 from asprinted.analyses.audit import audit_of
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
+from asprinted.model.fit import Fit
 from asprinted.records import Finding, Findings
 from asprinted.study.analyses import Analysis
 
 
-def _run(model: Fitted, analysis: Analysis) -> Finding:
+def _run(model: FittedModel, analysis: Analysis) -> Finding:
     model.spec.estimator.check_analysis(analysis.type)
     if analysis.se is not None:
         model = model.under(analysis.se)
@@ -21,7 +21,7 @@ def _run(model: Fitted, analysis: Analysis) -> Finding:
     return finding
 
 
-def analyse(model: Fitted, analysis: Analysis) -> Finding:
+def analyse(model: FittedModel, analysis: Analysis) -> Finding:
     try:
         return _run(model, analysis)
     except UserError as error:
@@ -33,7 +33,7 @@ def analyse(model: Fitted, analysis: Analysis) -> Finding:
 
 def run_analyses(fit: Fit, analyses: Sequence[Analysis], audit: bool = False) -> Findings:
     """A named one that fails stops the run; one of the audit's is left out, with its reason."""
-    model, notes = Fitted(fit), []
+    model, notes = FittedModel(fit), []
     asked = {analysis.label: analyse(model, analysis) for analysis in analyses}
     found: dict[str, Finding] = {}
     for name, options in audit_of(model).items() if audit else ():

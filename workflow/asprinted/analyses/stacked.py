@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.estimators.fit import Fit
-from asprinted.estimators.scores import Scores
+from asprinted.model.fit import Fit
+from asprinted.model.scores import Scores
 from asprinted.records import Statistics
 from asprinted.study.standard_errors import Cluster, Hac, Independent, StandardError
 from asprinted.variance.inference import Inference
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 
 SANDWICHES = ("hc0", "hc1", "cluster", "hac", "driscoll_kraay", "conley", "survey")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from asprinted.data.dataset import Dataset
-from asprinted.data.files import read_file
+from asprinted.data.read.files import read_file
 from asprinted.errors import UserError, listing, quoted, unknown
 from asprinted.study.datasets import DataSet
 from asprinted.study.source import Source

@@ -6,25 +6,25 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from asprinted.analyses.coefficients import model_result
-from asprinted.analyses.describing.summary import summarise_data
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.descriptives.summary import summarise_data
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.grid import run_grid
 from asprinted.analyses.run import analyse
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.spec import Spec
+from asprinted.estimators.batch import fit_one
+from asprinted.formula.tree import Name
 from asprinted.labels import Labels
-from asprinted.language.tree import Name
+from asprinted.model.spec import Spec
 from asprinted.numbers import Numbers, addressed
 from asprinted.pipeline.tasks import Work
 from asprinted.records import DataSummary
 from asprinted.study.analyses.diagnostics import LeaveOneOut, Permutation
 from asprinted.study.published import Published
 from asprinted.study.standard_errors import Bootstrap, Cluster, Independent, StandardError, Wild
-from asprinted.variance.kinds import infer
-from asprinted.verdicts.entries import entries
+from asprinted.variance.registry import infer
+from asprinted.verdicts.read.entries import entries
 from asprinted.wording import counted
 
 
@@ -83,7 +83,7 @@ def _try_model(found: Rehearsal, name: str, data: Dataset) -> None:
             infer(fit, se.model_copy(update={"reps": 2}))  # It refuses some kinds of model.
         if isinstance(se, Wild | Bootstrap):
             found.left["bootstrap draws"] = None
-    result, fitted = model_result(fit), Fitted(fit)
+    result, fitted = model_result(fit), FittedModel(fit)
     findings = dict(result.findings)
     for analysis in model.analyses:
         with found.trying("models", name, noun="model"):

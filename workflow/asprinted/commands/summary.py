@@ -6,7 +6,7 @@ from asprinted.pipeline.jobs import study_jobs
 from asprinted.pipeline.markdown import escaped, table
 from asprinted.pipeline.planning import is_stale
 from asprinted.pipeline.tasks import Work
-from asprinted.wording import figure
+from asprinted.wording import format_number
 
 MOST_ROWS = 200
 
@@ -27,7 +27,7 @@ def _section(work: Work) -> str:
         (v for v in verdicts.items if v.verdict != "match"), key=lambda v: not v.is_open
     )
     rows = [
-        (str(v.address), v.printed, figure(v.value, 5), v.verdict, v.account)
+        (str(v.address), v.printed, format_number(v.value, 5), v.verdict, v.account)
         for v in others[:MOST_ROWS]
     ]
     parts = [heading, f"{grade}{verdicts.in_brief().capitalize()}."]

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from asprinted.data import columns, joins, reshape, rows, steps
 from asprinted.data.dataset import Context, Dataset
-from asprinted.data.files import read_file
+from asprinted.data.read.files import read_file
+from asprinted.data.steps import columns, derive, joins, reshape, rows
 from asprinted.data.usage import Usage
 from asprinted.errors import UserError
 from asprinted.study import datasets
@@ -16,9 +16,9 @@ from asprinted.study.study import Study
 ROWS_ALLOWED = 5_000_000
 GROWTH = 10
 ALONE: dict[type, Callable[[Dataset, Any], Dataset]] = {
-    datasets.Filter: steps.filter_rows,
-    datasets.Derive: steps.derive,
-    datasets.Aggregate: steps.aggregate,
+    datasets.Filter: derive.filter_rows,
+    datasets.Derive: derive.derive,
+    datasets.Aggregate: derive.aggregate,
     datasets.Components: columns.components,
     datasets.Rename: columns.rename,
     datasets.Keep: columns.keep,

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from asprinted.arrays import Array
+from asprinted.columns.values import Values, take, values_of
 from asprinted.errors import UserError, unknown
-from asprinted.language.evaluate import Scope
-from asprinted.language.values import Values, take, values_of
+from asprinted.formula.evaluate import Scope
 from asprinted.records import Count, DataFacts
 
 

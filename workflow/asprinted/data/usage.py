@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from asprinted.language.tree import PLAIN_NAME
+from asprinted.formula.tree import PLAIN_NAME
 from asprinted.study.datasets import Distinct, Long, Rename
 from asprinted.study.source import Tree, words
 from asprinted.study.study import Study

@@ -1,1 +1,1 @@
-"""From a data set and a specification to a `Fit`."""
+"""The estimators, each of which turns a `Problem` into a `Fit`."""

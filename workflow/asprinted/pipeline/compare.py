@@ -11,8 +11,8 @@ from asprinted.pipeline.tasks import Work
 from asprinted.records import DataSummary, ModelResult, Record
 from asprinted.study.project import decode
 from asprinted.verdicts.baseline import moved_since
-from asprinted.verdicts.entries import Entry, entries
 from asprinted.verdicts.judge import judge
+from asprinted.verdicts.read.entries import Entry, entries
 from asprinted.verdicts.verdict import Explanation, Moved, Verdicts
 
 
@@ -47,7 +47,7 @@ def _search(
     searched = Searched.model_validate_json(read(file)) if file.exists() else None
     if searched is None or searched.key != key:
         from asprinted.data.build import Builder
-        from asprinted.verdicts.explain import explain
+        from asprinted.verdicts.explain.search import explain
 
         # Every column is read, since a paper may cluster on one that the study never names.
         found = explain(work.study, Builder(work.project, work.study), wrong, right, numbers)

@@ -11,9 +11,9 @@ import pyarrow as pa
 from pyarrow import feather
 
 from asprinted.analyses.coefficients import model_result
-from asprinted.analyses.describing.descriptives import describe
-from asprinted.analyses.describing.summary import summarise_data
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.descriptives.summary import summarise_data
+from asprinted.analyses.descriptives.tables import describe
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.curve_test import run_curve_test
 from asprinted.analyses.grids.family import run_family
 from asprinted.analyses.grids.grid import run_grid
@@ -22,8 +22,8 @@ from asprinted.arrays import granted_threads
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.spec import Spec
+from asprinted.estimators.batch import fit_one
+from asprinted.model.spec import Spec
 from asprinted.pipeline.files import replacing, write
 from asprinted.pipeline.tasks import DRAWING, Task, Work, shard_size
 from asprinted.records import DataFacts, DataSummary, Description, Findings, GridResult, ModelResult
@@ -31,7 +31,7 @@ from asprinted.study.grids import Grid
 from asprinted.study.models import Model
 from asprinted.study.standard_errors import Independent
 from asprinted.variance.draws import Division, divided
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 
 SECTIONS = {
     "grid": ("grids", "grid"),
@@ -75,7 +75,7 @@ def _draw_part(work: Work, task: Task, data: Dataset) -> None:
     """Only the draws are kept. A mistake in the model is left for its own task to report."""
     model, division = work.study.models[task.name], Division(task.part, task.parts)
     with suppress(UserError):
-        fitted = Fitted(fit_one(data, Spec.in_study(work.study, task.name)))
+        fitted = FittedModel(fit_one(data, Spec.in_study(work.study, task.name)))
         with divided(division):
             for se in fitted.spec.se if task.kind == "draws" else ():
                 if hasattr(se, "reps"):
@@ -119,7 +119,7 @@ def _result(
             )
         fit = fit_one(data, spec)
         if task.kind == "joint":
-            return _joint_test(Fitted(fit), study.grids[task.name])
+            return _joint_test(FittedModel(fit), study.grids[task.name])
         if task.kind == "diagnose":
             return run_analyses(fit, model.analyses, model.audit)
         return model_result(fit)
@@ -128,7 +128,7 @@ def _result(
         raise study.origin.blame(error, section, task.name, subject=subject) from None
 
 
-def _joint_test(model: Fitted, grid: Grid) -> Findings:
+def _joint_test(model: FittedModel, grid: Grid) -> Findings:
     """Where it comes with the audit and not by name, it may be left out."""
     try:
         return Findings(found={"joint_test": run_curve_test(model, grid)})
@@ -143,9 +143,9 @@ def _family(work: Work, task: Task, data: Dataset) -> Findings:
     study, first = work.study, work.dataset_of(task)
     models = {name: study.models[name] for name in study.members(task.name)}
 
-    def fitted(name: str, model: Model) -> Fitted:
+    def fitted(name: str, model: Model) -> FittedModel:
         own = data if model.data == first else stored_data(work, model.data)
-        return Fitted(fit_one(own, Spec.in_study(study, name)))
+        return FittedModel(fit_one(own, Spec.in_study(study, name)))
 
     members = ((name, fitted(name, model)) for name, model in models.items())
     shared = all(model.data == first for model in models.values())

@@ -12,8 +12,8 @@ from asprinted.pipeline.tasks import Work, code_key
 from asprinted.records import Chart
 from asprinted.report.blocks import Curve
 from asprinted.report.exports import Recipe, drawn_from, exports
-from asprinted.report.html import IndexEntry, index_html, report_html
-from asprinted.report.pdf import to_pdf
+from asprinted.report.formats.html import IndexEntry, index_html, report_html
+from asprinted.report.formats.pdf import to_pdf
 
 
 def write_html(work: Work, path: Path) -> None:
@@ -27,7 +27,7 @@ def _drawn(work: Work, charts: Sequence[Chart | Curve]) -> list[bytes]:
 
 
 def _svg(chart: Chart | Curve) -> list[bytes]:
-    from asprinted.report.draw import to_svg
+    from asprinted.report.figures.draw import to_svg
 
     return [to_svg(chart)]
 

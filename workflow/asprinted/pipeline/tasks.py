@@ -13,7 +13,7 @@ from pydantic import BaseModel
 import asprinted
 from asprinted.data.usage import Usage
 from asprinted.errors import UserError
-from asprinted.language.tree import PLAIN_NAME, variables
+from asprinted.formula.tree import PLAIN_NAME, variables
 from asprinted.pipeline.files import WORK, checksum, digest
 from asprinted.study.descriptives import LOOK
 from asprinted.study.project import Project

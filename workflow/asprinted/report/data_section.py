@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from asprinted.numbers import Address
 from asprinted.records import Count
 from asprinted.report.blocks import Block, Cell, Heading, Notes, Row, Table
-from asprinted.report.descriptive_table import HEADINGS, summary_cell
 from asprinted.report.results import Results
+from asprinted.report.tables.descriptive import HEADINGS, summary_cell
 from asprinted.wording import fixed, some_of
 
 COLUMNS = ("nobs", "missing", "mean", "sd", "min", "median", "max", "ndistinct")

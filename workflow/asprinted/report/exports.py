@@ -7,10 +7,10 @@ from functools import partial
 from typing import NamedTuple
 
 from asprinted.records import Chart
-from asprinted.report import latex
 from asprinted.report.blocks import Curve, Table
 from asprinted.report.document import document
-from asprinted.report.plain import table_to_csv, to_markdown
+from asprinted.report.formats import latex
+from asprinted.report.formats.plain import table_to_csv, to_markdown
 from asprinted.report.results import Results
 
 TABLE_FORMATS = ("tex", "docx", "md", "csv")
@@ -75,12 +75,12 @@ def _unmarked(table: Table) -> Table:
 
 
 def _table_files(table: Table, label: str) -> list[str | bytes]:
-    from asprinted.report.word import to_docx
+    from asprinted.report.formats.word import to_docx
 
     return [latex.to_latex(table, label), to_docx(table), to_markdown(table), table_to_csv(table)]
 
 
 def _figure_files(chart: Chart | Curve) -> list[bytes]:
-    from asprinted.report.draw import to_pdf_and_png
+    from asprinted.report.figures.draw import to_pdf_and_png
 
     return to_pdf_and_png(chart)

@@ -7,8 +7,8 @@ from functools import partial
 from asprinted.numbers import Address
 from asprinted.records import Chart, Finding, NumberTable
 from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, Table
-from asprinted.report.cells import decimals_beside, number_cell, rounded
 from asprinted.report.results import Results
+from asprinted.report.tables.cells import decimals_beside, number_cell, rounded
 from asprinted.wording import decimals_for, fixed, in_words, percent, probability, some_of
 
 MOST_SENTENCES, MOST_IN_FULL, MOST_DRAWN = 8, 2, 3

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from asprinted.language.tree import plain
+from asprinted.formula.tree import plain
 from asprinted.report.blocks import Table
+from asprinted.report.figures.forest import coefficient_is_effect
 from asprinted.report.findings import anchor
-from asprinted.report.forest import coefficient_is_effect
 from asprinted.report.results import Results
 from asprinted.verdicts.verdict import CLASS_RULE
-from asprinted.wording import counted, figure, percent, some_of
+from asprinted.wording import counted, format_number, percent, some_of
 
 MOST_FLAGS = 5
 # What threatens the estimate comes first, then what threatens its test, and last the fit.
@@ -90,10 +90,11 @@ def headline(results: Results) -> str:
             if not math.isnan(estimate):
                 outcome = results.label(plain(keys.parsed.outcome))
                 interval = (
-                    f" ({percent(results.study.level)} interval {figure(low)} to {figure(high)})"
+                    f" ({percent(results.study.level)} interval {format_number(low)}"
+                    f" to {format_number(high)})"
                 )
                 return (
                     f"In the model {name}, for {outcome}, the coefficient of {results.label(term)}"
-                    f" is {figure(estimate)}{'' if math.isnan(low) else interval}."
+                    f" is {format_number(estimate)}{'' if math.isnan(low) else interval}."
                 )
     return ""

@@ -16,7 +16,7 @@ from asprinted.report.blocks import Block, Curve, Figures, Prose, Table
 from asprinted.report.quoted import ADVICE, quote
 from asprinted.report.results import Results
 from asprinted.study.study import ProseFile
-from asprinted.verdicts.directory import Directory
+from asprinted.verdicts.read.directory import Directory
 
 Exhibit = Table | Chart | Curve
 PLACEHOLDER = re.compile(r"\{\{(?:([^{}]*)\}\})?")

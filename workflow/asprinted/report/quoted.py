@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from asprinted.errors import UserError
 from asprinted.numbers import Address
-from asprinted.report.cells import rounded, shown
 from asprinted.report.results import Results
-from asprinted.verdicts.directory import Directory
+from asprinted.report.tables.cells import rounded, shown
+from asprinted.verdicts.read.directory import Directory
 from asprinted.wording import percent
 
 ENDING = re.compile(r"(\w+)(?:\s*,\s*(\d?)\s*(%?))?(?:\s+as\s+([A-Za-z]+))?")

@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from asprinted.report.blocks import Block, Cell, Heading, Listing, Notes, Section, Table
-from asprinted.report.cells import remarks
 from asprinted.report.data_section import data_blocks
-from asprinted.report.descriptive_table import descriptive_table
+from asprinted.report.figures.forest import forest_blocks
+from asprinted.report.figures.specification_curve import grid_blocks
 from asprinted.report.findings import finding_blocks
-from asprinted.report.forest import forest_blocks
-from asprinted.report.regression_table import regression_table
 from asprinted.report.results import Results
-from asprinted.report.robustness import grid_blocks
-from asprinted.wording import figure, some_of
+from asprinted.report.tables.cells import remarks
+from asprinted.report.tables.descriptive import descriptive_table
+from asprinted.report.tables.regression import regression_table
+from asprinted.wording import format_number, some_of
 
 MOST_MOVED = 200
 MODELS_PER_TABLE = 6
@@ -61,8 +61,8 @@ def _moved(results: Results) -> Iterator[Block]:
     rows = [
         [
             Cell(str(item.address)),
-            Cell(figure(item.before, 8), True),
-            Cell(figure(item.now, 8), True),
+            Cell(format_number(item.before, 8), True),
+            Cell(format_number(item.now, 8), True),
         ]
         for item in moved[:MOST_MOVED]
     ]

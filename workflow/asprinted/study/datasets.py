@@ -6,76 +6,76 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from asprinted.errors import UserError, unknown
-from asprinted.study.fields import ColumnName, Expression, Keys, Many, Some
+from asprinted.study.fields import ColumnName, Expression, Many, Options, Some
 
 EVERY_COLUMN = "*"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
-class Filter(Keys):
+class Filter(Options):
     filter: Expression
 
 
-class Derive(Keys):
+class Derive(Options):
     derive: dict[ColumnName, Expression]
     by: Many[ColumnName] = ()
     time: ColumnName | None = None
 
 
-class Aggregate(Keys):
+class Aggregate(Options):
     aggregate: dict[ColumnName, Expression]
     by: Many[ColumnName] = ()
     weights: ColumnName | None = None
 
 
-class Merge(Keys):
+class Merge(Options):
     merge: str
     by: Some[ColumnName]
     expect: Literal["m:1", "1:1", "1:m"] = "m:1"
     keep: Literal["left", "matched", "all"] = "left"
 
 
-class Append(Keys):
+class Append(Options):
     append: Some[str]
 
 
-class Long(Keys):
+class Long(Options):
     long: Some[ColumnName]
     by: Some[ColumnName]
     into: ColumnName
 
 
-class Wide(Keys):
+class Wide(Options):
     wide: Some[ColumnName]
     by: Some[ColumnName]
     over: ColumnName
 
 
-class Rename(Keys):
+class Rename(Options):
     rename: dict[ColumnName, ColumnName]
 
 
-class Keep(Keys):
+class Keep(Options):
     keep: Some[ColumnName]
 
 
-class Drop(Keys):
+class Drop(Options):
     drop: Some[ColumnName]
 
 
-class Distinct(Keys):
+class Distinct(Options):
     distinct: Many[ColumnName]
 
 
-class Assert(Keys):
+class Assert(Options):
     claim: Expression = Field(alias="assert")
 
 
-class Unique(Keys):
+class Unique(Options):
     unique: Some[ColumnName]
 
 
-class Components(Keys):
+class Components(Options):
     components: dict[ColumnName, Some[ColumnName]]
 
 
@@ -87,7 +87,7 @@ VERBS = (
 
 
 def _verb(step: Any) -> str:
-    if isinstance(step, Keys):
+    if isinstance(step, Options):
         return type(step).__name__.lower()
     keys = list(step) if isinstance(step, dict) else [step]
     verb = next((verb for verb in VERBS if verb in keys), None)
@@ -119,7 +119,7 @@ def _by_column(codes: Any) -> Any:
     return codes if isinstance(codes, dict) else {EVERY_COLUMN: codes}
 
 
-class DataSet(Keys):
+class DataSet(Options):
     file: str | None = None
     parent: str | None = Field(None, alias="from")
     steps: Many[Step] = ()

@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 from pydantic import model_validator
 
 from asprinted.errors import UserError
-from asprinted.language.formulas import parse_term
+from asprinted.formula.formula_parser import parse_term
 from asprinted.study.fields import ColumnName, Expression, Some, TermText
 from asprinted.study.models import Weights
 from asprinted.study.tables import Exhibit

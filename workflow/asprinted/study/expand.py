@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from asprinted.errors import UserError, unknown
-from asprinted.language.tree import PLAIN_NAME
+from asprinted.formula.tree import PLAIN_NAME
 from asprinted.study import limits
 from asprinted.study.limits import MOST_MODELS, Allowance
 from asprinted.study.source import Tree, Word

@@ -5,10 +5,10 @@ from typing import Self
 from pydantic import model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.fields import Draws, Keys, Many
+from asprinted.study.fields import Draws, Many, Options
 
 
-class Family(Keys):
+class Family(Options):
     """One test for each model: that `term`, or else its treatment, has a coefficient of zero."""
 
     table: str | None = None

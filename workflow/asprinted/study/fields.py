@@ -7,14 +7,14 @@ from typing import Annotated, Any, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
 from asprinted.errors import UserError, unknown
-from asprinted.language.expressions import parse_expression
-from asprinted.language.formulas import parse_effects, parse_term, parse_terms
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.formula_parser import parse_effects, parse_term, parse_terms
 
 Item = TypeVar("Item")
 MOST_DRAWS = 1_000_000
 
 
-class Keys(BaseModel):
+class Options(BaseModel):
     """A frozen mapping that refuses unknown keys. A key set to null takes its default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -14,8 +14,8 @@ from asprinted.study.fields import (
     Draws,
     EffectText,
     Expression,
-    Keys,
     Many,
+    Options,
     Some,
     TermsText,
     TermText,
@@ -26,7 +26,7 @@ from asprinted.study.standard_errors import StandardError
 MOST_SPECIFICATIONS = 2**20
 
 
-class Controls(Keys):
+class Controls(Options):
     any_of: Some[TermsText] | None = None
     cumulative: Some[TermsText] | None = None
     sets: Some[Many[TermsText]] | None = None
@@ -54,7 +54,7 @@ class Controls(Keys):
         return [self.always + chosen for chosen in varied]
 
 
-class Vary(Keys):
+class Vary(Options):
     """The axes. Those that decide the sample come first, so that neighbours share work."""
 
     subset: dict[str, Expression | None] | None = None
@@ -81,7 +81,7 @@ def choice_name(axis: str, value: Any) -> str:
     return str(value)
 
 
-class Grid(Keys):
+class Grid(Options):
     like: str
     vary: Vary
     sample: Literal["own", "common"] = "own"

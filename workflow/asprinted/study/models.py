@@ -8,14 +8,14 @@ from pydantic import ValidationInfo, field_validator, model_validator
 
 from asprinted.conventions import ConventionName
 from asprinted.errors import UserError, unknown
-from asprinted.language.formula import Formula, Part, Term
-from asprinted.language.formulas import parse_curve, parse_formula
-from asprinted.language.tree import Name
+from asprinted.formula.formula_parser import parse_curve, parse_formula
+from asprinted.formula.terms import Formula, Part, Term
+from asprinted.formula.tree import Name
 from asprinted.study.analyses import Analysis
 from asprinted.study.estimators import Estimator
 from asprinted.study.estimators.designs import Curve
 from asprinted.study.estimators.linear import LeastSquares
-from asprinted.study.fields import ColumnName, Expression, Keys, Many, Some
+from asprinted.study.fields import ColumnName, Expression, Many, Options, Some
 from asprinted.study.standard_errors import Independent, StandardError
 
 WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
@@ -27,7 +27,7 @@ WEIGHT_ADVICE = (
 )
 
 
-class Weights(Keys):
+class Weights(Options):
     frequency: ColumnName | None = None
     inverse_variance: ColumnName | None = None
     sampling: ColumnName | None = None
@@ -50,12 +50,12 @@ class Weights(Keys):
         return str(self.frequency or self.inverse_variance or self.sampling)
 
 
-class Panel(Keys):
+class Panel(Options):
     unit: ColumnName | None = None
     time: ColumnName | None = None
 
 
-class Model(Keys):
+class Model(Options):
     data: str
     # Before the formula, since it says how that is read.
     estimator: Estimator = LeastSquares(type="ols")

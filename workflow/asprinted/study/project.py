@@ -9,7 +9,7 @@ from pathlib import Path
 from charset_normalizer import from_bytes
 
 from asprinted.errors import UserError, unknown
-from asprinted.study.fields import Keys, Many, check_file_name
+from asprinted.study.fields import Many, Options, check_file_name
 from asprinted.study.limits import MOST_BYTES
 from asprinted.study.load import load_study
 from asprinted.study.source import Source, read_yaml
@@ -20,7 +20,7 @@ ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 CONFIG = "config/config.yaml"
 
 
-class Settings(Keys):
+class Settings(Options):
     studies: Many[str] = ("config/studies/*.yaml",)
     allow: Many[str] = ()
     package: Many[str] = ()

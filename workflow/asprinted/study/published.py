@@ -5,10 +5,10 @@ from typing import Self
 from pydantic import ConfigDict, Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.fields import Keys
+from asprinted.study.fields import Options
 
 
-class Published(Keys):
+class Published(Options):
     """An address and, under any other key, a statistic as printed. Or a CSV file of them."""
 
     model_config = ConfigDict(extra="allow")

@@ -5,13 +5,13 @@ from typing import Annotated, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.fields import ColumnName, Draws, Keys, Many, Some, name_alone
+from asprinted.study.fields import ColumnName, Draws, Many, Options, Some, name_alone
 
 COLUMN_KEYS = ("time", "unit", "lat", "lon", "strata", "psu", "fpc")
 OneColumn = Annotated[Some[ColumnName], Field(max_length=1)]
 
 
-class ErrorKeys(Keys):
+class ErrorOptions(Options):
     type: str
     name: str | None = None
     small: bool | None = None
@@ -31,28 +31,28 @@ class ErrorKeys(Keys):
         return self
 
 
-class Independent(ErrorKeys):
+class Independent(ErrorOptions):
     type: Literal["iid", "robust", "hc0", "hc1", "hc2", "hc3"]
 
 
-class Cluster(ErrorKeys):
+class Cluster(ErrorOptions):
     type: Literal["cluster"]
     by: Annotated[Some[ColumnName], Field(max_length=6)]
 
 
-class FewClusters(ErrorKeys):
+class FewClusters(ErrorOptions):
     type: Literal["cr2", "cr3"]
     by: OneColumn
 
 
-class Wild(ErrorKeys):
+class Wild(ErrorOptions):
     type: Literal["wild"]
     by: OneColumn
     reps: Draws = 9999
     draws: Literal["rademacher", "webb"] = "rademacher"
 
 
-class Hac(ErrorKeys):
+class Hac(ErrorOptions):
     type: Literal["hac", "driscoll_kraay"]
     time: ColumnName | None = None
     unit: ColumnName | None = None
@@ -63,21 +63,21 @@ class Hac(ErrorKeys):
         return self.model_copy(update={"unit": self.unit or unit, "time": self.time or time})
 
 
-class Conley(ErrorKeys):
+class Conley(ErrorOptions):
     type: Literal["conley"]
     lat: ColumnName
     lon: ColumnName
     km: float = Field(gt=0)
 
 
-class Survey(ErrorKeys):
+class Survey(ErrorOptions):
     type: Literal["survey"]
     strata: ColumnName | None = None
     psu: ColumnName | None = None
     fpc: ColumnName | None = None
 
 
-class Bootstrap(ErrorKeys):
+class Bootstrap(ErrorOptions):
     type: Literal["bootstrap"]
     reps: Draws = 2000
     by: Annotated[Many[ColumnName], Field(max_length=1)] = ()

@@ -9,7 +9,7 @@ from asprinted.errors import UserError, unknown
 from asprinted.study.datasets import DataSet
 from asprinted.study.descriptives import Descriptive
 from asprinted.study.families import Family
-from asprinted.study.fields import FileName, Keys, Many
+from asprinted.study.fields import FileName, Many, Options
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
 from asprinted.study.published import Published
@@ -17,11 +17,11 @@ from asprinted.study.source import Source
 from asprinted.study.tables import Table
 
 
-class ProseFile(Keys):
+class ProseFile(Options):
     file: str
 
 
-class Study(Keys):
+class Study(Options):
     title: str | None = None
     source: str | None = None
     convention: ConventionName = "stata"

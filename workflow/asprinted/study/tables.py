@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self, TypeAlias
 from pydantic import BeforeValidator, Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.fields import Keys, Many, Some
+from asprinted.study.fields import Many, Options, Some
 
 Beneath: TypeAlias = Literal["se", "t", "p", "interval", "none"]
 Foot: TypeAlias = Literal[
@@ -33,7 +33,7 @@ def _rows_of_names(given: Any) -> Any:
     return given if nested else [given]
 
 
-class Exhibit(Keys):
+class Exhibit(Options):
     """How any table looks. No number depends on these."""
 
     title: str | None = None
@@ -42,7 +42,7 @@ class Exhibit(Keys):
     digits: Digits | None = None
 
 
-class ExtraRow(Keys):
+class ExtraRow(Options):
     """Free `text` for each column, or a number from each model's `analysis`."""
 
     label: str

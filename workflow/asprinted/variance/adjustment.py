@@ -4,9 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from asprinted.conventions import LARGE, SMALL, Adjustment, Law, Scale
-from asprinted.estimators.fit import Fit
-from asprinted.language.values import Groups
+from asprinted.columns.values import Groups
+from asprinted.conventions import LARGE, SMALL, Adjustment, Distribution, Scale
+from asprinted.model.fit import Fit
 from asprinted.study.standard_errors import StandardError
 
 
@@ -40,15 +40,19 @@ def applied(
     ratio = groups / (groups - 1) if groups > 1 else math.nan
     factor = {
         Scale.NONE: 1.0,
-        Scale.H: n / (n - k),
+        Scale.HC1: n / (n - k),
         Scale.N: n / (n - 1),
         Scale.M: (n - 1) / (n - k),
         Scale.G: ratio,
-        Scale.C: ratio * (n - 1) / (n - k),
+        Scale.CR1: ratio * (n - 1) / (n - k),
     }[adjustment.scale]
-    df = {Law.NORMAL: math.inf, Law.RESIDUAL: n - k, Law.GROUPS: groups - 1.0}[adjustment.law]
+    df = {
+        Distribution.NORMAL: math.inf,
+        Distribution.RESIDUAL: n - k,
+        Distribution.GROUPS: groups - 1.0,
+    }[adjustment.law]
     scale = "no factor" if adjustment.scale is Scale.NONE else f"factor {adjustment.scale.value}"
-    law = "normal tests" if adjustment.law is Law.NORMAL else adjustment.law.value
+    law = "normal tests" if adjustment.law is Distribution.NORMAL else adjustment.law.value
     return Applied(factor, df, f"{scale}, {law}")
 
 

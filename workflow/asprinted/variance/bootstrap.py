@@ -5,25 +5,25 @@ import math
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.timeline import Timeline
+from asprinted.columns.values import Groups
 from asprinted.conventions import LARGE, SMALL, SMALL_GROUPS, Scale
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.estimators.refits import (
+from asprinted.estimators.refit import (
     by_products,
     refit,
     reweighted_products,
     solve_products,
     with_dummies,
 )
-from asprinted.language.timeline import Timeline
-from asprinted.language.tree import Name
-from asprinted.language.values import Groups
+from asprinted.formula.tree import Name
+from asprinted.model.fit import Fit
 from asprinted.study.standard_errors import Bootstrap
 from asprinted.variance.adjustment import applied, chosen
 from asprinted.variance.cluster import clusters_of
 from asprinted.variance.draws import generator, over_draws
+from asprinted.variance.hac import time_column
 from asprinted.variance.inference import Inference
-from asprinted.variance.serial import time_column
 from asprinted.wording import counted, named
 
 # Above this N, copies are drawn from the multinomial and not one by one.

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.values import Groups
 from asprinted.conventions import SMALL_GROUPS
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.language.tree import Name, Node, plain
-from asprinted.language.values import Groups
+from asprinted.formula.tree import Name, Node, plain
+from asprinted.model.fit import Fit
 from asprinted.study.standard_errors import Cluster, StandardError
 from asprinted.variance.adjustment import applied, attributed, chosen
 from asprinted.variance.inference import Inference

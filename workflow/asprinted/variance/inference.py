@@ -9,7 +9,7 @@ import numpy as np
 from scipy import special
 
 from asprinted.arrays import Array
-from asprinted.estimators.fit import Fit
+from asprinted.model.fit import Fit
 from asprinted.records import Statistics
 
 NEGLIGIBLE = 1e-7

@@ -4,7 +4,7 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit, OwnVariance
+from asprinted.model.fit import Fit, OwnVariance
 from asprinted.records import Statistics
 from asprinted.study.standard_errors import StandardError
 from asprinted.variance.inference import Inference

@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.values import Groups
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.language.tree import Name
-from asprinted.language.values import Groups
+from asprinted.formula.tree import Name
+from asprinted.model.fit import Fit
 from asprinted.study.standard_errors import Survey
 from asprinted.variance.adjustment import parameters
 from asprinted.variance.inference import Inference

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.values import Groups
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.estimators.scores import IndexScores
-from asprinted.language.tree import Name
-from asprinted.language.values import Groups
+from asprinted.formula.tree import Name
+from asprinted.model.fit import Fit
+from asprinted.model.scores import IndexScores
 from asprinted.records import Statistics
 from asprinted.study.standard_errors import Wild
 from asprinted.variance.cluster import clusters_of, on_ways

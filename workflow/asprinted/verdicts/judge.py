@@ -7,11 +7,11 @@ from collections.abc import Callable, Mapping, Sequence
 from asprinted.numbers import Numbers
 from asprinted.records import Count
 from asprinted.study.study import Study
-from asprinted.verdicts.entries import Entry
+from asprinted.verdicts.explain.slips import TRUNCATION, slips, truncates
+from asprinted.verdicts.read.entries import Entry
 from asprinted.verdicts.simulation import simulation_margin
-from asprinted.verdicts.slips import TRUNCATION, slips, truncates
 from asprinted.verdicts.verdict import Explanation, Verdict
-from asprinted.wording import figure, percent
+from asprinted.wording import format_number, percent
 
 Search = Callable[[Sequence[Entry], Sequence[Entry]], Mapping[Entry, Explanation]]
 
@@ -69,7 +69,7 @@ def _match(study: Study, entry: Entry, numbers: Numbers) -> str | None:
         return ""
     margin = simulation_margin(study, numbers, entry.address)
     if margin and printed.matches(min(max(printed.value, ours - margin), ours + margin)):
-        return f"Within the simulation error of the draws, ±{figure(margin, 2)}."
+        return f"Within the simulation error of the draws, ±{format_number(margin, 2)}."
     return None
 
 
@@ -126,7 +126,8 @@ def _gap(entry: Entry, ours: float, changes: list[str]) -> str:
         else "Sign and significance hold."
     )
     return (
-        f"Ours is {figure(abs(gap))} {'above' if gap > 0 else 'below'} the printed{share}. {effect}"
+        f"Ours is {format_number(abs(gap))} {'above' if gap > 0 else 'below'} the"
+        f" printed{share}. {effect}"
     )
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from asprinted.numbers import Address, to_csv
 from asprinted.records import Record
-from asprinted.wording import counted, figure
+from asprinted.wording import counted, format_number
 
 CLASS_RULE = (
     "A replication is full when every number matches; full, with minor issues, when at most a"
@@ -91,7 +91,7 @@ class Verdicts(Record):
         ]
         return moved + [
             f"{item.address}{f' ({item.where})' if item.where else ''}: printed {item.printed},"
-            f" ours {figure(item.value, 5)}. {item.reason}"
+            f" ours {format_number(item.value, 5)}. {item.reason}"
             for item in self.items
             if item.is_open
         ]

@@ -4,11 +4,11 @@ import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, binned_means, cloud, short
 from asprinted.analyses.diagnostics.partial import others, require_least_squares, residualised
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Anatomy
-from asprinted.wording import figure, fixed, named, percent
+from asprinted.wording import fixed, format_number, named, percent
 
 WORTH_A_LOOK = 0.1
 COLUMNS = {
@@ -18,7 +18,7 @@ COLUMNS = {
 }
 
 
-def run(model: Fitted, options: Anatomy) -> Finding:
+def run(model: FittedModel, options: Anatomy) -> Finding:
     """A row's weight is its squared residualised treatment, as in Aronow and Samii (2016)."""
     require_least_squares(model)
     term, sample, problem = model.treatment, model.sample, model.fit.problem
@@ -34,7 +34,7 @@ def run(model: Fitted, options: Anatomy) -> Finding:
         f" {percent(effective / sample.nobs)} of the {fixed(sample.nobs, 0)} observations"
     )
     for name in ranked[:1]:
-        nominal, weighted, _ = map(figure, means[name].values())
+        nominal, weighted, _ = map(format_number, means[name].values())
         sentence += f"; it differs most from the whole in {named(name)},"
         sentence += f" with a mean of {weighted} against {nominal}"
     rows = {name: named(name) for name in means if name in ranked}
@@ -52,7 +52,7 @@ def run(model: Fitted, options: Anatomy) -> Finding:
     )
 
 
-def _means(model: Fitted, weight: Array) -> dict[str, Statistics]:
+def _means(model: FittedModel, weight: Array) -> dict[str, Statistics]:
     found = {}
     for column in others(model):
         if column.term in model.controls and np.ptp(values := model.values(column)):
@@ -62,7 +62,7 @@ def _means(model: Fitted, weight: Array) -> dict[str, Statistics]:
     return found
 
 
-def _partial_plot(model: Fitted, x: Array, y: Array) -> Chart:
+def _partial_plot(model: FittedModel, x: Array, y: Array) -> Chart:
     ends = np.array([x.min(), x.max()])
     means = binned_means(x, y, model.sample.weights, "Binned means")
     return Chart(

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.values import Groups
 from asprinted.errors import UserError
-from asprinted.estimators.sample import Sample
-from asprinted.language.values import Groups
+from asprinted.model.sample import Sample
 from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.variance.draws import generator
 from asprinted.wording import in_words, named

@@ -7,17 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, dots
-from asprinted.analyses.fitted import OLS, Fitted
+from asprinted.analyses.fitted_model import OLS, FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import Column
-from asprinted.estimators.sample import Sample
-from asprinted.language.formula import Formula, Term
-from asprinted.language.formulas import parse_terms
+from asprinted.formula.formula_parser import parse_terms
+from asprinted.formula.terms import Formula, Term
+from asprinted.model.design_matrix import Column
+from asprinted.model.sample import Sample
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Balance
-from asprinted.wording import figure, named, p_is
+from asprinted.wording import format_number, named, p_is
 
 WORTH_A_LOOK = 0.25
 JOINT = "joint"
@@ -26,7 +26,7 @@ OF_ARMS = {"smd": "Standardised difference", "variance_ratio": "Variance ratio"}
 OF_DOSES = {"standardised_slope": "Standardised slope"}
 
 
-def run(model: Fitted, options: Balance) -> Finding:
+def run(model: FittedModel, options: Balance) -> Finding:
     """Each covariate on the treatment, and the treatment on them all, under the model's effects."""
     model = model.untransformed
     term, terms = model.treatment, parse_terms(*options.covariates) or model.controls
@@ -58,7 +58,7 @@ def run(model: Fitted, options: Balance) -> Finding:
     return Finding(
         title="Balance",
         sentence=f"{_verdict(term, joint['p_value'], model.alpha)}; the largest {heading.lower()}"
-        f" is {figure(largest)}, for {named(ranked[0])}.",
+        f" is {format_number(largest)}, for {named(ranked[0])}.",
         numbers=numbers | {JOINT: joint},
         needs_look=joint["p_value"] < model.alpha and abs(largest) > WORTH_A_LOOK,
         tables=(
@@ -75,7 +75,7 @@ def has_two_values(values: Array) -> bool:
     return bool(((values == values.min()) | (values == values.max())).all())
 
 
-def _holding(model: Fitted, terms: Sequence[Term]) -> tuple[Fitted, list[Column]]:
+def _holding(model: FittedModel, terms: Sequence[Term]) -> tuple[FittedModel, list[Column]]:
     """A fit that has these terms among its columns, and those columns."""
     spec = model.spec
     if not set(terms) <= set(spec.formula.terms):
@@ -87,7 +87,7 @@ def _holding(model: Fitted, terms: Sequence[Term]) -> tuple[Fitted, list[Column]
     return model, [c for c in columns if c in factor.span([*model.constant, c]).columns]
 
 
-def _row(model: Fitted, column: Column, dose: Array, binary: bool) -> Statistics:
+def _row(model: FittedModel, column: Column, dose: Array, binary: bool) -> Statistics:
     row = model.regress(column, [model.treatment_column]).row(model.treatment)
     sample, values = model.sample, model.values(column)
     if not binary:

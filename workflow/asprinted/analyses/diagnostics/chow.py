@@ -4,20 +4,20 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.errors import UserError
-from asprinted.estimators.design import INTERCEPT, MOST_COLUMNS, Column, levels
-from asprinted.estimators.fitting import estimate
-from asprinted.language.expressions import parse_expression
-from asprinted.language.formula import Part, Term
-from asprinted.language.tree import level_name, plain
+from asprinted.estimators.batch import estimate
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.terms import Part, Term
+from asprinted.formula.tree import level_name, plain
+from asprinted.model.design_matrix import INTERCEPT, MOST_COLUMNS, Column, levels
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.diagnostics import Chow
 from asprinted.wording import counted, named, p_is
 
 
-def run(model: Fitted, options: Chow) -> Finding:
+def run(model: FittedModel, options: Chow) -> Finding:
     """A Wald test, under the model's errors, on every column interacted with the group."""
     node, problem = parse_expression(options.by), model.fit.problem
     if model.is_transformed:
@@ -51,7 +51,7 @@ def run(model: Fitted, options: Chow) -> Finding:
         instruments=problem.instruments + crossed(problem.instruments),
         shared=None,
     )
-    apart = Fitted(estimate(wide))
+    apart = FittedModel(estimate(wide))
     added = [column.name for column in own + endogenous if column.name in apart.fit.terms]
     if not added:
         raise UserError(f"no coefficient can differ by {by}", "Use another column.", about=by)

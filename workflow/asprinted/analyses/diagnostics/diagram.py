@@ -4,9 +4,9 @@ import itertools
 
 import networkx as nx
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError, listing
-from asprinted.language.tree import variables
+from asprinted.formula.tree import variables
 from asprinted.records import Chart, Finding, Layer
 from asprinted.study.analyses.diagnostics import HIDDEN, Diagram
 from asprinted.wording import in_words, named
@@ -14,7 +14,7 @@ from asprinted.wording import in_words, named
 MOST_PATHS = 20_000
 
 
-def run(model: Fitted, options: Diagram) -> Finding:
+def run(model: FittedModel, options: Diagram) -> Finding:
     """The adjustment criterion of Shpitser, VanderWeele and Robins (2010), for the total effect.
 
     An instrument must be cut off from the outcome once the treatment's effect is taken away.

@@ -4,18 +4,18 @@ import math
 
 import numpy as np
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.estimators.fitting import estimate
-from asprinted.estimators.scores import IndexScores
+from asprinted.estimators.batch import estimate
+from asprinted.model.fit import Fit
+from asprinted.model.scores import IndexScores
 
 REFITTED_ROWS = 6_000_000
 FEWEST_ROUNDS, MOST_ROUNDS = 3, 100
 
 
-def rows_to_flip(model: Fitted) -> float:
+def rows_to_flip(model: FittedModel) -> float:
     """The smallest count that a refit confirms; NaN if none is found within half of the rows.
 
     The search is greedy, so a smaller set may exist. Copies count one by one.
@@ -35,7 +35,7 @@ def rows_to_flip(model: Fitted) -> float:
     return best if best < math.inf else math.nan
 
 
-def _adaptive(model: Fitted, copies: Array, rounds: int) -> float:
+def _adaptive(model: FittedModel, copies: Array, rounds: int) -> float:
     """Take out some of the rows that should be enough, refit, and rank the rest again."""
     counts, total = copies, model.sample.nobs
     size, pull = abs(model.estimate), _pull(model.fit, model.treatment)
@@ -72,7 +72,7 @@ def _without(counts: Array, order: Array, number: float) -> Array:
     return left
 
 
-def _state(model: Fitted, counts: Array) -> tuple[float, Array]:
+def _state(model: FittedModel, counts: Array) -> tuple[float, Array]:
     """The coefficient on what is left, in the direction of the original, and each row's pull."""
     term = model.treatment
     try:

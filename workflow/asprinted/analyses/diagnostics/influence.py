@@ -6,11 +6,11 @@ import numpy as np
 
 from asprinted.analyses.charts import ZERO_ACROSS, cloud
 from asprinted.analyses.diagnostics.flip import rows_to_flip
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.records import Chart, Finding, NumberTable
 from asprinted.study.analyses.diagnostics import Influence
 from asprinted.variance.adjustment import parameters
-from asprinted.wording import counted, figure, named, percent
+from asprinted.wording import counted, format_number, named, percent
 
 HANDFUL = 5
 COLUMNS = {
@@ -21,7 +21,7 @@ COLUMNS = {
 }
 
 
-def run(model: Fitted, options: Influence) -> Finding:
+def run(model: FittedModel, options: Influence) -> Finding:
     """As R's hatvalues, cooks.distance and dfbeta on the model with its effects as dummies."""
     fit, term, n = model.fit, model.treatment, model.sample.nobs
     flips = rows_to_flip(model)
@@ -52,7 +52,7 @@ def run(model: Fitted, options: Influence) -> Finding:
     return Finding(
         title="Influential rows",
         sentence=f"Leaving out one row moves the coefficient of {named(term)},"
-        f" {figure(model.estimate)}, by at most {figure(largest)}; {ending}.",
+        f" {format_number(model.estimate)}, by at most {format_number(largest)}; {ending}.",
         numbers={term: numbers},
         needs_look=bool(largest > classical or brittle),
         tables=(

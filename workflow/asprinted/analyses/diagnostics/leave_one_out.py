@@ -3,21 +3,21 @@
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, dots
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
+from asprinted.columns.values import Groups
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import fit_one
-from asprinted.estimators.refits import by_products, refit, with_dummies, without_each
-from asprinted.language.tree import Name
-from asprinted.language.values import Groups
+from asprinted.estimators.batch import fit_one
+from asprinted.estimators.refit import by_products, refit, with_dummies, without_each
+from asprinted.formula.tree import Name
 from asprinted.records import Finding
 from asprinted.study.analyses.diagnostics import LeaveOneOut
-from asprinted.wording import counted, figure, named
+from asprinted.wording import counted, format_number, named
 
 FEW_REFITS = 20
 
 
-def run(model: Fitted, options: LeaveOneOut) -> Finding:
+def run(model: FittedModel, options: LeaveOneOut) -> Finding:
     term, by, full = model.treatment, options.by, model.estimate
     groups = model.source.groups(by)
     if groups.count < 2:
@@ -42,7 +42,8 @@ def run(model: Fitted, options: LeaveOneOut) -> Finding:
     return Finding(
         title="One group left out",
         sentence=f"Leaving out one of the {groups.count:,} groups of {named(by)} at a time gives"
-        f" coefficients from {figure(low)} to {figure(high)}, against {figure(full)} on all;"
+        f" coefficients from {format_number(low)} to {format_number(high)}, against"
+        f" {format_number(full)} on all;"
         f" {named(by)} = {names[ranked[0]]} matters most.",
         numbers={f"{by}={names[group]}": {"estimate": estimates[group]} for group in tried},
         needs_look=bool(lost or halved or low < row["conf_low"] or high > row["conf_high"]),
@@ -52,7 +53,7 @@ def run(model: Fitted, options: LeaveOneOut) -> Finding:
     )
 
 
-def _estimates(model: Fitted, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
+def _estimates(model: FittedModel, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
     """An estimate for each group, which groups to report, and a note if that is not all."""
     # Dummies cost memory, which a few refits do not repay.
     fit = with_dummies(model.fit, groups) if most > FEW_REFITS else model.fit
@@ -72,13 +73,13 @@ def _estimates(model: Fitted, groups: Groups, most: int) -> tuple[Array, Array, 
     return estimates, tried, [note] * (len(tried) < groups.count)
 
 
-def _refitted(model: Fitted, groups: Groups, left_out: int) -> float:
+def _refitted(model: FittedModel, groups: Groups, left_out: int) -> float:
     if not model.is_transformed:
         counts = (np.arange(groups.count) != left_out).astype(np.uint8)
         return float(refit(model.fit, groups, counts)[model.fit.index(model.treatment)])
     try:
         rest = model.source.keep(groups.codes != left_out, "Leave one group out")
-        return Fitted(fit_one(rest.data, model.spec, rest)).estimate
+        return FittedModel(fit_one(rest.data, model.spec, rest)).estimate
     except UserError:
         return np.nan
 

@@ -9,13 +9,13 @@ from asprinted.analyses.charts import short
 from asprinted.analyses.diagnostics.balance import has_two_values
 from asprinted.analyses.diagnostics.hull import outside_hull
 from asprinted.analyses.diagnostics.partial import basis_of, within
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array, row_blocks
 from asprinted.errors import UserError
 from asprinted.records import Chart, Finding, Layer, NumberTable
 from asprinted.study.analyses.diagnostics import Overlap
 from asprinted.variance.draws import generator
-from asprinted.wording import figure, named, percent
+from asprinted.wording import format_number, named, percent
 
 WORTH_A_LOOK, FEW_ROWS = 0.1, 20
 MOST_DIMENSIONS = 30
@@ -27,7 +27,7 @@ COLUMNS = {
 }
 
 
-def run(model: Fitted, options: Overlap) -> Finding:
+def run(model: FittedModel, options: Overlap) -> Finding:
     model = model.untransformed
     term, sample = model.treatment, model.sample
     mass = np.ones(len(sample)) if sample.weights is None else sample.weights
@@ -62,7 +62,7 @@ def run(model: Fitted, options: Overlap) -> Finding:
     )
 
 
-def _arms(model: Fitted, mass: Array) -> tuple[Array, tuple[str, str], list[str]]:
+def _arms(model: FittedModel, mass: Array) -> tuple[Array, tuple[str, str], list[str]]:
     dose = model.values(model.treatment_column)
     if has_two_values(dose):
         return dose == dose.max(), ("Treated", "Control"), []
@@ -71,12 +71,12 @@ def _arms(model: Fitted, mass: Array) -> tuple[Array, tuple[str, str], list[str]
     high = dose > median if median < dose.max() else dose == median
     note = (
         f"{named(model.treatment)} takes more than two values, so its arms are the rows on either"
-        f" side of its median, {figure(median)}."
+        f" side of its median, {format_number(median)}."
     )
     return high, ("Higher", "Lower"), [note]
 
 
-def _points(model: Fitted) -> Array:
+def _points(model: FittedModel) -> Array:
     """(n, k): ones, then the controls made uncorrelated, which changes neither score nor hull."""
     sample, factor = model.sample, model.fit.problem.factor
     controls = [column for column in model.fit.problem.exogenous if column.term in model.controls]
@@ -115,7 +115,7 @@ def _logit_index(points: Array, treated: Array, mass: Array) -> Array:
 
 
 def _share_outside_hull(
-    model: Fitted, points: Array, treated: Array, mass: Array, most: int
+    model: FittedModel, points: Array, treated: Array, mass: Array, most: int
 ) -> tuple[float, list[str]]:
     if points.shape[1] > MOST_DIMENSIONS + 1:
         note = (
@@ -128,7 +128,7 @@ def _share_outside_hull(
         notes.append(
             f"The share outside the hull is estimated from {count:,} rows drawn at random, each"
             f" set against the whole other arm; its standard error is at most"
-            f" {figure(50 / count**0.5, 2)} points."
+            f" {format_number(50 / count**0.5, 2)} points."
         )
     outside = np.zeros(len(rows), bool)
     for arm in (treated, ~treated):

@@ -4,33 +4,33 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import Column
-from asprinted.estimators.factor import Factor
-from asprinted.estimators.sample import Sample
+from asprinted.model.design_matrix import Column
+from asprinted.model.sample import Sample
+from asprinted.model.shared_qr import SharedQR
 
 
-def require_least_squares(model: Fitted) -> None:
+def require_least_squares(model: FittedModel) -> None:
     if not model.is_least_squares:
         kind = "instruments" if model.spec.formula.endogenous else model.spec.estimator.type
         cause = f"the method is defined for ordinary least squares, and the model uses {kind}"
         raise UserError(cause, "Ask for it on a model fitted by least squares.")
 
 
-def others(model: Fitted, without: Collection[Column] = ()) -> list[Column]:
+def others(model: FittedModel, without: Collection[Column] = ()) -> list[Column]:
     """The model's columns apart from the treatment's own."""
     left_out = {model.treatment_column, *without}
     return [column for column in model.fit.columns if column not in left_out]
 
 
-def basis_of(factor: Factor, columns: Sequence[Column]) -> Array:
+def basis_of(factor: SharedQR, columns: Sequence[Column]) -> Array:
     """(p, k) orthonormal; k may be zero."""
     return factor.span(columns).basis if columns else np.empty((len(factor.coordinates), 0))
 
 
-def residualised(factor: Factor, targets: Sequence[Column], given: Sequence[Column]) -> Array:
+def residualised(factor: SharedQR, targets: Sequence[Column], given: Sequence[Column]) -> Array:
     """(targets, p). `factor.q @` a row of it gives residuals times the roots of the weights."""
     basis, vectors = basis_of(factor, given), factor.of(targets)
     return np.asarray((vectors - basis @ (basis.T @ vectors)).T)

@@ -9,12 +9,12 @@ import pandas as pd
 from asprinted.analyses.charts import null_distribution
 from asprinted.analyses.diagnostics.assignment import Assignment
 from asprinted.analyses.diagnostics.partial import basis_of, others, residualised, within
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
+from asprinted.columns.values import Groups, aligned, restored, values_of
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import fit_one
-from asprinted.language.tree import variables
-from asprinted.language.values import Groups, aligned, restored, values_of
+from asprinted.estimators.batch import fit_one
+from asprinted.formula.tree import variables
 from asprinted.records import Finding
 from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.variance.draws import over_draws
@@ -26,7 +26,7 @@ USUAL_WORK, MOST_WORK = 300_000_000, 1_000_000_000
 MOST_COPIES = 20_000_000
 
 
-def run(model: Fitted, options: Permutation) -> Finding:
+def run(model: FittedModel, options: Permutation) -> Finding:
     """p = (1 + draws at least as far from zero) / (1 + draws)."""
     term, observed = model.treatment, model.estimate
     if model.treatment_term in model.spec.formula.endogenous:
@@ -72,7 +72,7 @@ def _affordable(cost: int) -> int:
     return int(np.clip(USUAL_WORK // (100 * cost) * 100 - 1, FEWEST_DRAWS, USUAL_DRAWS))
 
 
-def _with_copies_listed(model: Fitted) -> Fitted:
+def _with_copies_listed(model: FittedModel) -> FittedModel:
     """Each copy of a row was assigned on its own."""
     sample = model.source
     if sample.copies is None:
@@ -82,11 +82,11 @@ def _with_copies_listed(model: Fitted) -> Fitted:
         raise UserError(cause, "Reshuffle clusters with `by`.")
     rows = np.repeat(sample.rows, sample.copies.astype(np.intp))
     data = replace(sample.data, frame=sample.data.frame.iloc[rows].reset_index(drop=True))
-    return Fitted(fit_one(data, replace(model.spec, weights=None, subset=None)))
+    return FittedModel(fit_one(data, replace(model.spec, weights=None, subset=None)))
 
 
 def _projected(
-    model: Fitted, options: Permutation
+    model: FittedModel, options: Permutation
 ) -> tuple[Assignment, Callable[[range], Array], int]:
     """b = d'e / (d'd − |Q'd|²), where Q spans the other columns and e is y net of them."""
     sample, factor, rest = model.sample, model.fit.problem.factor, others(model)
@@ -120,7 +120,7 @@ def _projected(
 
 
 def _refitted(
-    model: Fitted, options: Permutation
+    model: FittedModel, options: Permutation
 ) -> tuple[Assignment, Callable[[range], Array], int]:
     """The source variable is reshuffled, so that its powers and interactions follow it."""
     sample, term, names = model.source, model.treatment, model.treatment_term.variables
@@ -136,7 +136,7 @@ def _refitted(
         column[sample.rows] = plan.rows(draw)
         changed = frame.assign(**{names[0]: pd.Series(restored(column, levels), frame.index)})
         try:
-            return Fitted(fit_one(replace(sample.data, frame=changed), spec, sample)).estimate
+            return FittedModel(fit_one(replace(sample.data, frame=changed), spec, sample)).estimate
         except UserError:
             return np.nan
 

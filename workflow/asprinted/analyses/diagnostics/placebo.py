@@ -2,19 +2,19 @@
 
 from dataclasses import replace
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.errors import UserError
-from asprinted.language.expressions import parse_expression
-from asprinted.language.formula import Part, Term
-from asprinted.language.formulas import parse_term
-from asprinted.language.tree import Call, Number, plain
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.formula_parser import parse_term
+from asprinted.formula.terms import Part, Term
+from asprinted.formula.tree import Call, Number, plain
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.diagnostics import Placebo
 from asprinted.wording import counted, named
 
 
-def run(model: Fitted, options: Placebo) -> Finding:
+def run(model: FittedModel, options: Placebo) -> Finding:
     spec, formula, real = model.spec, model.spec.formula, model.treatment_term
     variants = []
     for outcome in map(parse_expression, options.outcomes):

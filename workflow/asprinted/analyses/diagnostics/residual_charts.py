@@ -5,9 +5,9 @@ from scipy import special
 
 from asprinted.analyses.charts import ZERO_ACROSS, binned_means, cloud, short
 from asprinted.analyses.diagnostics.residual_tests import Residuals, autocorrelations
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
-from asprinted.language.timeline import Timeline
+from asprinted.columns.timeline import Timeline
 from asprinted.records import Chart, Layer
 from asprinted.variance.inference import critical_value
 from asprinted.wording import named
@@ -16,7 +16,7 @@ MOST_LAGS = 12
 
 
 def residual_charts(
-    model: Fitted, found: Residuals, fitted: Array, leverage: Array | None
+    model: FittedModel, found: Residuals, fitted: Array, leverage: Array | None
 ) -> list[Chart]:
     """A likelihood's Pearson residuals are neither normal nor of interest for their spread."""
     sample, linear = model.sample, model.fit.family != "ml"
@@ -66,7 +66,7 @@ def _quantiles(standard: Array, mass: Array) -> Chart:
     )
 
 
-def autocorrelation_chart(model: Fitted, found: Residuals, timeline: Timeline) -> Chart:
+def autocorrelation_chart(model: FittedModel, found: Residuals, timeline: Timeline) -> Chart:
     lags = max(1, min(MOST_LAGS, timeline.span // 2))
     reach = critical_value(np.inf, model.spec.level) / len(found.errors) ** 0.5
     heights = short(autocorrelations(found.weighted, timeline, lags))

@@ -7,8 +7,8 @@ import numpy as np
 from scipy import special
 
 from asprinted.arrays import Array, row_blocks
-from asprinted.language.timeline import Timeline
-from asprinted.language.values import Groups
+from asprinted.columns.timeline import Timeline
+from asprinted.columns.values import Groups
 from asprinted.records import Statistics
 
 

@@ -8,20 +8,20 @@ import numpy as np
 from asprinted.analyses.diagnostics import residual_tests as tests
 from asprinted.analyses.diagnostics.partial import basis_of
 from asprinted.analyses.diagnostics.residual_charts import autocorrelation_chart, residual_charts
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.analyses.stacked import sandwich_notes, stacked
 from asprinted.arrays import Array
+from asprinted.columns.timeline import Timeline
 from asprinted.errors import UserError
-from asprinted.estimators.absorb import MOST_LEVELS
-from asprinted.estimators.design import INTERCEPT
-from asprinted.estimators.factor import Factor, independent
-from asprinted.language.timeline import Timeline
-from asprinted.language.tree import Name
+from asprinted.formula.tree import Name
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fixed_effects import MOST_LEVELS
+from asprinted.model.shared_qr import SharedQR, independent
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Residuals
 from asprinted.variance.adjustment import parameters
-from asprinted.variance.independent import working_weights
+from asprinted.variance.hc import working_weights
 from asprinted.wording import in_words
 
 MOST_FOR_WHITE = 25
@@ -51,7 +51,7 @@ SIGNS = {
 }
 
 
-def run(model: Fitted, options: Residuals) -> Finding:
+def run(model: FittedModel, options: Residuals) -> Finding:
     fit, sample, scores = model.fit, model.sample, model.index_scores
     if fit.fitted is None:
         raise UserError(f"{model.spec.estimator.type} has no residuals", "Remove the analysis.")
@@ -87,7 +87,7 @@ def run(model: Fitted, options: Residuals) -> Finding:
     )
 
 
-def _variance(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
+def _variance(model: FittedModel, found: tests.Residuals) -> dict[str, Statistics]:
     """On the regressors as they stand, or the instruments: absorbing would hide their levels."""
     if model.fit.family == "ml":
         return {}
@@ -95,7 +95,7 @@ def _variance(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
     columns = [column for column in problem.exogenous + problem.instruments if column.factors]
     factor = problem.factor
     if model.sample.absorbed:
-        factor = Factor(replace(model.sample, effects=()), columns, given=problem.given)
+        factor = SharedQR(replace(model.sample, effects=()), columns, given=problem.given)
         found = _unshrunk(model, found)
     basis = basis_of(factor, [INTERCEPT, *columns])[:, 1:]
     root = np.broadcast_to(model.sample.root_weights, len(model.sample))
@@ -110,7 +110,7 @@ def _variance(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
     return numbers | {"jarque_bera": tests.jarque_bera(found)}
 
 
-def _unshrunk(model: Fitted, found: tests.Residuals) -> tests.Residuals:
+def _unshrunk(model: FittedModel, found: tests.Residuals) -> tests.Residuals:
     """Absorbing shrinks the residuals of small groups, and leaves a singleton none."""
     sample = model.sample
     if not sample.absorbed or sample.absorbed.minor_levels > MOST_LEVELS:
@@ -121,7 +121,7 @@ def _unshrunk(model: Fitted, found: tests.Residuals) -> tests.Residuals:
     return replace(found, errors=errors, mass=found.mass * (room > 1e-9))
 
 
-def _curvature(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
+def _curvature(model: FittedModel, found: tests.Residuals) -> dict[str, Statistics]:
     """Ramsey's test of the square and cube of Xb: his F, and a score test under the model's errors.
 
     The effects are not part of Xb here, since their estimates hold each row's own error.
@@ -158,7 +158,7 @@ def _curvature(model: Fitted, found: tests.Residuals) -> dict[str, Statistics]:
 
 
 def _serial(
-    model: Fitted, found: tests.Residuals, timeline: Timeline | None
+    model: FittedModel, found: tests.Residuals, timeline: Timeline | None
 ) -> dict[str, Statistics]:
     """Absorbing correlates a unit's residuals by itself, which the classical tests would find."""
     sample, unit = model.sample, model.spec.panel.unit
@@ -170,7 +170,7 @@ def _serial(
     return tests.serial_correlation(found, model.index_scores.design, timeline)
 
 
-def _reading(model: Fitted, numbers: dict[str, Statistics]) -> tuple[str, bool]:
+def _reading(model: FittedModel, numbers: dict[str, Statistics]) -> tuple[str, bool]:
     """A finding matters if the model's errors do not allow for it. Such tests share the level."""
     p_values = {
         name: test["p_value"] for name, test in numbers.items() if test.get("p_value", -1) >= 0
@@ -190,7 +190,7 @@ def _reading(model: Fitted, numbers: dict[str, Statistics]) -> tuple[str, bool]:
     return f"The residuals show {in_words(signs)}{ending}.", bool(firm)
 
 
-def _notes(model: Fitted, numbers: dict[str, Statistics]) -> tuple[str, ...]:
+def _notes(model: FittedModel, numbers: dict[str, Statistics]) -> tuple[str, ...]:
     notes = [
         f"{HEADINGS[name].split(':')[0]} is not computed: the model has too many or too few terms"
         " for it, or too few rows."

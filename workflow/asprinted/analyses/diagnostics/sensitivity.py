@@ -8,15 +8,15 @@ import numpy as np
 
 from asprinted.analyses.charts import short
 from asprinted.analyses.diagnostics.partial import others, require_least_squares, residualised
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError, unknown
-from asprinted.language.formula import Term
-from asprinted.language.formulas import parse_terms
+from asprinted.formula.formula_parser import parse_terms
+from asprinted.formula.terms import Term
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Sensitivity
 from asprinted.variance.adjustment import parameters
 from asprinted.variance.inference import critical_value, tested
-from asprinted.wording import figure, in_words, named, percent
+from asprinted.wording import format_number, in_words, named, percent
 
 HEADINGS = {
     "partial_r2": "Partial R² of the treatment with the outcome",
@@ -47,7 +47,7 @@ class Bound(NamedTuple):
         return math.sqrt(self.outcome * self.treatment / (1 - self.treatment))
 
 
-def run(model: Fitted, options: Sensitivity) -> Finding:
+def run(model: FittedModel, options: Sensitivity) -> Finding:
     require_least_squares(model)
     term, own = model.treatment, _classical(model)
     numbers = _robustness(own, model.spec.level)
@@ -61,7 +61,9 @@ def run(model: Fitted, options: Sensitivity) -> Finding:
     if bound:
         numbers |= _adjusted(own, bound, model.spec.level)
         sentence += f"; one {_times(options)}as strong as {subject} could move it from"
-        sentence += f" {figure(own.estimate)} to {figure(numbers['adjusted_estimate'])}"
+        sentence += (
+            f" {format_number(own.estimate)} to {format_number(numbers['adjusted_estimate'])}"
+        )
     headings = {name: HEADINGS[name] for name in numbers}
     shares = tuple(name for name in numbers if not name.startswith("adjusted"))
     mark = f"{options.multiple:g} × {subject}"
@@ -82,7 +84,7 @@ def _times(options: Sensitivity) -> str:
     return "" if options.multiple == 1 else f"{options.multiple:g} times "
 
 
-def _classical(model: Fitted) -> Classical:
+def _classical(model: FittedModel) -> Classical:
     fit, n = model.fit, model.sample.nobs
     df = n - parameters(fit)
     error = math.sqrt(fit.dispersion * n / df) * np.linalg.norm(
@@ -109,7 +111,7 @@ def _robustness(own: Classical, level: float) -> Statistics:
     }
 
 
-def _benchmark(model: Fitted, options: Sensitivity) -> tuple[Sequence[Term], Bound | None]:
+def _benchmark(model: FittedModel, options: Sensitivity) -> tuple[Sequence[Term], Bound | None]:
     """The controls named, taken together; by default the one that bounds the largest bias."""
     estimated = {column.term for column in model.fit.columns}
     controls = {control.name: control for control in model.controls if control in estimated}
@@ -126,7 +128,7 @@ def _benchmark(model: Fitted, options: Sensitivity) -> tuple[Sequence[Term], Bou
     raise UserError(f"{cause}: it would explain all of the treatment", "Lower `multiple`.")
 
 
-def _bound(model: Fitted, terms: Sequence[Term], multiple: float) -> Bound | None:
+def _bound(model: FittedModel, terms: Sequence[Term], multiple: float) -> Bound | None:
     factor, treatment = model.fit.problem.factor, model.treatment_column
     rest = others(model, [column for column in model.fit.columns if column.term in terms])
 
@@ -173,7 +175,7 @@ def _contours(own: Classical, value: float, bound: Bound | None, mark: str) -> C
         if (start := size / (edge + size)) < edge:
             x = np.geomspace(start, edge, 60)
             line = Layer(kind="contour", x=short(x), y=short(size * (1 - x) / x))
-            words = {"text": (figure(own.estimate * (1 - removed), 2),)}
+            words = {"text": (format_number(own.estimate * (1 - removed), 2),)}
             zero = {"kind": "line", "series": "Estimate of zero"}
             layers.append(line.model_copy(update=zero if removed == 1 else words))
     if bound:
@@ -188,7 +190,7 @@ def _contours(own: Classical, value: float, bound: Bound | None, mark: str) -> C
     )
 
 
-def _notes(model: Fitted, options: Sensitivity, bound: Bound | None) -> tuple[str, ...]:
+def _notes(model: FittedModel, options: Sensitivity, bound: Bound | None) -> tuple[str, ...]:
     notes = []
     if bound and not options.benchmark:
         notes.append("The benchmark is the control that bounds the largest bias.")

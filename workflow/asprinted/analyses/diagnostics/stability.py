@@ -14,15 +14,15 @@ from asprinted.analyses.diagnostics.partial import (
     require_least_squares,
     residualised,
 )
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
 from asprinted.arrays import Array
 from asprinted.errors import UserError, unknown
-from asprinted.language.formula import Term
-from asprinted.language.formulas import parse_terms
+from asprinted.formula.formula_parser import parse_terms
+from asprinted.formula.terms import Term
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Stability
-from asprinted.wording import figure, named, p_is
+from asprinted.wording import format_number, named, p_is
 
 CEILING = 1.3
 MOST_REFITTED_ROWS = 20_000_000
@@ -43,7 +43,7 @@ STEPS = {"estimate": "Coefficient once it enters", "std_error": "SE"}
 SPLIT = {"contribution": "Part of the difference", "contribution_error": "SE"}
 
 
-def run(model: Fitted, options: Stability) -> Finding:
+def run(model: FittedModel, options: Stability) -> Finding:
     """Both models are on the long one's rows, with its absorbed effects."""
     term = model.treatment
     kept, added = _controls(model, options)
@@ -84,7 +84,7 @@ def run(model: Fitted, options: Stability) -> Finding:
     )
 
 
-def _controls(model: Fitted, options: Stability) -> tuple[list[Term], list[Term]]:
+def _controls(model: FittedModel, options: Stability) -> tuple[list[Term], list[Term]]:
     controls = {control.name: control for control in model.controls}
     names = [control.name for control in parse_terms(*options.short)]
     if strangers := [name for name in names if name not in controls]:
@@ -97,14 +97,14 @@ def _controls(model: Fitted, options: Stability) -> tuple[list[Term], list[Term]
     return [controls[name] for name in names], added
 
 
-def _with_controls(model: Fitted, controls: Sequence[Term]) -> Fitted:
+def _with_controls(model: FittedModel, controls: Sequence[Term]) -> FittedModel:
     # The formula's order decides which of two collinear terms is omitted, so it is kept.
     formula, left_out = model.spec.formula, set(model.controls) - set(controls)
     terms = tuple(term for term in formula.terms if term not in left_out)
     return model.variant(replace(model.spec, formula=replace(formula, terms=terms)))
 
 
-def _path(model: Fitted, kept: list[Term], added: list[Term]) -> dict[str, Statistics]:
+def _path(model: FittedModel, kept: list[Term], added: list[Term]) -> dict[str, Statistics]:
     if model.spec.estimator.type != "ols" and len(added) * len(model.sample) > MOST_REFITTED_ROWS:
         return {}
     return {
@@ -113,12 +113,12 @@ def _path(model: Fitted, kept: list[Term], added: list[Term]) -> dict[str, Stati
     }
 
 
-def _left_of_treatment(model: Fitted) -> Array:
+def _left_of_treatment(model: FittedModel) -> Array:
     factor = model.fit.problem.factor
     return np.asarray(residualised(factor, [model.treatment_column], others(model))[0])
 
 
-def _oster(model: Fitted, short: Fitted, options: Stability) -> Statistics:
+def _oster(model: FittedModel, short: FittedModel, options: Stability) -> Statistics:
     require_least_squares(model)
     which = "within_r2" if options.r2 == "within" and model.spec.formula.effects else "r2"
     low, high = (one.fit.statistics[which] for one in (short, model))
@@ -136,7 +136,7 @@ def _oster(model: Fitted, short: Fitted, options: Stability) -> Statistics:
     return found | {"oster_beta": selection.beta(options.delta), "oster_delta": selection.delta()}
 
 
-def _gelbach(model: Fitted, short: Fitted, added: list[Term]) -> dict[str, Statistics]:
+def _gelbach(model: FittedModel, short: FittedModel, added: list[Term]) -> dict[str, Statistics]:
     """The omitted-variable identity, short − long = Σ Γ_k β_k, term by term, as Stata's b1x2.
 
     Γ_k is the treatment's coefficient when control k is regressed on the short model's columns.
@@ -160,9 +160,12 @@ def _gelbach(model: Fitted, short: Fitted, added: list[Term]) -> dict[str, Stati
 def _sentence(term: str, numbers: Statistics) -> str:
     before, after = numbers["short"], numbers["long"]
     moved = f"The controls move the coefficient of {named(term)}"
-    moved += f" from {figure(before)} to {figure(after)} ({p_is(numbers['p_value'])})"
+    moved += f" from {format_number(before)} to {format_number(after)} ({p_is(numbers['p_value'])})"
     if before == after:
-        return f"The controls leave the coefficient of {named(term)} exactly at {figure(after)}."
+        return (
+            f"The controls leave the coefficient of {named(term)} exactly at"
+            f" {format_number(after)}."
+        )
     if before * after < 0:
         return f"{moved}, across zero."
     if numbers["selection_ratio"] < 0:
@@ -171,11 +174,11 @@ def _sentence(term: str, numbers: Statistics) -> str:
     times, by = (delta, "Oster's δ") if delta > 0 else (numbers["selection_ratio"], "the ratio")
     return (
         f"{moved}; to explain it away, selection on what is not observed would have to be"
-        f" {figure(times)} times as strong as selection on them, by {by}."
+        f" {format_number(times)} times as strong as selection on them, by {by}."
     )
 
 
-def _notes(model: Fitted, numbers: Statistics, has_path: bool) -> tuple[str, ...]:
+def _notes(model: FittedModel, numbers: Statistics, has_path: bool) -> tuple[str, ...]:
     notes = {
         "Oster's bound and Gelbach's split are defined for ordinary least squares alone.": (
             not model.is_least_squares

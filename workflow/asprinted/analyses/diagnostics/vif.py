@@ -3,18 +3,18 @@
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import Column
+from asprinted.model.design_matrix import Column
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.diagnostics import Vif
-from asprinted.wording import figure, named
+from asprinted.wording import format_number, named
 
 WORTH_A_LOOK = 10
 
 
-def run(model: Fitted, options: Vif) -> Finding:
+def run(model: FittedModel, options: Vif) -> Finding:
     """Fox and Monette's generalised VIF, as car::vif; for one column it is 1/(1 − R²)."""
     if len({column.term for column in model.fit.columns if column.factors}) < 2:
         raise UserError("collinearity needs two terms or more", "Remove vif from this model.")
@@ -43,14 +43,14 @@ def run(model: Fitted, options: Vif) -> Finding:
     return Finding(
         title="Collinearity",
         sentence=f"Overlap with the other regressors makes the standard error of {named(subject)}"
-        f" {figure(per_column[subject] ** 0.5)} times as large as it would be without it.",
+        f" {format_number(per_column[subject] ** 0.5)} times as large as it would be without it.",
         numbers=numbers,
         needs_look=per_column[subject] > WORTH_A_LOOK,
         tables=(NumberTable(rows=rows, columns={"vif": "Variance inflation factor"}, note=note),),
     )
 
 
-def _roots(model: Fitted) -> tuple[list[Column], Array, Array]:
+def _roots(model: FittedModel) -> tuple[list[Column], Array, Array]:
     """The slopes, T and T⁻¹, where T'T is their information once the rest is partialled out."""
     fit = model.fit
     slopes = [column for column in fit.columns if column.factors]

@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from asprinted.analyses.charts import intervals
 from asprinted.analyses.effects.reading import treatment_source
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.delta import inferred
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.sources import is_binary
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import estimate
+from asprinted.estimators.batch import estimate
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import BinaryModels
 from asprinted.study.estimators import Estimator
 from asprinted.study.estimators.likelihood import Binary
 from asprinted.study.estimators.linear import LeastSquares
-from asprinted.wording import figure, in_words, named, percent
+from asprinted.wording import format_number, in_words, named, percent
 
 MODELS: dict[str, Estimator] = {
     "linear": LeastSquares(type="ols"),
@@ -30,7 +30,7 @@ MOST_WORK = 3e7
 ROUNDING = 1e-9
 
 
-def unasked(model: Fitted) -> Finding | None:
+def unasked(model: FittedModel) -> Finding | None:
     spec, fit = model.spec, model.fit
     cheap = len(fit.sample) * max(len(fit.terms), 10) ** 2 <= MOST_WORK
     applies = (
@@ -45,7 +45,7 @@ def unasked(model: Fitted) -> Finding | None:
     return None
 
 
-def run(model: Fitted, options: BinaryModels) -> Finding:
+def run(model: FittedModel, options: BinaryModels) -> Finding:
     problem = model.fit.problem
     if not is_binary(problem.values(problem.outcome)):
         cause = f"the outcome {problem.outcome.name} is not 0/1"
@@ -57,7 +57,9 @@ def run(model: Fitted, options: BinaryModels) -> Finding:
             other = model
             if estimator != model.spec.estimator:
                 spec = replace(model.spec, estimator=estimator)
-                other = Fitted(estimate(replace(problem, spec=spec, shared=lambda: problem.factor)))
+                other = FittedModel(
+                    estimate(replace(problem, spec=spec, shared=lambda: problem.factor))
+                )
             if name == "linear" and other.fit.fitted:
                 outside = other.sample.mean(abs(other.fit.fitted() - 0.5) > 0.5 + ROUNDING)
                 numbers["linear"] = {"share_outside": outside}
@@ -72,7 +74,7 @@ def run(model: Fitted, options: BinaryModels) -> Finding:
         raise UserError(notes[0].removesuffix("."), "Remove this analysis from the model.")
     term = next(iter(rows)).partition("/")[2]
     said = [
-        f"{figure(numbers[key]['estimate'])} ({name})"
+        f"{format_number(numbers[key]['estimate'])} ({name})"
         for name in MODELS
         if (key := f"{name}/{term}") in rows
     ]
@@ -96,7 +98,7 @@ def run(model: Fitted, options: BinaryModels) -> Finding:
     )
 
 
-def _effects(model: Fitted) -> dict[str, Statistics]:
+def _effects(model: FittedModel) -> dict[str, Statistics]:
     (averages,) = Averages.all_of(model.fit)
     if (source := treatment_source(averages, model.treatment_term)) is None:
         raise UserError("the treatment is not one variable")

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
 from asprinted.analyses.margins.expressions import estimate_of, evaluated, in_terms
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.language.expressions import parse_expression
-from asprinted.language.tree import Call, Node, variables, walk
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.tree import Call, Node, variables, walk
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import Combine
 from asprinted.variance.draws import generator
@@ -21,7 +21,7 @@ from asprinted.wording import in_words, named, percent
 MOST_IN_WORDS = 3
 
 
-def run(model: Fitted, options: Combine) -> Finding:
+def run(model: FittedModel, options: Combine) -> Finding:
     """As Stata's lincom and nlcom, with the model's own t or normal distribution."""
     fit, level = model.fit, model.spec.level
     nodes = {name: in_terms(fit, parse_expression(text)) for name, text in options.of.items()}
@@ -47,7 +47,7 @@ def run(model: Fitted, options: Combine) -> Finding:
     )
 
 
-def _draws(model: Fitted, reps: int) -> Array:
+def _draws(model: FittedModel, reps: int) -> Array:
     inference = model.inference
     sizes, axes = np.linalg.eigh(inference.meat)
     spread = inference.root @ (axes * np.sqrt(np.maximum(sizes, 0))) @ axes.T
@@ -55,7 +55,7 @@ def _draws(model: Fitted, reps: int) -> Array:
     return np.asarray(model.fit.coef + noise @ spread.T)
 
 
-def _simulated(model: Fitted, node: Node, draws: Array, by_delta: Statistics) -> Statistics:
+def _simulated(model: FittedModel, node: Node, draws: Array, by_delta: Statistics) -> Statistics:
     if math.isnan(by_delta["std_error"]):
         return by_delta
     values, estimate = evaluated(model.fit, node, draws), by_delta["estimate"]
@@ -74,7 +74,7 @@ def _simulated(model: Fitted, node: Node, draws: Array, by_delta: Statistics) ->
     }
 
 
-def _weak_ratios(model: Fitted, nodes: Mapping[str, Node]) -> Iterator[str]:
+def _weak_ratios(model: FittedModel, nodes: Mapping[str, Node]) -> Iterator[str]:
     for name, node in nodes.items():
         divisors = {
             str(part): estimate_of(model.fit, part.arguments[1])

@@ -5,16 +5,16 @@ import math
 import numpy as np
 
 from asprinted.analyses.effects.reading import MOST_IN_WORDS, read
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
 from asprinted.records import Finding, Statistics
 from asprinted.variance.inference import critical_value
-from asprinted.wording import figure, in_words, named, percent
+from asprinted.wording import format_number, in_words, named, percent
 
 POWER = 0.8
 
 
-def detectable(model: Fitted) -> Finding | None:
+def detectable(model: FittedModel) -> Finding | None:
     """Of the treatment, and of its interactions."""
     if model.spec.treatment is None:
         return None
@@ -31,7 +31,7 @@ def detectable(model: Fitted) -> Finding | None:
         ]
     others = {t: _smallest(model, row) for t, row in _coefficients(model, not reading).items()}
     said += [
-        f"{figure(size)} in the coefficient of {named(term)}"
+        f"{format_number(size)} in the coefficient of {named(term)}"
         for term, size in list(others.items())[:MOST_IN_WORDS]
     ]
     numbers |= others
@@ -48,14 +48,14 @@ def detectable(model: Fitted) -> Finding | None:
     )
 
 
-def _smallest(model: Fitted, row: Statistics) -> float:
+def _smallest(model: FittedModel, row: Statistics) -> float:
     """Bloom's: the standard error times the sum of t's quantiles at 1 − α/2 and at the power."""
     df = row.get("df", model.inference.df)
     multiple = critical_value(df, model.spec.level) + critical_value(df, 2 * POWER - 1)
     return multiple * row["std_error"]
 
 
-def _coefficients(model: Fitted, with_own: bool) -> dict[str, Statistics]:
+def _coefficients(model: FittedModel, with_own: bool) -> dict[str, Statistics]:
     """Those of the treatment's interactions and, `with_own`, of the treatment itself."""
     fit, source = model.fit, set(model.treatment_term.variables)
     crossed = [

@@ -2,15 +2,15 @@
 
 import itertools
 
-from asprinted.analyses.fitted import Fitted
-from asprinted.estimators.design import layout
-from asprinted.estimators.factor import Factor
-from asprinted.language.formula import Term
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.formula.terms import Term
+from asprinted.model.design_matrix import layout
+from asprinted.model.shared_qr import SharedQR
 from asprinted.records import Finding
 from asprinted.wording import in_words, named
 
 
-def missing_lower_terms(model: Fitted) -> Finding | None:
+def missing_lower_terms(model: FittedModel) -> Finding | None:
     """A lower term is not missing if other terms or absorbed effects already span it."""
     present, problem = model.spec.formula.regressors, model.fit.problem
     absent = {
@@ -23,7 +23,7 @@ def missing_lower_terms(model: Fitted) -> Finding | None:
     if not absent or problem.given:
         return None
     columns = {lower: layout([lower], True, model.sample) for lower in absent}
-    factor = Factor(model.sample, [*problem.regressors, *itertools.chain(*columns.values())])
+    factor = SharedQR(model.sample, [*problem.regressors, *itertools.chain(*columns.values())])
     rank = len(factor.span(problem.regressors).columns)
     missing = [
         lower

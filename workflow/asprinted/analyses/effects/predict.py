@@ -1,6 +1,6 @@
 """Predictions on the outcome's scale."""
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
@@ -15,12 +15,12 @@ from asprinted.analyses.margins.settings import (
 from asprinted.errors import UserError
 from asprinted.records import Chart, Finding, NumberTable
 from asprinted.study.analyses.effects import Predict
-from asprinted.wording import figure, named
+from asprinted.wording import format_number, named
 
 COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "p_value"}
 
 
-def run(model: Fitted, options: Predict) -> Finding:
+def run(model: FittedModel, options: Predict) -> Finding:
     """As Stata's margins and R's avg_predictions."""
     every, estimates, rows = Averages.all_of(model.fit), {}, {}
     for place in settings(every[0], options):
@@ -32,7 +32,9 @@ def run(model: Fitted, options: Predict) -> Finding:
             rows[name] += f", for outcome {level}" * bool(level)
     numbers = inferred(model.inference, estimates)
     order = sorted(numbers, key=lambda name: numbers[name]["estimate"])
-    low, high = (f"{figure(numbers[n]['estimate'])} ({rows[n]})" for n in (order[0], order[-1]))
+    low, high = (
+        f"{format_number(numbers[n]['estimate'])} ({rows[n]})" for n in (order[0], order[-1])
+    )
     subject = "probability of each level" if len(every) > 1 else "mean"
     sentence = f"The predicted {subject} of {named(model.fit.problem.outcome.name)}"
     if len(order) == 1:
@@ -60,7 +62,7 @@ def run(model: Fitted, options: Predict) -> Finding:
     )
 
 
-def _charts(model: Fitted, averages: Averages, options: Predict) -> list[Chart]:
+def _charts(model: FittedModel, averages: Averages, options: Predict) -> list[Chart]:
     """Across the continuous variable of `at` that has the most values."""
     at = values_at(averages, options)
     continuous = [node for node in at if is_continuous(averages, node)]

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
 from asprinted.analyses.margins.delta import inferred, sole_coefficient
 from asprinted.analyses.margins.relatives import hidden_relative
@@ -19,11 +19,11 @@ from asprinted.analyses.margins.sources import (
     unwrapped,
 )
 from asprinted.errors import UserError
-from asprinted.estimators.design import matrix
-from asprinted.language.formula import Term
-from asprinted.language.tree import Call, Name, Node, level_name, plain
+from asprinted.formula.terms import Term
+from asprinted.formula.tree import Call, Name, Node, level_name, plain
+from asprinted.model.design_matrix import matrix
 from asprinted.records import Finding, Statistics
-from asprinted.wording import counted, figure, named, percent
+from asprinted.wording import counted, format_number, named, percent
 
 MOST_IN_WORDS = 3
 TITLE = "The treatment's effect"
@@ -51,10 +51,10 @@ class Reading:
 
     def amount(self, size: float) -> str:
         unit = {"level": "", "log": "%", "probability": " percentage points"}[self.scale]
-        return figure(size) + unit
+        return format_number(size) + unit
 
 
-def effect(model: Fitted) -> Finding | None:
+def effect(model: FittedModel) -> Finding | None:
     """Where the effect cannot be read, the finding has no numbers and says why."""
     try:
         reading = read(model) or _interaction(model)
@@ -75,7 +75,9 @@ def _clause(reading: Reading, term: str, level: float) -> str:
     row = reading.numbers[term]
     size, low, high = (reading.size(row[name]) for name in ("estimate", "conf_low", "conf_high"))
     sign = "%" if reading.scale == "log" else ""
-    interval = f"{percent(level)} interval {figure(low)}{sign} to {figure(high)}{sign}"
+    interval = (
+        f"{percent(level)} interval {format_number(low)}{sign} to {format_number(high)}{sign}"
+    )
     return (
         f"{reading.steps[term]} is associated with a difference of {reading.amount(size)}"
         f" in {reading.outcome} ({interval if math.isfinite(low) else 'no interval'})"
@@ -102,12 +104,12 @@ def treatment_source(averages: Averages, treatment: Term) -> Source | None:
     )
 
 
-def read(model: Fitted) -> Reading | None:
+def read(model: FittedModel) -> Reading | None:
     """None where the treatment is not one variable of a model that predicts."""
     return model.sample.memo(("reading", model), lambda: _read(model))
 
 
-def _read(model: Fitted) -> Reading | None:
+def _read(model: FittedModel) -> Reading | None:
     fit, treatment = model.fit, model.spec.treatment
     if treatment is None or not responses_of(fit):
         return None
@@ -170,7 +172,7 @@ def _contrast(source: Source, term: str) -> str:
     return f"a value of {end} rather than {start} for {named(source.name)}"
 
 
-def _interaction(model: Fitted) -> Reading | None:
+def _interaction(model: FittedModel) -> Reading | None:
     """A treatment that is a product of two parts is read as a difference of slopes."""
     fit, treatment = model.fit, model.spec.treatment
     terms = [term for term in fit.treatment_terms if term in fit.terms]

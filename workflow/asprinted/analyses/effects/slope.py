@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from asprinted.analyses.charts import intervals
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
@@ -19,17 +19,17 @@ from asprinted.analyses.margins.settings import (
 )
 from asprinted.analyses.margins.sources import Source, find_part, is_binary, source_of
 from asprinted.errors import UserError
-from asprinted.language.derivative import derivative, moving_parts
-from asprinted.language.signatures import IN_TIME
-from asprinted.language.tree import Call, Name, Node, variables, walk
+from asprinted.formula.derivative import derivative, moving_parts
+from asprinted.formula.signatures import IN_TIME
+from asprinted.formula.tree import Call, Name, Node, variables, walk
 from asprinted.records import Chart, Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import Slope
-from asprinted.wording import figure, named, percent
+from asprinted.wording import format_number, named, percent
 
 MOST_PLOTTED = 30
 
 
-def run(model: Fitted, options: Slope) -> Finding:
+def run(model: FittedModel, options: Slope) -> Finding:
     """As Stata's margins, dydx() and R's avg_slopes."""
     every, elasticity = Averages.all_of(model.fit), options.scale == "elasticity"
     first = every[0]
@@ -65,13 +65,13 @@ def run(model: Fitted, options: Slope) -> Finding:
     )
 
 
-def _treatment(model: Fitted) -> list[str]:
+def _treatment(model: FittedModel) -> list[str]:
     if model.spec.treatment is None:
         raise UserError("the slope names no variable", "Give `of`, or the model a `treatment`.")
     return model.spec.treatment.variables
 
 
-def _outcome(model: Fitted) -> str:
+def _outcome(model: FittedModel) -> str:
     problem = model.fit.problem
     name = named(problem.outcome.name)
     if len(model.fit.responses) > 1:
@@ -82,7 +82,7 @@ def _outcome(model: Fitted) -> str:
     return f"the probability of {name}" if binary else name
 
 
-def _subject(model: Fitted, source: Source, options: Slope) -> str:
+def _subject(model: FittedModel, source: Source, options: Slope) -> str:
     if source.contrasts:
         return f"difference in {_outcome(model)} by {named(source.name)}"
     if options.scale == "elasticity":
@@ -91,7 +91,7 @@ def _subject(model: Fitted, source: Source, options: Slope) -> str:
 
 
 def _sentence(
-    model: Fitted,
+    model: FittedModel,
     sources: Sequence[Source],
     options: Slope,
     rows: dict[str, str],
@@ -108,7 +108,9 @@ def _sentence(
     if len(order) == 1:
         where = place(order[0]) if " @ " in order[0] else "on average"
         return f"The {subject}, {where}, is {with_interval(numbers[order[0]], model.spec.level)}."
-    low, high = (f"{figure(numbers[n]['estimate'])} ({place(n)})" for n in (order[0], order[-1]))
+    low, high = (
+        f"{format_number(numbers[n]['estimate'])} ({place(n)})" for n in (order[0], order[-1])
+    )
     if low.split()[0] == high.split()[0]:
         return f"The {subject} is about {low.split()[0]} throughout."
     return f"The {subject} runs from {low} to {high}."
@@ -147,7 +149,7 @@ def _is_lag(node: Node) -> TypeGuard[Call]:
 
 
 def _charts(
-    model: Fitted,
+    model: FittedModel,
     every: Sequence[Averages],
     source: Source,
     options: Slope,

@@ -5,21 +5,21 @@ import math
 
 import numpy as np
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.analyses.margins.expressions import estimate_of, in_terms
 from asprinted.analyses.margins.names import loosely, term_called
 from asprinted.arrays import Array
 from asprinted.errors import UserError, unknown
-from asprinted.estimators.factor import independent
-from asprinted.estimators.fit import Fit
-from asprinted.language.tree import Call, Name, Node
+from asprinted.formula.tree import Call, Name, Node
+from asprinted.model.fit import Fit
+from asprinted.model.shared_qr import independent
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.effects import Test, parse_equation
-from asprinted.wording import counted, figure, fixed, in_words, named, p_is, percent
+from asprinted.wording import counted, fixed, format_number, in_words, named, p_is, percent
 
 
-def run(model: Fitted, options: Test) -> Finding:
+def run(model: FittedModel, options: Test) -> Finding:
     """As Stata's test and testnl: F where the model uses t, else chi-squared."""
     fit, inference = model.fit, model.inference
     zeros: list[Node] = [Name(term) for typed in options.terms for term in _terms(fit, typed)]
@@ -44,7 +44,7 @@ def run(model: Fitted, options: Test) -> Finding:
         verdict = "rejected" if found["p_value"] < model.alpha else "not rejected"
         sentence += (
             f" is {verdict} at the {percent(model.alpha)} level:"
-            f" {law} = {figure(found['statistic'])}, {p_is(found['p_value'])}."
+            f" {law} = {format_number(found['statistic'])}, {p_is(found['p_value'])}."
         )
     note = f"A Wald test, from errors that are {inference.words}."
     implied = len(values) - len(kept)

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from asprinted.analyses.charts import null_distribution
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.grid import on_grid_sample, varied
 from asprinted.analyses.grids.joint import Units, normal_score, null_draws, tail_share
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fitting import fit_all
-from asprinted.estimators.spec import Spec
+from asprinted.estimators.batch import fit_all
+from asprinted.model.spec import Spec
 from asprinted.records import Finding, NumberTable
 from asprinted.study.grids import Grid
 from asprinted.variance.draws import generator
@@ -25,14 +25,14 @@ ROWS = {
 }
 
 
-def run_curve_test(model: Fitted, grid: Grid) -> Finding:
+def run_curve_test(model: FittedModel, grid: Grid) -> Finding:
     """Each statistic is two-sided. The median is over the specifications in the model's units."""
     units, (specs, notes) = Units.of(model), _specifications(model, grid)
     rows, loadings = [], []
     for index, fit in fit_all(model.sample.data, specs):
         if isinstance(fit, UserError) or not set(fit.treatment_terms) <= set(fit.terms):
             continue  # The grid's own notes give the causes.
-        one = Fitted(fit)
+        one = FittedModel(fit)
         term = one.treatment
         try:
             row = one.row(term)
@@ -82,7 +82,7 @@ def _units_of(spec: Spec) -> tuple[object, ...]:
     return spec.formula.outcome, spec.treatment, spec.estimator.type
 
 
-def _specifications(model: Fitted, grid: Grid) -> tuple[list[Spec], tuple[str, ...]]:
+def _specifications(model: FittedModel, grid: Grid) -> tuple[list[Spec], tuple[str, ...]]:
     base, choices = on_grid_sample(model.spec, grid), list(grid.combinations())
     notes: tuple[str, ...] = ()
     if len(choices) > MOST_SPECIFICATIONS:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.joint import Units, normal_score, null_draws, tail_share
 from asprinted.arrays import Array
 from asprinted.errors import UserError
@@ -22,7 +22,9 @@ COLUMNS = {
 }
 
 
-def run_family(models: Iterable[tuple[str, Fitted]], family: Family, one_data_set: bool) -> Finding:
+def run_family(
+    models: Iterable[tuple[str, FittedModel]], family: Family, one_data_set: bool
+) -> Finding:
     """`models` may be fitted one by one: none is kept."""
     numbers: dict[str, Statistics] = {}
     rows, loadings, units, clusters = {}, [], None, None

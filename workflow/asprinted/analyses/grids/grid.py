@@ -7,18 +7,18 @@ from typing import Any
 
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.estimators.fitting import fit_all
-from asprinted.estimators.spec import Spec
-from asprinted.language.evaluate import evaluate
-from asprinted.language.expressions import parse_expression
-from asprinted.language.formula import Term, by_degree, joined
-from asprinted.language.formulas import parse_effects, parse_term, parse_terms
-from asprinted.language.tree import Name, Node, plain, variables
+from asprinted.estimators.batch import fit_all
+from asprinted.formula.evaluate import evaluate
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.formula_parser import parse_effects, parse_term, parse_terms
+from asprinted.formula.terms import Term, by_degree, joined
+from asprinted.formula.tree import Name, Node, plain, variables
+from asprinted.model.fit import Fit
+from asprinted.model.spec import Spec
 from asprinted.records import INFERENCE, GridResult, GridRow
 from asprinted.study.grids import Grid
 from asprinted.study.standard_errors import StandardError
-from asprinted.variance.kinds import infer
+from asprinted.variance.registry import infer
 from asprinted.wording import with_labels
 
 

@@ -8,12 +8,12 @@ import statistics
 from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
 
-from asprinted.language.formula import joined
-from asprinted.language.tree import plain
+from asprinted.formula.terms import joined
+from asprinted.formula.tree import plain
 from asprinted.records import Chart, Finding, GridRow, Layer, ModelResult, NumberTable, Statistics
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
-from asprinted.wording import counted, figure, named, percent
+from asprinted.wording import counted, format_number, named, percent
 
 AXES = {
     "outcome": "the outcome",
@@ -88,7 +88,7 @@ def _indicators(
     sentence = f"{percent(share)} of the {counted(len(rows), 'specification')} are significant"
     sentence += " with the model's sign"
     if not math.isnan(ratio):
-        sentence += f", and the mean estimate is {figure(ratio)} times the model's"
+        sentence += f", and the mean estimate is {format_number(ratio)} times the model's"
     note = "Dreber and Johannesson's indicators."
     if len(alike) < len(rows):
         note += f" Estimates are compared in the {len(alike):,} that keep the model's units."
@@ -169,7 +169,8 @@ def _choices(grid: Grid, rows: list[GridRow], alike: list[GridRow]) -> Finding |
     )
     return Finding(
         title="Which choice matters most",
-        sentence=f"The choice that moves {what} most is {words}: by {figure(change)} on average,"
+        sentence=f"The choice that moves {what} most is {words}: by {format_number(change)}"
+        " on average,"
         " with all else the same.",
         numbers=numbers,
         tables=(NumberTable(rows=headings, columns=MOVES, note=note),),

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from asprinted.analyses.fitted import Fitted
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
+from asprinted.columns.values import group_by
 from asprinted.errors import UserError
-from asprinted.language.values import group_by
 from asprinted.variance.draws import generator, over_draws
 from asprinted.wording import named
 
@@ -28,7 +28,7 @@ class Units:
     words: str
 
     @classmethod
-    def of(cls, model: Fitted) -> "Units":
+    def of(cls, model: FittedModel) -> "Units":
         data, by = model.sample.data, model.clusters
         if by is None:
             raise UserError("its draws need independent rows or clusters, and the errors have none")
@@ -50,7 +50,7 @@ class Units:
             )
         return cls(codes, count, words)
 
-    def loading(self, model: Fitted, term: str) -> Array:
+    def loading(self, model: FittedModel, term: str) -> Array:
         """(units,) of length one: each unit's influence on the coefficient."""
         sample, influence = model.sample, model.fit.influence(term)
         if sample.copies is not None and not model.clusters:

@@ -11,12 +11,12 @@ import numpy as np
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import Column, Level, numeric_column
-from asprinted.estimators.fit import Fit
-from asprinted.estimators.response import Derivatives, Index, Response, exponential, identity
-from asprinted.estimators.sample import Sample
-from asprinted.language.derivative import moving_parts
-from asprinted.language.tree import Node
+from asprinted.formula.derivative import moving_parts
+from asprinted.formula.tree import Node
+from asprinted.model.design_matrix import Column, Level, numeric_column
+from asprinted.model.fit import Fit
+from asprinted.model.response import Derivatives, Index, Response, exponential, identity
+from asprinted.model.sample import Sample
 
 # Estimators whose prediction is xb, and those that identify only differences of xb.
 LINEAR = {"ols", "liml", "gmm", "fgls", "prais", "random_effects", "fama_macbeth"}

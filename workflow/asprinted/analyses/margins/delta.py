@@ -8,7 +8,7 @@ import numpy as np
 from asprinted.analyses.margins.averages import Estimate
 from asprinted.records import Statistics
 from asprinted.variance.inference import Inference
-from asprinted.wording import figure, percent
+from asprinted.wording import format_number, percent
 
 
 def inferred(inference: Inference, estimates: Mapping[str, Estimate]) -> dict[str, Statistics]:
@@ -39,6 +39,6 @@ def how_inferred(inference: Inference) -> str:
 
 def with_interval(row: Statistics, level: float) -> str:
     return (
-        f"{figure(row['estimate'])} ({percent(level)} interval"
-        f" {figure(row['conf_low'])} to {figure(row['conf_high'])})"
+        f"{format_number(row['estimate'])} ({percent(level)} interval"
+        f" {format_number(row['conf_low'])} to {format_number(row['conf_high'])})"
     )

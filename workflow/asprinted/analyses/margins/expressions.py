@@ -7,10 +7,10 @@ from asprinted.analyses.margins.averages import Estimate
 from asprinted.analyses.margins.names import term_called
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
-from asprinted.language.derivative import PARTIALS, derivative
-from asprinted.language.evaluate import Scope, evaluate_numbers
-from asprinted.language.tree import Call, Name, Node, rewrite, variables, walk
+from asprinted.formula.derivative import PARTIALS, derivative
+from asprinted.formula.evaluate import Scope, evaluate_numbers
+from asprinted.formula.tree import Call, Name, Node, rewrite, variables, walk
+from asprinted.model.fit import Fit
 
 
 def in_terms(fit: Fit, node: Node) -> Node:

@@ -12,8 +12,8 @@ from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import described
 from asprinted.analyses.margins.sources import Source, is_binary, is_category
 from asprinted.arrays import Array
-from asprinted.estimators.design import Level, matrix
-from asprinted.language.tree import Node, plain
+from asprinted.formula.tree import Node, plain
+from asprinted.model.design_matrix import Level, matrix
 from asprinted.records import Chart, Layer
 from asprinted.variance.draws import generator
 from asprinted.variance.inference import Inference

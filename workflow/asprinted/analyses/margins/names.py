@@ -1,6 +1,6 @@
 """Terms as people type them."""
 
-from asprinted.estimators.fit import Fit
+from asprinted.model.fit import Fit
 
 
 def loosely(term: str) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from asprinted.analyses.margins.averages import Averages
 from asprinted.arrays import Array
-from asprinted.language.tree import Name, Node
+from asprinted.formula.tree import Name, Node
 
 ROWS = 2_000
 # Such columns are often stored in single precision.

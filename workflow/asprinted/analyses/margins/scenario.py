@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
+from asprinted.columns.values import Values, as_numbers
 from asprinted.errors import UserError, listing
-from asprinted.estimators.design import Column, Level, levels
-from asprinted.estimators.sample import Sample
-from asprinted.language.derivative import HELD, TRUTHS, ZERO, derivative, moving_parts, spelled_out
-from asprinted.language.evaluate import Scope, evaluate
-from asprinted.language.tree import Call, Name, Node, level_name, variables, walk
-from asprinted.language.values import Values, as_numbers
+from asprinted.formula.derivative import HELD, TRUTHS, ZERO, derivative, moving_parts, spelled_out
+from asprinted.formula.evaluate import Scope, evaluate
+from asprinted.formula.tree import Call, Name, Node, level_name, variables, walk
+from asprinted.model.design_matrix import Column, Level, levels
+from asprinted.model.sample import Sample
 
 EQUALITIES = {"==", "!=", "in", "missing", "contains"}
 LOGIC = {"where", "&", "|", "!"}

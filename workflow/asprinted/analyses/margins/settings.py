@@ -11,11 +11,11 @@ import numpy as np
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.sources import find_part, stands_alone
+from asprinted.columns.values import is_text
 from asprinted.errors import UserError
-from asprinted.estimators.design import Level
-from asprinted.language.expressions import TRUTHS
-from asprinted.language.tree import Name, Node, level_name, plain
-from asprinted.language.values import is_text
+from asprinted.formula.expression_parser import TRUTHS
+from asprinted.formula.tree import Name, Node, level_name, plain
+from asprinted.model.design_matrix import Level
 from asprinted.study.analyses.effects import Where
 from asprinted.wording import in_words, named
 

@@ -7,11 +7,11 @@ import numpy as np
 from asprinted.analyses.margins.averages import NEGLIGIBLE, Averages, Estimate
 from asprinted.analyses.margins.names import loosely
 from asprinted.analyses.margins.scenario import Scenario
+from asprinted.columns.values import is_text
 from asprinted.errors import UserError, unknown
-from asprinted.estimators.design import Level, levels, numeric_column
-from asprinted.language.derivative import ZERO, derivative, jumps, moving_parts
-from asprinted.language.tree import Call, Name, Node, level_name, plain, rewrite, variables
-from asprinted.language.values import is_text
+from asprinted.formula.derivative import ZERO, derivative, jumps, moving_parts
+from asprinted.formula.tree import Call, Name, Node, level_name, plain, rewrite, variables
+from asprinted.model.design_matrix import Level, levels, numeric_column
 
 
 @dataclass(frozen=True)

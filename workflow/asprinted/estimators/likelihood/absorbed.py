@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.equation import equation_of, index_scores
 from asprinted.estimators.likelihood.newton import MOST_HALVINGS, not_converged
 from asprinted.estimators.likelihood.outcomes import Counts
 from asprinted.estimators.likelihood.separation import Separated, without_separation
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.sample import absorbing
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.sample import absorbing
 
 MOST_STEPS = 100
 SETTLED = 1e-8

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.equation import (
     Equation,
     check_formula,
@@ -26,10 +25,11 @@ from asprinted.estimators.likelihood.separation import (
     maximise_unless_separated,
     without_separation,
 )
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Derivatives, Index, Response
-from asprinted.estimators.sample import Sample
-from asprinted.estimators.scores import Scores
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Derivatives, Index, Response
+from asprinted.model.sample import Sample
+from asprinted.model.scores import Scores
 from asprinted.records import Statistics
 
 

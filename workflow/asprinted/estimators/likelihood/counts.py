@@ -9,7 +9,6 @@ from scipy import special
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood import absorbed
 from asprinted.estimators.likelihood.equation import (
     Equation,
@@ -27,9 +26,10 @@ from asprinted.estimators.likelihood.separation import (
     maximise_unless_separated,
     without_separation,
 )
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Derivatives
-from asprinted.estimators.sample import Sample
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Derivatives
+from asprinted.model.sample import Sample
 
 
 def estimate(problem: Problem) -> Fit:

@@ -7,17 +7,17 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from asprinted.arrays import Array, row_blocks
+from asprinted.columns.values import is_text
 from asprinted.errors import UserError, listing
-from asprinted.estimators.design import INTERCEPT, Column, matrix
-from asprinted.estimators.factor import Factor, Span
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.newton import Likelihood, Point
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Response
-from asprinted.estimators.sample import Sample
-from asprinted.estimators.scores import IndexScores, Scores
-from asprinted.language.tree import level_name
-from asprinted.language.values import is_text
+from asprinted.formula.tree import level_name
+from asprinted.model.design_matrix import INTERCEPT, Column, matrix
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Response
+from asprinted.model.sample import Sample
+from asprinted.model.scores import IndexScores, Scores
+from asprinted.model.shared_qr import SharedQR, Span
 from asprinted.records import Statistics
 from asprinted.wording import counted, named
 
@@ -36,7 +36,7 @@ class Equation:
     back: Array
 
     @classmethod
-    def of(cls, factor: Factor, span: Span) -> "Equation":
+    def of(cls, factor: SharedQR, span: Span) -> "Equation":
         sample = factor.sample
         scale = math.sqrt(sample.nobs)
         design = (span.basis.T * scale) @ factor.q.T

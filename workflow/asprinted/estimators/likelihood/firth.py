@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.binary import binary_fit, binary_likelihood, events_of
 from asprinted.estimators.likelihood.equation import check_formula, equation_of, index_scores
 from asprinted.estimators.likelihood.links import LOGIT
 from asprinted.estimators.likelihood.newton import Point, maximise
-from asprinted.estimators.problem import Problem
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
 
 # Beyond this many products the exact Hessian of the penalty costs more than the steps it saves.
 MOST_PRODUCTS = 2e8

@@ -7,9 +7,6 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import INTERCEPT, layout
-from asprinted.estimators.factor import Factor
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.binary import binary_statistics, events_of, solve
 from asprinted.estimators.likelihood.equation import (
     Equation,
@@ -22,9 +19,12 @@ from asprinted.estimators.likelihood.equation import (
 from asprinted.estimators.likelihood.links import PROBIT, of_ratio
 from asprinted.estimators.likelihood.newton import Likelihood, maximise
 from asprinted.estimators.likelihood.separation import without_separation
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Derivatives, Index, Response
-from asprinted.language.formulas import parse_terms
+from asprinted.formula.formula_parser import parse_terms
+from asprinted.model.design_matrix import INTERCEPT, layout
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Derivatives, Index, Response
+from asprinted.model.shared_qr import SharedQR
 from asprinted.study.estimators.likelihood import HeteroskedasticProbit
 
 
@@ -69,7 +69,7 @@ def _spread(problem: Problem) -> tuple[Equation, Array]:
     assert isinstance(options, HeteroskedasticProbit)
     original = sample.drawn_from[0] if sample.drawn_from else sample
     columns = layout(parse_terms(*options.variance), True, original)
-    factor = Factor(sample, columns)
+    factor = SharedQR(sample, columns)
     whole = Equation.of(factor, factor.span([INTERCEPT, *columns]))
     if lost := [column.name for column in columns if column not in whole.columns]:
         cause = f"in `variance`, {lost[0]} is constant or collinear with earlier terms"

@@ -8,7 +8,7 @@ import numpy as np
 from scipy import special
 
 from asprinted.arrays import Array
-from asprinted.estimators.response import Derivatives
+from asprinted.model.response import Derivatives
 
 Triple: TypeAlias = tuple[Array, Array, Array]
 LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2

@@ -11,7 +11,7 @@ import numpy as np
 
 from asprinted.arrays import Array, in_parallel, row_blocks
 from asprinted.errors import UserError
-from asprinted.estimators.response import Derivatives
+from asprinted.model.response import Derivatives
 
 MOST_STEPS = 200
 MOST_HALVINGS = 40

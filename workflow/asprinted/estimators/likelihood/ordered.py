@@ -7,8 +7,6 @@ from functools import partial
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.estimators.design import INTERCEPT
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.equation import (
     Equation,
     block_diagonal,
@@ -30,8 +28,10 @@ from asprinted.estimators.likelihood.separation import (
     maximise_unless_separated,
     without_separation,
 )
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Derivatives, Index, Response
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Derivatives, Index, Response
 
 # Stands for the infinite cut beyond the first and the last level.
 FAR = 1e6

@@ -9,7 +9,6 @@ from scipy import special
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.equation import (
     Equation,
     finished,
@@ -17,12 +16,13 @@ from asprinted.estimators.likelihood.equation import (
     outcome_of,
     refuse_outcome,
 )
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Index, Response, exponential
-from asprinted.estimators.sample import Sample
-from asprinted.estimators.scores import Scores
-from asprinted.language.expressions import parse_expression
-from asprinted.language.tree import Node
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.tree import Node
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Index, Response, exponential
+from asprinted.model.sample import Sample
+from asprinted.model.scores import Scores
 from asprinted.records import Statistics
 
 

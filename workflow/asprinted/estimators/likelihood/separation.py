@@ -8,11 +8,11 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.equation import span_of
 from asprinted.estimators.likelihood.newton import Likelihood, Point, climb, maximise
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.sample import Sample
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.sample import Sample
 from asprinted.wording import counted, in_words, named
 
 SCREENING_STEPS = 12

@@ -9,8 +9,6 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.design import INTERCEPT
-from asprinted.estimators.fit import Fit
 from asprinted.estimators.likelihood.equation import (
     block_diagonal,
     check_formula,
@@ -27,8 +25,10 @@ from asprinted.estimators.likelihood.separation import (
     maximise_unless_separated,
     without_separation,
 )
-from asprinted.estimators.problem import Problem
-from asprinted.estimators.response import Derivatives, Index, Response
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.response import Derivatives, Index, Response
 from asprinted.study.estimators.likelihood import Tobit
 from asprinted.wording import counted
 

@@ -4,10 +4,10 @@ from typing import Annotated
 
 from pydantic import BeforeValidator, Field
 
-from asprinted.study.analyses.designs import Bounds, Mediation
+from asprinted.study.analyses.causal import Bounds, Mediation
 from asprinted.study.analyses.diagnostics import Diagnostic
 from asprinted.study.analyses.effects import Effect
-from asprinted.study.analyses.identification import Identification
+from asprinted.study.analyses.iv import Identification
 from asprinted.study.fields import name_alone
 
 Analysis = Annotated[

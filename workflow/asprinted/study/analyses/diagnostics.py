@@ -8,7 +8,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.analyses.keys import AnalysisKeys
+from asprinted.study.analyses.options import AnalysisOptions
 from asprinted.study.fields import ColumnName, Draws, Expression, Many, Some, TermsText, TermText
 
 Positive = Annotated[int, Field(ge=1)]
@@ -16,21 +16,21 @@ Positive = Annotated[int, Field(ge=1)]
 HIDDEN = "↔"
 
 
-class Vif(AnalysisKeys):
+class Vif(AnalysisOptions):
     type: Literal["vif"]
 
 
-class Residuals(AnalysisKeys):
+class Residuals(AnalysisOptions):
     type: Literal["residuals"]
     time: ColumnName | None = None
 
 
-class Chow(AnalysisKeys):
+class Chow(AnalysisOptions):
     type: Literal["chow"]
     by: Expression
 
 
-class OfTreatment(AnalysisKeys):
+class OfTreatment(AnalysisOptions):
     needs_treatment = True
 
 

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.language.expressions import parse_expression
-from asprinted.language.tree import Node
-from asprinted.study.analyses.keys import AnalysisKeys
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.tree import Node
+from asprinted.study.analyses.options import AnalysisOptions
 from asprinted.study.fields import ColumnName, Draws, Expression, Many, Some, parsed_by
 
 
@@ -16,7 +16,7 @@ def _as_text(given: Any) -> Any:
     return str(given) if isinstance(given, int | float) else given
 
 
-class Where(AnalysisKeys):
+class Where(AnalysisOptions):
     """`at` is values for some variables; `at: means` is read into `means`."""
 
     at: dict[ColumnName, Some[Annotated[str, BeforeValidator(_as_text)]]] = Field(default={})
@@ -46,7 +46,7 @@ class Predict(Where):
     type: Literal["predict"]
 
 
-class Combine(AnalysisKeys):
+class Combine(AnalysisOptions):
     type: Literal["combine"]
     of: dict[str, Expression] = Field(min_length=1)
     method: Literal["delta", "krinsky_robb"] = "delta"
@@ -63,7 +63,7 @@ def parse_equation(text: str) -> list[Node]:
     return [parse_expression(text[a:b]) for a, b in zip(ends[::2], ends[1::2], strict=True)]
 
 
-class Test(AnalysisKeys):
+class Test(AnalysisOptions):
     type: Literal["test"]
     terms: Many[ColumnName] = ()
     that: Many[Annotated[str, parsed_by(parse_equation)]] = ()
@@ -75,7 +75,7 @@ class Test(AnalysisKeys):
         return self
 
 
-class BinaryModels(AnalysisKeys):
+class BinaryModels(AnalysisOptions):
     needs_treatment = True
     type: Literal["binary_models"]
 

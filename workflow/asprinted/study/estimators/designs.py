@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.estimators.keys import EstimatorKeys
+from asprinted.study.estimators.options import EstimatorOptions
 from asprinted.study.fields import ColumnName, Expression, Many, Some, TermsText
 
 Positive = Annotated[float, Field(gt=0)]
@@ -15,10 +15,10 @@ OF_COEFFICIENTS = ("combine", "test", "slope", "predict", "leave_one_out", "plac
 OF_COVARIATES = ("balance", "overlap", "permutation")
 
 
-class Penalised(EstimatorKeys):
+class Penalised(EstimatorOptions):
     """`penalty` is glmnet's lambda, and `mix` its alpha."""
 
-    module = "designs.penalised"
+    module = "penalised.elastic_net"
     analyses: ClassVar[tuple[str, ...]] = (
         "combine",
         "slope",
@@ -47,23 +47,23 @@ class Penalised(EstimatorKeys):
 
 
 class Selection(Penalised):
-    module = "designs.selection"
+    module = "penalised.selection"
     errors = (*SANDWICHES, "iid", "hc2", "hc3", "cr2", "cr3", "wild")
     analyses = (*OF_COEFFICIENTS, "balance", "overlap", "vif")
     type: Literal["post_lasso", "double_selection"]  # type: ignore[assignment]
     mix: float | None = Field(None, gt=0, le=1)
 
 
-class Weighting(EstimatorKeys):
-    module = "designs.weighting"
+class Weighting(EstimatorOptions):
+    module = "causal.weighting"
     errors = (*SANDWICHES, "cr3", "bootstrap")
     analyses = (*OF_COEFFICIENTS, *OF_COVARIATES)
     type: Literal["ipw", "doubly_robust"]
     estimand: Literal["ate", "att"] = "ate"
 
 
-class Matching(EstimatorKeys):
-    module = "designs.matching"
+class Matching(EstimatorOptions):
+    module = "causal.matching"
     # Abadie and Imbens (2008) show that the bootstrap fails for matching.
     errors = ("robust",)
     analyses = (*OF_COEFFICIENTS, *OF_COVARIATES)
@@ -73,10 +73,10 @@ class Matching(EstimatorKeys):
     caliper: Positive | None = None
 
 
-class Discontinuity(EstimatorKeys):
+class Discontinuity(EstimatorOptions):
     """From `p` on, the options are rdrobust's, and so are their defaults."""
 
-    module = "designs.discontinuity"
+    module = "causal.discontinuity"
     errors = ("robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3")
     analyses = ("combine",)
     own: ClassVar[set[str]] = {"type", "running", "cutoff", "fuzzy", "vce"}
@@ -111,18 +111,18 @@ class Discontinuity(EstimatorKeys):
         return ("conventional", "robust")
 
 
-class FeasibleGls(EstimatorKeys):
-    module = "designs.generalised"
+class FeasibleGls(EstimatorOptions):
+    module = "linear.gls"
     type: Literal["fgls"]
 
 
-class Prais(EstimatorKeys):
-    module = "designs.generalised"
+class Prais(EstimatorOptions):
+    module = "linear.gls"
     type: Literal["prais"]
 
 
-class Curve(EstimatorKeys):
-    module = "designs.curve"
+class Curve(EstimatorOptions):
+    module = "linear.nls"
     analyses = ("combine", "test", "leave_one_out")
     type: Literal["nls"]
     start: dict[ColumnName, float] = Field(min_length=1)
@@ -132,20 +132,20 @@ class Curve(EstimatorKeys):
         return tuple(self.start)
 
 
-class Deming(EstimatorKeys):
+class Deming(EstimatorOptions):
     """`ratio` is the outcome's error variance over the regressor's."""
 
-    module = "designs.deming"
+    module = "linear.deming"
     errors = (*SANDWICHES, "cr3", "bootstrap")
     analyses = OF_COEFFICIENTS
     type: Literal["deming"]
     ratio: Positive = 1.0
 
 
-class Meta(EstimatorKeys):
+class Meta(EstimatorOptions):
     """`label` names each study in the forest plot."""
 
-    module = "designs.meta"
+    module = "linear.meta"
     errors = ("iid", "robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "wild")
     analyses = ("combine", "test", "slope", "predict", "leave_one_out")
     type: Literal["meta"]

@@ -5,8 +5,8 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from asprinted.errors import UserError
-from asprinted.language.formulas import parse_terms
-from asprinted.study.estimators.keys import EstimatorKeys
+from asprinted.formula.formula_parser import parse_terms
+from asprinted.study.estimators.options import EstimatorOptions
 from asprinted.study.fields import Expression, Some, TermsText
 
 # What exp(b) is, for the estimators in which it has a meaning.
@@ -17,17 +17,17 @@ RATIOS = {
 }
 
 
-class Binary(EstimatorKeys):
+class Binary(EstimatorOptions):
     module = "likelihood.binary"
     type: Literal["logit", "probit"]
 
 
-class Firth(EstimatorKeys):
+class Firth(EstimatorOptions):
     module = "likelihood.firth"
     type: Literal["firth"]
 
 
-class HeteroskedasticProbit(EstimatorKeys):
+class HeteroskedasticProbit(EstimatorOptions):
     module = "likelihood.heteroskedastic"
     type: Literal["heteroskedastic_probit"]
     variance: Some[TermsText]
@@ -37,7 +37,7 @@ class HeteroskedasticProbit(EstimatorKeys):
         return tuple(str(part.node) for term in parse_terms(*self.variance) for part in term.parts)
 
 
-class Counts(EstimatorKeys):
+class Counts(EstimatorOptions):
     """`offset` enters the index with a coefficient of one, and so does the log of `exposure`."""
 
     module = "likelihood.counts"
@@ -57,17 +57,17 @@ class Counts(EstimatorKeys):
         return self
 
 
-class Multinomial(EstimatorKeys):
+class Multinomial(EstimatorOptions):
     module = "likelihood.multinomial"
     type: Literal["multinomial"]
 
 
-class Ordered(EstimatorKeys):
+class Ordered(EstimatorOptions):
     module = "likelihood.ordered"
     type: Literal["ordered_logit", "ordered_probit"]
 
 
-class Tobit(EstimatorKeys):
+class Tobit(EstimatorOptions):
     module = "likelihood.tobit"
     type: Literal["tobit"]
     left: float | None = None

@@ -2,21 +2,21 @@
 
 from typing import Literal
 
-from asprinted.study.estimators.keys import EstimatorKeys
+from asprinted.study.estimators.options import EstimatorOptions
 
 
-class LeastSquares(EstimatorKeys):
-    module = "least_squares"
+class LeastSquares(EstimatorOptions):
+    module = "linear.least_squares"
     type: Literal["ols"]
 
 
-class Instrumented(EstimatorKeys):
-    module = "instrumented"
+class Instrumented(EstimatorOptions):
+    module = "linear.liml_gmm"
     type: Literal["liml", "gmm"]
 
 
-class PanelEstimator(EstimatorKeys):
-    module = "panel"
+class PanelEstimator(EstimatorOptions):
+    module = "linear.panel"
     type: Literal["random_effects", "between", "first_difference", "fama_macbeth"]
 
 

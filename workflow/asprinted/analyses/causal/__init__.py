@@ -1,0 +1,1 @@
+"""Mediation, bounds, and the findings of matching, weighting and discontinuities."""

@@ -1,0 +1,188 @@
+"""A discontinuity's plot, its estimate across bandwidths, and its placebo cutoffs."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asprinted.analyses.charts import ZERO_ACROSS, binned_means, short
+from asprinted.analyses.effects.reading import TITLE
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.headings import ESTIMATES
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.causal.discontinuity import Jump, jump
+from asprinted.estimators.custom_fit import row_weights
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.tree import level_name, plain
+from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
+from asprinted.study.estimators.designs import Discontinuity
+from asprinted.variance.inference import tested
+from asprinted.wording import format_number, in_words, named, percent
+
+MULTIPLES = (0.5, 0.75, 1.0, 1.5, 2.0)
+MOST_ROWS_REFITTED = 200_000
+DEGREE = 4
+READING = "Conventional estimates, with robust bias-corrected intervals and p-values."
+COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "std_error"}
+
+
+class Setting(NamedTuple):
+    found: Jump
+    options: Discontinuity
+    running: Array
+    name: str
+
+
+def _setting(model: FittedModel) -> Setting | None:
+    found, options = model.fit.detail, model.spec.estimator
+    if not isinstance(found, Jump) or not isinstance(options, Discontinuity):
+        return None
+    node = parse_expression(options.running)
+    return Setting(found, options, model.sample.numbers(node), named(plain(node)))
+
+
+def _row(model: FittedModel, found: Jump) -> Statistics:
+    """As rdrobust's authors report it: the conventional estimate, and the robust inference."""
+    robust = tested(found.coef[1], found.errors[1], math.inf, model.spec.level)
+    return {name: robust[name] for name in COLUMNS} | {"estimate": float(found.coef[0])}
+
+
+def effect(model: FittedModel) -> Finding | None:
+    if (setting := _setting(model)) is None:
+        return None
+    options, outcome = setting.options, named(model.fit.problem.outcome.name)
+    row = _row(model, setting.found)
+    subject = f"derivative {options.deriv} of {outcome}" if options.deriv else outcome
+    change = f"{subject} jumps by {format_number(row['estimate'])}"
+    if options.fuzzy:
+        change += f" for each unit of the jump in {named(options.fuzzy)}"
+    if options.scalepar is not None:
+        change += f", once multiplied by {level_name(options.scalepar)}"
+    sentence = (
+        f"Where {setting.name} reaches {level_name(options.cutoff)}, {change} (robust"
+        f" {percent(model.spec.level)} interval {format_number(row['conf_low'])} to"
+        f" {format_number(row['conf_high'])})."
+    )
+    charts = [_plot(model, setting, "outcome", outcome, model.values(model.fit.problem.outcome))]
+    if options.fuzzy:
+        taken = model.sample.numbers(parse_expression(options.fuzzy))
+        charts.append(_plot(model, setting, "treatment", named(options.fuzzy), taken))
+    numbers = {"jump": row}
+    return Finding(
+        title=TITLE, sentence=sentence, numbers=numbers, charts=tuple(charts), section="effects"
+    )
+
+
+def _plot(model: FittedModel, setting: Setting, name: str, y_label: str, values: Array) -> Chart:
+    cutoff, weights = setting.options.cutoff, row_weights(model.fit.problem)
+    layers = [Layer(kind="upright", x=(cutoff,))]
+    for side in (setting.running < cutoff, setting.running >= cutoff):
+        x, y = setting.running[side], values[side]
+        degree = min(DEGREE, len(np.unique(x)) - 1)
+        curve, _ = np.polynomial.Polynomial.fit(x, y, degree, w=weights[side] ** 0.5, full=True)
+        means = binned_means(x, y, weights[side]).model_copy(update={"kind": "marks"})
+        along = np.linspace(min(*means.x, cutoff), max(*means.x, cutoff), 50)
+        layers += [means, Layer(kind="line", x=short(along), y=short(curve(along)))]
+    caption = (
+        f"Means of {y_label} in bins of equal count. The curves are polynomials over each whole"
+        " side; the estimate uses only the rows near the cutoff"
+    )
+    return Chart(
+        name=name,
+        caption=caption,
+        x_label=setting.name,
+        y_label=y_label,
+        layers=tuple(layers),
+        wide=not setting.options.fuzzy,
+    )
+
+
+def _refits(
+    model: FittedModel, cases: dict[str, dict[str, Any]]
+) -> tuple[dict[str, Statistics], tuple[str, ...]]:
+    """The row of each case that can be fitted, and a note on each that cannot."""
+    if model.sample.nobs > MOST_ROWS_REFITTED:
+        raise UserError(f"rd is refitted only on samples of up to {MOST_ROWS_REFITTED:,} rows")
+    numbers, causes = {}, {}
+    for name, changes in cases.items():
+        try:
+            numbers[name] = _row(model, jump(model.fit.problem, model.spec.se[0], **changes))
+        except UserError as error:
+            causes[name] = error.cause
+    if not numbers:
+        raise UserError(next(iter(causes.values())))
+    return numbers, tuple(f"There is no estimate at {at}: {why}." for at, why in causes.items())
+
+
+def bandwidths(model: FittedModel) -> Finding | None:
+    if (setting := _setting(model)) is None:
+        return None
+    found, multiples = setting.found, {f"{multiple:g} × h": multiple for multiple in MULTIPLES}
+    cases = {
+        name: {"h": list(multiple * found.h), "b": list(multiple * found.b), "rho": None}
+        for name, multiple in multiples.items()
+    }
+    numbers, notes = _refits(model, cases)
+    x = short(multiples[name] for name in numbers)
+    y, low, high = (
+        short(row[name] for row in numbers.values())
+        for name in ("estimate", "conf_low", "conf_high")
+    )
+    layers = (Layer(kind="band", x=x, low=low, high=high), Layer(kind="line", x=x, y=y))
+    chart = Chart(
+        name="estimates",
+        caption="The estimate across bandwidths, with its robust interval",
+        x_label="Multiple of the bandwidths in use",
+        y_label="Estimate",
+        layers=(*layers, Layer(kind="marks", x=x, y=y), ZERO_ACROSS),
+        wide=True,
+    )
+    own = _row(model, found)
+    note = f"{READING} h is the model's bandwidth; that of the bias correction is scaled with it."
+    return Finding(
+        title="Other bandwidths",
+        sentence=f"From {min(x):g} to {max(x):g} times the bandwidth, the estimate lies between"
+        f" {format_number(min(y))} and {format_number(max(y))}.",
+        numbers=numbers,
+        needs_look=own["p_value"] < model.alpha and min(b / own["estimate"] for b in y) < 0.5,
+        tables=(NumberTable(rows={n: n for n in numbers}, columns=COLUMNS, note=note),),
+        charts=(chart,),
+        notes=notes,
+        section="robustness",
+    )
+
+
+def placebo_cutoffs(model: FittedModel) -> Finding | None:
+    """The outcome's jump at the median of each side, on that side's rows (Imbens and Lemieux)."""
+    if (setting := _setting(model)) is None:
+        return None
+    below, weights, cases = (
+        setting.running < setting.options.cutoff,
+        row_weights(model.fit.problem),
+        {},
+    )
+    for side in (below, ~below):
+        middle = np.quantile(
+            setting.running[side], 0.5, weights=weights[side], method="inverted_cdf"
+        )
+        cases[f"cutoff={middle:.6g}"] = {"rows": side, "c": float(middle), "fuzzy": None}
+    numbers, notes = _refits(model, cases)
+    at = {name: name.removeprefix("cutoff=") for name in numbers}
+    clear = [at[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
+    sentence = (
+        f"No jump can be told from zero where {setting.name} is {in_words(at.values(), 'or')}"
+    )
+    if clear:
+        sentence = f"The outcome also jumps where {setting.name} is {in_words(clear)}"
+    rows = {name: f"{setting.name} = {value}" for name, value in at.items()}
+    note = f"The outcome's own jump, from the rows on that side of the true cutoff. {READING}"
+    return Finding(
+        title="Placebo cutoffs",
+        sentence=f"{sentence}, the median of a side of the true cutoff.",
+        numbers=numbers,
+        needs_look=any(row["p_value"] < model.alpha / len(numbers) for row in numbers.values()),
+        tables=(NumberTable(rows=rows, columns=COLUMNS, note=note),),
+        notes=notes,
+        section="robustness",
+    )

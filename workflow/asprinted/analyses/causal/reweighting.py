@@ -1,0 +1,76 @@
+"""What matching or weighting estimates, and the balance before and after it."""
+
+import math
+
+import numpy as np
+
+from asprinted.analyses.charts import MOST_ROWS, short
+from asprinted.analyses.diagnostics.balance import WORTH_A_LOOK, variance
+from asprinted.analyses.effects.reading import TITLE
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.margins.delta import with_interval
+from asprinted.estimators.causal.propensity import ESTIMANDS, Reweighting
+from asprinted.estimators.custom_fit import row_weights
+from asprinted.model.design_matrix import Column
+from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
+from asprinted.wording import format_number, named
+
+STAGES = {"smd_before": "Before", "smd_after": "After"}
+
+
+def effect(model: FittedModel) -> Finding | None:
+    found = model.fit.detail
+    if not isinstance(found, Reweighting):
+        return None
+    term, row = model.treatment, model.row(model.treatment)
+    among = ", among the rows that have a match," * bool(model.fit.statistics.get("unmatched"))
+    sentence = (
+        f"If the controls hold all that confounds {named(term)}, its {ESTIMANDS[found.estimand]}"
+        f"{among} is a difference in {named(model.fit.problem.outcome.name)} of"
+        f" {with_interval(row, model.spec.level)}."
+    )
+    return Finding(title=TITLE, sentence=sentence, numbers={term: row}, section="effects")
+
+
+def balance(model: FittedModel) -> Finding | None:
+    found = model.fit.detail
+    if not isinstance(found, Reweighting) or not found.propensity.controls:
+        return None
+    numbers = {c.name: _differences(model, found, c) for c in found.propensity.controls}
+    before, after = (max(abs(row[stage]) for row in numbers.values()) for stage in STAGES)
+    shown = sorted(numbers, key=lambda name: -abs(numbers[name]["smd_after"]))[:MOST_ROWS]
+    heights = short(range(len(shown)))
+    marks = (
+        Layer(kind="marks", x=short(numbers[name][stage] for name in shown), y=heights, series=when)
+        for stage, when in STAGES.items()
+    )
+    chart = Chart(
+        name="differences",
+        caption=f"Balance of the controls before and after; the rules are at ±{WORTH_A_LOOK}",
+        x_label="Standardised difference",
+        layers=(Layer(kind="upright", x=(-WORTH_A_LOOK, 0, WORTH_A_LOOK)), *marks),
+        rows=tuple(map(named, shown)),
+        wide=True,
+    )
+    note = "Treated less control, over the root mean of the two arms' variances before."
+    note += f" The {len(shown)} least balanced of {len(numbers)}." * (len(shown) < len(numbers))
+    how = "Matching" if model.spec.estimator.type == "matching" else "Weighting"
+    return Finding(
+        title="Balance before and after",
+        sentence=f"{how} takes the largest standardised difference between the arms from"
+        f" {format_number(before)} to {format_number(after)}.",
+        numbers=numbers,
+        needs_look=after > WORTH_A_LOOK,
+        tables=(NumberTable(rows={n: named(n) for n in shown}, columns=STAGES, note=note),),
+        charts=(chart,),
+    )
+
+
+def _differences(model: FittedModel, found: Reweighting, column: Column) -> Statistics:
+    values, treated = model.values(column), found.propensity.treated
+    spread = math.sqrt(sum(variance(model.sample, values, arm) for arm in (treated, ~treated)) / 2)
+    gaps = (
+        np.average(values, weights=mass * treated) - np.average(values, weights=mass * ~treated)
+        for mass in (row_weights(model.fit.problem), found.weights)
+    )
+    return {stage: float(gap / spread) for stage, gap in zip(STAGES, gaps, strict=True)}

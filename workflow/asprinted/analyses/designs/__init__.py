@@ -1,1 +1,0 @@
-"""The findings that come unasked with a research design or its estimator."""

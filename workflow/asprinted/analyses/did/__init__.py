@@ -1,0 +1,1 @@
+"""Differences in differences: event studies and staggered adoption."""

@@ -1,0 +1,1 @@
+"""Checks on instruments, and Hausman's tests."""

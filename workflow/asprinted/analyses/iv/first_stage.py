@@ -1,0 +1,90 @@
+"""The strength of the instruments."""
+
+import math
+
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.iv.anderson_rubin import confidence_set
+from asprinted.analyses.iv.instruments import as_f, need_instruments
+from asprinted.errors import UserError
+from asprinted.estimators.linear import least_squares
+from asprinted.model.design_matrix import Column
+from asprinted.model.scores import QRScores
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.analyses.iv import Identification
+from asprinted.variance.registry import infer
+from asprinted.wording import format_number, in_words, named, percent
+
+WEAK = 10
+COLUMNS = {"f": "F of the instruments", "partial_r2": "Partial R²"}
+SEVERAL = (
+    "With several endogenous terms, a large F for each does not show that the instruments tell"
+    " them apart, and the Anderson-Rubin set is not computed."
+)
+
+
+def run(model: FittedModel, options: Identification) -> Finding:
+    need_instruments(model)
+    endogenous = [column for column in model.fit.columns if column in model.fit.problem.endogenous]
+    if not endogenous:
+        raise UserError(
+            "every endogenous term is omitted", "Take out what they are collinear with."
+        )
+    numbers = {column.name: _strength(model, column) for column in endogenous}
+    weakest = min(numbers, key=lambda name: numbers[name]["f"])
+    f = numbers[weakest]["f"]
+    if math.isnan(f):
+        raise UserError(
+            "the errors support too few restrictions for the first stage's F",
+            "Use fewer instruments.",
+        )
+    sentence = f"The instruments predict {named(weakest)} with F = {format_number(f)}"
+    sentence += ", which is weak enough for the usual interval to mislead." if f < WEAK else "."
+    if len(endogenous) == 1:
+        intervals = confidence_set(model, endogenous[0])
+        numbers[weakest] |= _ends(intervals)
+        sentence += f" The {percent(model.spec.level)} Anderson-Rubin set, which allows for weak"
+        sentence += f" instruments, is {_in_words(intervals)}."
+    return Finding(
+        title="First stage",
+        sentence=sentence,
+        numbers=numbers,
+        needs_look=f < WEAK,
+        tables=(NumberTable(rows={name: named(name) for name in numbers}, columns=COLUMNS),),
+        notes=(SEVERAL,) * (len(endogenous) > 1),
+    )
+
+
+def _strength(model: FittedModel, endogenous: Column) -> Statistics:
+    """The F takes the first stage's own least-squares factor, as in ivreg2 and fixest."""
+    problem = model.fit.problem
+    first = least_squares.estimate(
+        problem.regression(endogenous, problem.exogenous + problem.instruments)
+    )
+    excluded = [column.name for column in first.columns if column not in problem.exogenous]
+    inference, scores = infer(first, model.spec.se[0]), first.scores
+    assert isinstance(scores, QRScores)
+    explained = ((problem.factor.of([endogenous]).T @ scores.basis[:, -len(excluded) :]) ** 2).sum()
+    return {
+        "f": as_f(inference.jointly_zero(excluded), inference),
+        "partial_r2": float(explained / (explained + scores.gap @ scores.gap)),
+    }
+
+
+def _ends(intervals: list[tuple[float, float]]) -> Statistics:
+    """The outer ends, and those of the first hole if the set is in pieces."""
+    low, high = (intervals[0][0], intervals[-1][1]) if intervals else (math.nan, math.nan)
+    found = {"anderson_rubin_low": low, "anderson_rubin_high": high}
+    if len(intervals) > 1:
+        found |= {
+            "anderson_rubin_gap_low": intervals[0][1],
+            "anderson_rubin_gap_high": intervals[1][0],
+        }
+    return found
+
+
+def _in_words(intervals: list[tuple[float, float]]) -> str:
+    if not intervals:
+        return "empty: no one coefficient agrees with all the instruments"
+    if intervals == [(-math.inf, math.inf)]:
+        return "the whole line"
+    return in_words(f"{format_number(low)} to {format_number(high)}" for low, high in intervals)

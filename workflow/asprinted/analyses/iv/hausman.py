@@ -1,0 +1,115 @@
+"""Hausman's tests: instruments against least squares, and fixed against random effects."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import special
+
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.headings import TEST
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.linear import least_squares
+from asprinted.estimators.linear.panel import unit_means
+from asprinted.formula.terms import Effect
+from asprinted.formula.tree import Name
+from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.fit import Fit
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.analyses.iv import Identification
+from asprinted.study.estimators.linear import LeastSquares, PanelEstimator
+from asprinted.study.models import Panel
+from asprinted.variance.registry import infer
+from asprinted.wording import p_is
+
+
+def run(model: FittedModel, options: Identification) -> Finding:
+    if model.fit.family == "iv":
+        name, test, worrying = "Wu-Hausman", _endogeneity(model.fit), False
+        pair = "Least squares and the instrumented estimate"
+    else:
+        random = _random_effects(model)
+        classical = model.spec.se[0].type == "iid"
+        name = "Hausman" if classical else "Hausman, by regression on the units' means"
+        test = _contrast(random) if classical else _mundlak(random.fit)
+        pair, worrying = "Fixed and random effects", model.fit.family == "random"
+    differ = test["p_value"] < model.alpha
+    reading = "differ by more than chance" if differ else "cannot be told apart"
+    if np.isnan(test["p_value"]):
+        raise UserError(
+            "the variance supports too few restrictions for this test", "Use fewer terms."
+        )
+    return Finding(
+        title="Hausman's test",
+        sentence=f"{pair} {reading} ({p_is(test['p_value'])}).",
+        numbers={"": test},
+        needs_look=differ and worrying,
+        tables=(NumberTable(rows={"": name}, columns=TEST),),
+    )
+
+
+def _added(fit: Fit, values: list[Array]) -> Statistics:
+    """The test, under the model's errors, of further columns in its least-squares regression."""
+    extra = {Column(f"\0{index}", (), INTERCEPT.term): one for index, one in enumerate(values)}
+    problem = fit.problem.regression(fit.problem.outcome, [*fit.columns, *extra])
+    wider = least_squares.estimate(replace(problem, shared=None, given={**problem.given, **extra}))
+    terms = [column.name for column in extra if column.name in wider.terms]
+    if not terms:
+        raise UserError("the two estimators are the same here", "Remove the test.")
+    if fit.family == "random":
+        wider = replace(wider, family="random")
+    return infer(wider, fit.spec.se[0]).jointly_zero(terms)
+
+
+def _endogeneity(fit: Fit) -> Statistics:
+    """The first stages' fitted values, added to least squares."""
+    problem, factor = fit.problem, fit.problem.factor
+    instruments = factor.span(problem.exogenous + problem.instruments).basis
+    endogenous = factor.of([column for column in fit.columns if column in problem.endogenous])
+    fitted = factor.q @ (instruments @ (instruments.T @ endogenous))
+    return _added(fit, [column / fit.sample.root_weights for column in fitted.T])
+
+
+def _random_effects(model: FittedModel) -> FittedModel:
+    spec = model.spec
+    if model.fit.family == "random":
+        return model
+    effects = spec.formula.effects
+    unit = effects[0].groups[0] if len(effects) == 1 and len(effects[0].groups) == 1 else None
+    if model.fit.family != "ols" or not isinstance(unit, Name) or effects[0].trends:
+        raise UserError(
+            "the model has no instruments, random effects or single absorbed effect",
+            "Write other effects as C(g).",
+        )
+    formula = replace(spec.formula, effects=(), intercept=True)
+    estimator, panel = (
+        PanelEstimator(type="random_effects"),
+        Panel(unit=unit.name, time=spec.panel.time),
+    )
+    return model.refit([replace(spec, formula=formula, estimator=estimator, panel=panel)])[0]
+
+
+def _contrast(random: FittedModel) -> Statistics:
+    """d'(V_fixed − V_random)⁻¹d, as Stata's hausman and plm's phtest."""
+    spec = random.spec
+    formula = replace(spec.formula, effects=(Effect((Name(str(spec.panel.unit)),)),))
+    (fixed,) = random.refit([replace(spec, formula=formula, estimator=LeastSquares(type="ols"))])
+    places = [random.fit.index(term) for term in fixed.fit.terms]
+    scale = fixed.inference.errors()
+    gap = (fixed.fit.coef - random.fit.coef[places]) / scale
+    variance = fixed.inference.covariance() - random.inference.covariance()[np.ix_(places, places)]
+    variance /= np.outer(scale, scale)
+    size = float(gap @ np.linalg.pinv(variance, 1e-9, hermitian=True) @ gap)
+    if size < 0:
+        cause = "the statistic is negative, as the two variances are not ordered in this sample"
+        raise UserError(cause, "Use robust errors, whose form of the test cannot be negative.")
+    count = int(np.linalg.matrix_rank(variance, rtol=1e-9, hermitian=True))
+    return {"statistic": size, "df": count, "p_value": float(special.chdtrc(count, size))}
+
+
+def _mundlak(fit: Fit) -> Statistics:
+    """The regressors' deviations from their units' means, added to the GLS regression."""
+    units = fit.sample.groups(str(fit.spec.panel.unit))
+    values = [fit.problem.values(column) for column in fit.columns if column.factors]
+    deviations = ((one - unit_means(units, one), np.linalg.norm(one)) for one in values)
+    return _added(fit, [one for one, size in deviations if np.linalg.norm(one) > 1e-12 * size])

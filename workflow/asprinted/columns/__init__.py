@@ -1,0 +1,1 @@
+"""Columns of data: their groups, weighted statistics and panel time."""

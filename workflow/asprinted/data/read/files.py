@@ -1,0 +1,132 @@
+"""A file as a data set."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+import pyarrow as pa
+
+from asprinted.columns.values import Values, are_codes
+from asprinted.data.dataset import Dataset, frame_of
+from asprinted.data.read import formats
+from asprinted.data.read.cells import CellError, Cells
+from asprinted.data.read.delimited import read_delimited
+from asprinted.data.read.table import Table, Wanted
+from asprinted.errors import UserError, unknown
+from asprinted.records import Count, DataFacts
+from asprinted.study.datasets import EVERY_COLUMN, DataSet
+from asprinted.wording import counted, named
+
+Reader: TypeAlias = Callable[[Path, DataSet, Wanted], Table]
+READERS: dict[str, Reader] = {
+    **dict.fromkeys(formats.READSTAT, formats.read_statistical),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], formats.read_sheet),
+    ".parquet": formats.read_parquet,
+    ".rds": formats.read_rds,
+}
+# The keys that only some readers take.
+TAKEN_BY: dict[str, tuple[Reader, ...]] = {
+    "sheet": (formats.read_sheet,),
+    "separator": (read_delimited,),
+    "skip": (read_delimited, formats.read_sheet),
+    "footer": (read_delimited, formats.read_sheet),
+    "encoding": (read_delimited, formats.read_statistical, formats.read_rds),
+}
+
+
+def read_file(path: Path, keys: DataSet, wanted: Wanted, is_used: Wanted) -> Dataset:
+    """A column that cannot be read stops the run if it is used, and is text otherwise."""
+    file = str(keys.file)
+    _check_pin(path, keys)
+    table = _table(path, keys, wanted)
+    names = Counter(filter(None, table.names))
+    for name in (*keys.text, *keys.numbers, *keys.missing):
+        if name not in names and name != EVERY_COLUMN:
+            raise unknown("column", name, names)
+    columns, notes = dict[str, Values](), list[str]()
+    for name in list(table.columns):
+        if names[name] > 1 and is_used(name):
+            raise UserError(f"two columns are called '{name}'", "Rename one of them.", file=file)
+        cells = Cells(name, table.columns.pop(name), keys, table)
+        try:
+            columns[name] = cells.values()
+        except UserError as error:
+            if is_used(name):
+                raise _placed(error, table, file) from None
+            with suppress(pa.ArrowException):
+                columns[name] = cells.as_text()
+        if is_used(name) and name not in keys.text:
+            notes += _notes(name, columns[name], file)
+    pa.default_memory_pool().release_unused()
+    facts = DataFacts(
+        account=(
+            Count(f"Read {Path(file).name if Path(file).is_absolute() else file}", table.rows),
+        ),
+        unread=tuple(name for name in names if name not in columns),
+        labels=table.labels,
+        notes=tuple(notes),
+    )
+    return Dataset(frame_of(columns, table.rows), facts)
+
+
+def _check_pin(path: Path, keys: DataSet) -> None:
+    if keys.sha256:
+        with path.open("rb") as stream:
+            found = hashlib.file_digest(stream, "sha256").hexdigest()
+        if found != keys.sha256.lower():
+            advice = f"Restore the file, or if the change is meant, set sha256: {found}"
+            raise UserError(f"{keys.file} is not the file that is pinned", advice, about="sha256")
+
+
+def _table(path: Path, keys: DataSet, wanted: Wanted) -> Table:
+    file = str(keys.file)
+    ending = Path(file).suffix.lower()
+    reader = READERS.get(ending, read_delimited)
+    for key, readers in TAKEN_BY.items():
+        if getattr(keys, key) is not None and reader not in readers:
+            raise UserError(f"`{key}` does not apply to {file}", "Take it out.", about=key)
+    try:
+        return reader(path, keys, wanted)
+    except UserError as error:
+        raise UserError(error.cause, error.advice, file=file, line=error.line) from None
+    except (MemoryError, PermissionError):
+        raise
+    except Exception as error:  # Each library fails in its own ways on a damaged file.
+        detail = str(error).replace(str(path), file).partition("\n")[0][:150]
+        cause = f"this cannot be read as {ending or 'text'}: {detail or type(error).__name__}"
+        advice = "Check that the file is whole, and that its ending says what it is."
+        raise UserError(cause, advice, file=file) from None
+
+
+def _placed(error: UserError, table: Table, file: str) -> UserError:
+    cause, line = error.cause, None
+    if isinstance(error, CellError) and table.line_of:
+        line = table.line_of(error.row)
+    elif isinstance(error, CellError):
+        cause = f"in row {error.row + 1:,}, {cause}"
+    return UserError(cause, error.advice, file=file, line=line)
+
+
+def _notes(name: str, values: Values, file: str) -> list[str]:
+    if not isinstance(values, pd.Categorical):
+        return []
+    column = f"In {Path(file).name}, {named(name)}"
+    if are_codes(values.categories):
+        return [
+            f"{column} is read as codes, which are categories; `numbers` would make it numeric."
+        ]
+    notes = [
+        f"{column} has {counted((values == word).sum(), 'cell')} of '{word}', which among words is "
+        "a word; `missing` would make it a missing value."
+        for word in ("NA", ".")
+        if word in values.categories
+    ]
+    plain = values.categories.str.lower().str.rstrip(". ")
+    if twins := plain.duplicated(keep=False).sum():
+        alike = "differ from another only in capitals or in how they end"
+        notes.append(f"{column} has {twins:,} values that {alike}; each counts as its own.")
+    return notes

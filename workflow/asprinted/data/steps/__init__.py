@@ -1,0 +1,1 @@
+"""The steps that filter, derive, aggregate, join and reshape a data set."""

@@ -1,0 +1,148 @@
+"""The steps that bring in another data set."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from asprinted.arrays import Array
+from asprinted.columns.values import (
+    Groups,
+    Values,
+    aligned,
+    are_codes,
+    group_by,
+    is_missing,
+    is_text,
+    recoded,
+    restored,
+    take,
+)
+from asprinted.data.dataset import Context, Dataset, frame_of
+from asprinted.data.steps.rows import require_unique
+from asprinted.errors import UserError
+from asprinted.study.datasets import Append, Merge
+from asprinted.wording import counted, in_words
+
+
+def stacked(parts: Sequence[Values], name: str) -> Values:
+    """End to end. Beside codes such as 01001, the number 1001 is that code."""
+    texts = [p for p in parts if isinstance(p, pd.Categorical) and not is_missing(p).all()]
+    if not texts:
+        return np.concatenate([np.full(len(p), np.nan) if is_text(p) else p for p in parts])
+    codes = pd.Index(sorted({level for text in texts for level in text.categories}))
+    places, levels = aligned([p if is_text(p) else _as_codes(p, codes, name) for p in parts])
+    return restored(np.concatenate(places), levels)
+
+
+def _as_codes(numbers: Array, codes: pd.Index, name: str) -> Values:
+    places, values = pd.factorize(numbers)
+    if not len(values):
+        return recoded(places, [])
+    spelling = {int(code): code for code in codes} if are_codes(codes) else {}
+    if len(spelling) < len(codes) or (values % 1).any():
+        cause = f"'{name}' is text in one place and numbers in another"
+        advice = "List it under `text`, or under `numbers`, beside each `file`."
+        raise UserError(cause, advice, about=name)
+    widths = set(codes.str.len())
+    width = widths.pop() if len(widths) == 1 and codes[0].startswith("0") else 0
+    return recoded(places, [spelling.get(int(v), f"{int(v):0{width}d}") for v in values])
+
+
+def _joint_facts(data: Dataset, others: Sequence[Dataset]) -> dict[str, Any]:
+    every = [data, *others]
+    return {
+        "unread": [name for part in every for name in part.names],
+        "labels": {key: text for part in every[::-1] for key, text in part.facts.labels.items()},
+        "notes": tuple(dict.fromkeys(note for part in every for note in part.facts.notes)),
+    }
+
+
+def append(data: Dataset, step: Append, context: Context) -> Dataset:
+    others = [context.dataset(name) for name in step.append]
+    parts = [data, *others]
+    rows = sum(len(part.frame) for part in parts)
+    context.check_size(rows)
+    columns: dict[str, Values] = {}
+    for name in dict.fromkeys(name for part in parts for name in part.frame.columns):
+        pieces = [
+            part.scope().column(name) if name in part.frame else np.full(len(part.frame), np.nan)
+            for part in parts
+        ]
+        try:
+            columns[name] = stacked(pieces, name)
+        except UserError:
+            if context.is_used(name):
+                raise
+    event = f"Append {in_words(step.append)}"
+    having = Counter(name for part in parts for name in part.names)
+    if partial := sum(count < len(parts) for count in having.values()):
+        event += f" ({counted(partial, 'column')} filled with missing values where absent)"
+    return data.after(event, frame_of(columns, rows), **_joint_facts(data, others))
+
+
+def merge(data: Dataset, step: Merge, context: Context) -> Dataset:
+    """Rows keep their order, and those only in the other data set come last.
+
+    A missing key matches nothing.
+    """
+    other, size = context.dataset(step.merge), len(data.frame)
+    try:
+        other.require(step.by)
+    except UserError as error:
+        raise UserError(f"{error.cause} in '{step.merge}'", error.advice) from None
+    pairs = zip(step.by, data.columns(step.by), other.columns(step.by), strict=True)
+    keys = {name: stacked(sides, name) for name, *sides in pairs}
+    both = group_by(*keys.values())
+    ours, theirs = Groups(both.codes[:size], both.count), Groups(both.codes[size:], both.count)
+    advice = f"The merge expects {step.expect}. Add a column to `by`, aggregate, or set `expect`."
+    if step.expect != "m:1":
+        require_unique(data, step.by, advice, ours, " in this data set")
+    if step.expect != "1:m":
+        require_unique(other, step.by, advice, theirs, f" in '{step.merge}'")
+    left, right = _paired(ours, theirs)
+    matched, only_left = (left >= 0) & (right >= 0), right < 0
+    event = (
+        f"Merge {step.merge} by {in_words(step.by)} ({step.expect}): {matched.sum():,} matched, "
+        f"{only_left.sum():,} only here ({'dropped' if step.keep == 'matched' else 'kept'}), "
+        f"{(left < 0).sum():,} only in {step.merge} ({'kept' if step.keep == 'all' else 'dropped'})"
+    )
+    kept = {"matched": matched, "left": left >= 0, "all": np.ones(len(left), bool)}[step.keep]
+    left, right = left[kept], right[kept]
+    context.check_size(len(left))
+    columns = data.at(left)
+    for name, values in other.at(right).items():
+        if name in keys:
+            # A key stays as this data set has it, unless rows of the other join it.
+            if (left < 0).any():
+                columns[name] = take(keys[name], np.where(left >= 0, left, size + right))
+        elif name in columns and context.is_used(name):
+            columns[name] = _agreed(columns[name], values, name, step.merge)
+        elif name not in data.facts.unread:
+            columns.setdefault(name, values)
+    return data.after(event, frame_of(columns, len(left)), **_joint_facts(data, [other]))
+
+
+def _paired(ours: Groups, theirs: Groups) -> tuple[Array, Array]:
+    """The row on each side for every row of the full join, with -1 for none."""
+    matches = np.append(theirs.sizes, 0)[ours.codes]
+    copies = np.maximum(matches, 1)
+    left = np.repeat(np.arange(len(copies)), copies)
+    starts = np.append(np.cumsum(theirs.sizes) - theirs.sizes, 0) + (theirs.codes < 0).sum()
+    place = starts[ours.codes[left]] + np.arange(len(left)) - (np.cumsum(copies) - copies)[left]
+    right = np.append(theirs.order, -1)[np.where(matches[left] > 0, place, -1)]
+    alone = np.flatnonzero(np.append(ours.sizes, 0)[theirs.codes] == 0)
+    return np.append(left, np.full(len(alone), -1)), np.append(right, alone)
+
+
+def _agreed(ours: Values, theirs: Values, name: str, other: str) -> Values:
+    """A column on both sides is one column only if no row has to choose between them."""
+    both, size = stacked([ours, theirs], name), len(ours)
+    codes = group_by(both).codes
+    here, there = codes[:size], codes[size:]
+    if clashes := ((here != there) & (here >= 0) & (there >= 0)).sum():
+        cause = f"'{name}' is also in '{other}', and they differ in {counted(clashes, 'row')}"
+        raise UserError(cause, "Rename or drop one of them first, or add it to `by`.", about=name)
+    return take(both, np.arange(size) + size * (here < 0))

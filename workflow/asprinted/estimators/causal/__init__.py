@@ -1,0 +1,1 @@
+"""Estimators of a treatment effect: matching, weighting and discontinuities."""

@@ -1,0 +1,78 @@
+"""What the estimators share that are not one regression on the formula's columns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.conventions import LARGE, Adjustment, Distribution, Scale, SmallSampleRule
+from asprinted.errors import UserError
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.scores import Scores
+from asprinted.study.models import WeightKind
+
+EVERY_WEIGHT: tuple[WeightKind, ...] = ("frequency", "inverse_variance", "sampling")
+M_ESTIMATION = SmallSampleRule(
+    "M-estimation", LARGE, LARGE, Adjustment(Scale.G, Distribution.NORMAL), LARGE
+)
+
+
+class NoScores(Scores):
+    """Of an estimator that is not a smooth function of its rows, or does not show them."""
+
+    def __init__(self, estimator: str) -> None:
+        self.estimator = estimator
+
+    @property
+    def rows(self) -> Array:
+        cause = f"{self.estimator} does not give each row's influence"
+        raise UserError(cause, "Ask for this on the same model fitted by ols.")
+
+
+def check_model(
+    problem: Problem, weights: Sequence[WeightKind] = EVERY_WEIGHT, absorbs: bool = False
+) -> None:
+    spec, kind = problem.spec, problem.spec.estimator.type
+    if problem.endogenous:
+        raise UserError(f"{kind} takes no instruments", "Use ols with them.", about=kind)
+    if spec.formula.effects and not absorbs:
+        advice = "Write them as C(g) among the terms."
+        raise UserError(f"{kind} takes no absorbed effects", advice, about=kind)
+    if spec.weights and spec.weights.kind not in weights:
+        cause = f"{kind} takes no {spec.weights.kind} weights"
+        raise UserError(cause, "Remove them, or use another estimator.", about="weights")
+
+
+def row_weights(problem: Problem) -> Array:
+    """(n,), summing to N."""
+    weights = problem.sample.weights
+    return np.ones(len(problem.sample)) if weights is None else weights
+
+
+def bare_fit(
+    problem: Problem, terms: Sequence[str], coef: Array, influence: Array | None = None
+) -> Fit:
+    """Coefficients, and how far each row moves them: `influence` (n, k), its weight included."""
+    sample = problem.sample
+    sizes, scores = np.ones(len(terms)), Scores(np.empty(0))
+    if influence is None:
+        scores = NoScores(problem.spec.estimator.type)
+    else:
+        sizes = np.linalg.norm(influence, axis=0)
+        sizes[sizes == 0] = np.finfo(float).tiny ** 0.25
+        scores = Scores(influence / sizes)
+    mean = sample.mean(problem.values(problem.outcome))
+    return Fit(
+        problem=problem,
+        family="ml",
+        terms=tuple(terms),
+        coef=coef,
+        root=np.diag(sizes),
+        scores=scores,
+        columns=(),
+        rank=len(terms),
+        dispersion=1.0,
+        statistics={"nobs": sample.nobs, "outcome_mean": mean},
+        own_rule=M_ESTIMATION,
+    )

@@ -1,1 +1,0 @@
-"""Estimators that are more than one regression on the formula's columns."""

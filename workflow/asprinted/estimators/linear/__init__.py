@@ -1,0 +1,1 @@
+"""Least squares and its relatives: instruments, panels, GLS, NLS, Deming and meta-analysis."""

@@ -1,0 +1,44 @@
+"""Deming regression: a line through points that have errors in both coordinates."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.errors import UserError
+from asprinted.estimators.custom_fit import bare_fit, check_model, row_weights
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.study.estimators.designs import Deming
+from asprinted.wording import format_number
+
+
+def estimate(problem: Problem) -> Fit:
+    """The slope b solves sxy·b² − (syy − ratio·sxx)·b − ratio·sxy = 0."""
+    options, sample, columns = problem.spec.estimator, problem.sample, problem.exogenous
+    assert isinstance(options, Deming)
+    check_model(problem)
+    if len(columns) != 2 or columns[0] != INTERCEPT:
+        cause = "deming fits an intercept and one regressor"
+        raise UserError(cause, "Write y ~ x.", about="formula")
+    x, y, ratio = problem.values(columns[1]), problem.values(problem.outcome), options.ratio
+    centre, level = sample.mean(x), sample.mean(y)
+    x, y = x - centre, y - level
+    sxx, syy, sxy = map(sample.mean, (x * x, y * y, x * y))
+    if not (np.ptp(x) and np.ptp(y)) or abs(sxy) <= 1e-12 * (sxx * syy) ** 0.5:
+        cause = f"deming has no line, since {columns[1].name} and the outcome are uncorrelated"
+        raise UserError(cause, "Check the subset.", about="deming")
+    excess = syy - ratio * sxx
+    root = (excess**2 + 4 * ratio * sxy**2) ** 0.5
+    # Of the two forms of the root, the one that subtracts no nearly equal numbers.
+    slope = (excess + root) / (2 * sxy) if excess > 0 else 2 * ratio * sxy / (root - excess)
+    residual = y - slope * x
+    pull = residual * (ratio * x + slope * y) / root
+    influence = np.column_stack([residual - centre * pull, pull])
+    influence *= row_weights(problem)[:, None] / sample.nobs
+    coef = np.array([level - slope * centre, slope])
+    note = (
+        f"The outcome's error variance is taken to be {format_number(ratio)} times the regressor's."
+    )
+    fit = bare_fit(problem, [column.name for column in columns], coef, influence)
+    return replace(fit, columns=columns, notes=(note,))

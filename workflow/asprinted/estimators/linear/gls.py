@@ -1,0 +1,107 @@
+"""Feasible GLS and Prais-Winsten. Each whitens the rows, and hands them to least squares."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.columns.timeline import Timeline
+from asprinted.errors import UserError
+from asprinted.estimators.custom_fit import check_model
+from asprinted.estimators.linear import least_squares
+from asprinted.formula.tree import Name
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.wording import counted, format_number
+
+MOST_PASSES, SETTLED = 500, 1e-10
+
+
+def estimate(problem: Problem) -> Fit:
+    if problem.sample.origin is not None:  # A resample of rows that are already whitened.
+        return least_squares.estimate(problem)
+    return _fgls(problem) if problem.spec.estimator.type == "fgls" else _prais(problem)
+
+
+def whitened(problem: Problem, change: Callable[[Array], Array]) -> Fit:
+    """Least squares after `change` to each column, less the statistics that it would distort."""
+    given = {column: change(problem.values(column)) for column in problem.columns}
+    sample = replace(problem.sample, origin=problem.sample)
+    fit = least_squares.estimate(replace(problem, sample=sample, shared=None, given=given))
+    statistics = {name: fit.statistics[name] for name in ("nobs", "r2", "adj_r2", "sigma", "rmse")}
+    mean = problem.sample.mean(problem.values(problem.outcome))
+    return replace(fit, statistics=statistics | {"outcome_mean": mean})
+
+
+def _residual(problem: Problem, fit: Fit) -> Array:
+    """On the scale of the rows before whitening."""
+    parts = (b * problem.values(column) for b, column in zip(fit.coef, fit.columns, strict=True))
+    return np.asarray(problem.values(problem.outcome) - sum(parts))
+
+
+def _fgls(problem: Problem) -> Fit:
+    """Weights of exp(−fitted log e²), scaled to a mean of one as Stata's aweights are."""
+    check_model(problem, ("frequency", "sampling"))
+    sample, factor = problem.sample, problem.factor
+    first = least_squares.estimate(problem)
+    size = abs(_residual(problem, first))
+    if exact := (size <= 1e-10 * first.statistics["rmse"]).sum():
+        cause = f"fgls takes the log of each residual, and {counted(exact, 'row')} fit exactly"
+        raise UserError(cause, "Leave out categories that have one row.", about="fgls")
+    basis = factor.span(list(dict.fromkeys([INTERCEPT, *first.columns]))).basis
+    logs = 2 * np.log(size) * sample.root_weights
+    fitted = factor.q @ (basis @ (basis.T @ (factor.q.T @ logs))) / sample.root_weights
+    precision = np.exp(fitted.min() - fitted)
+    precision /= sample.mean(precision)
+    root = np.sqrt(precision)
+    fit = whitened(problem, lambda values: values * root)
+    outcome, centred = problem.values(problem.outcome), INTERCEPT in fit.columns
+    total = sample.mean(precision * (outcome - centred * sample.mean(precision * outcome)) ** 2)
+    unexplained, n = fit.statistics["rmse"] ** 2 / total, sample.nobs
+    shares = {"r2": 1 - unexplained, "adj_r2": 1 - unexplained * (n - centred) / (n - fit.rank)}
+    note = (
+        "Rows are weighted by the inverse of a variance fitted to the log squared residuals."
+        " The errors take those weights as known, and R² is weighted."
+    )
+    return replace(fit, statistics=fit.statistics | shares, notes=(*fit.notes, note))
+
+
+def _prais(problem: Problem) -> Fit:
+    """Iterated, as Stata's prais: ρ is the residual's slope on its lag, and a gap starts afresh."""
+    check_model(problem, ())
+    sample, panel = problem.sample, problem.spec.panel
+    if not panel.time:
+        advice = "Give the model panel: {time: ...}."
+        raise UserError("prais needs to know the time", advice, about="prais")
+    units = sample.groups(panel.unit) if panel.unit else None
+    before = Timeline(sample.values(Name(panel.time)), panel.time, units).earlier(1)
+    follows = before >= 0
+    if follows.sum() < 2:
+        advice = "Derive a count of periods that goes up by one."
+        raise UserError("prais finds no rows in consecutive periods", advice, about="prais")
+    fit, rho = least_squares.estimate(problem), 0.0
+
+    def change(values: Array) -> Array:
+        return np.where(follows, values - rho * values[before], (1 - rho**2) ** 0.5 * values)
+
+    for _ in range(MOST_PASSES):
+        residual, last = _residual(problem, fit), rho
+        lagged = residual[before[follows]]
+        rho = float(residual[follows] @ lagged / (lagged @ lagged))
+        if not abs(rho) < 1:
+            cause = (
+                f"prais needs stationary errors, and their autocorrelation is {format_number(rho)}"
+            )
+            raise UserError(cause, "Use first_difference.", about="prais")
+        fit = whitened(problem, change)
+        if abs(rho - last) < SETTLED:
+            note = (
+                f"The errors' autocorrelation is {format_number(rho)}, which the standard"
+                " errors take as"
+                " known. R² is that of the transformed regression."
+            )
+            return replace(fit, statistics=fit.statistics | {"rho": rho}, notes=(*fit.notes, note))
+    cause = f"the autocorrelation under prais has not settled in {MOST_PASSES} passes"
+    raise UserError(cause, "Use first_difference, or ols with hac errors.", about="prais")

@@ -1,0 +1,155 @@
+"""Ordinary and two-stage least squares, solved in the coordinates of the shared factor."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError, listing
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.scores import QRScores, Scores
+from asprinted.model.shared_qr import Span
+from asprinted.records import Statistics
+from asprinted.wording import counted, in_words, named
+
+NEARLY_COLLINEAR = 1e-6
+
+
+def estimate(problem: Problem) -> Fit:
+    """b = (X'WX)⁻¹X'Wy, with X fitted on the instruments if there are any.
+
+    As Stata's regress, reghdfe and ivregress 2sls, and R's lm, ivreg and feols.
+    """
+    factor = problem.factor
+    span = factor.span(problem.regressors)
+    _check_room(problem, span)
+    fitted = _instrumented(problem, span) if problem.endogenous else span
+    outcome = factor.coordinates[:, factor.place[problem.outcome]]
+    projected = fitted.basis.T @ outcome
+    solved = np.linalg.solve(fitted.triangle, np.column_stack([projected, np.eye(len(projected))]))
+    coef, root = solved[:, 0], solved[:, 1:]
+    gap = outcome - span.basis @ (span.triangle @ coef if problem.endogenous else projected)
+    fit = linear_fit(problem, span, coef, root, gap, QRScores(factor, fitted.basis, gap))
+    return replace(fit, notes=fit.notes + _idle_instruments(problem)) if problem.endogenous else fit
+
+
+def linear_fit(
+    problem: Problem, span: Span, coef: Array, root: Array, gap: Array, scores: Scores
+) -> Fit:
+    """The record of a linear model whose residual has the coordinates `gap`."""
+    terms, squares = tuple(column.name for column in span.columns), float(gap @ gap)
+
+    def fitted() -> Array:
+        residual = problem.factor.q @ gap / problem.sample.root_weights
+        return np.asarray(problem.values(problem.outcome) - residual)
+
+    return Fit(
+        problem=problem,
+        family="iv" if problem.endogenous else "ols",
+        terms=terms,
+        coef=coef,
+        root=root,
+        scores=scores,
+        columns=span.columns,
+        rank=len(terms),
+        dispersion=squares / problem.sample.nobs,
+        statistics=_statistics(problem, span, squares),
+        omitted=tuple(column.name for column in problem.regressors if column.name not in terms),
+        notes=_notes(problem, span, squares),
+        fitted=fitted,
+    )
+
+
+def _instrumented(problem: Problem, span: Span) -> Span:
+    """The regressors, with the endogenous ones projected on the instruments."""
+    factor = problem.factor
+    basis = factor.span(problem.exogenous + problem.instruments).basis
+    coordinates = factor.of(span.columns)
+    own = [index for index, column in enumerate(span.columns) if column in problem.endogenous]
+    coordinates[:, own] = basis @ (basis.T @ coordinates[:, own])
+    fitted = factor.span(span.columns, coordinates)
+    if lost := [column.name for column in span.columns if column not in fitted.columns]:
+        raise UserError(
+            f"the instruments do not identify {listing(lost)}",
+            "Each endogenous term needs an instrument that the controls do not explain.",
+            about="formula",
+        )
+    return fitted
+
+
+def _idle_instruments(problem: Problem) -> tuple[str, ...]:
+    used = problem.factor.span(problem.exogenous + problem.instruments).columns
+    idle = [c for c in problem.instruments if c not in used and c not in problem.exogenous]
+    names = in_words(named(column.name) for column in idle)
+    return (f"Instruments left out as collinear: {names}.",) if idle else ()
+
+
+def _absorbed_parameters(problem: Problem) -> int:
+    absorbed = problem.sample.absorbed
+    return absorbed.parameters(problem.spec.rules.redundancy) if absorbed else 0
+
+
+def _check_room(problem: Problem, span: Span) -> None:
+    if not span.columns:
+        advice = "Add a regressor that varies, and that no absorbed effect explains."
+        raise UserError("no term is left to estimate", advice)
+    if problem.sample.nobs <= len(span.columns) + _absorbed_parameters(problem):
+        rows = counted(problem.sample.nobs, "observation")
+        count = len(problem.regressors) + _absorbed_parameters(problem)
+        cause = f"{rows} cannot give {count:,} parameters and their errors"
+        raise UserError(cause, "Use fewer terms or more rows.")
+    factor, place = problem.factor, problem.factor.place[problem.outcome]
+    left = np.linalg.norm(factor.coordinates[1:, place])
+    if left <= factor.floors[place] and not problem.given:
+        where = "within the absorbed effects" if problem.sample.effects else "in this sample"
+        raise UserError(
+            f"the outcome {problem.outcome.name} does not vary {where}", "Check the subset."
+        )
+
+
+def _statistics(problem: Problem, span: Span, squares: float) -> Statistics:
+    """Without an intercept or effects R² is uncentred, as in Stata and R."""
+    factor, n = problem.factor, problem.sample.nobs
+    k, place = len(span.columns) + _absorbed_parameters(problem), factor.place[problem.outcome]
+    centred = bool(problem.sample.effects) or span.columns[0] == INTERCEPT
+    total = float(factor.spreads[place] ** 2 + (0 if centred else n * factor.means[place] ** 2))
+    unexplained = squares / total if total else math.nan
+    found = {"nobs": n, "r2": 1 - unexplained, "adj_r2": 1 - unexplained * (n - centred) / (n - k)}
+    if problem.sample.effects:
+        found["within_r2"] = 1 - squares / float((factor.coordinates[:, place] ** 2).sum())
+    size, unevenness = _weights_as_given(problem)
+    found |= {"sigma": math.sqrt(size * squares / (n - k)), "rmse": math.sqrt(squares / n)}
+    if not problem.endogenous:
+        loglik = -n / 2 * (math.log(2 * math.pi * squares / n) + 1) if squares else math.nan
+        loglik += unevenness
+        count = k + problem.spec.rules.sigma_is_parameter
+        found |= {
+            "loglik": loglik,
+            "aic": 2 * count - 2 * loglik,
+            "bic": math.log(n) * count - 2 * loglik,
+        }
+    return found | {"outcome_mean": float(factor.means[place])}
+
+
+def _weights_as_given(problem: Problem) -> tuple[float, float]:
+    """R's lm takes a row's variance to be σ²/w: the mean of w, and ½Σlog w at a mean of one."""
+    sample = problem.sample
+    if problem.spec.rules.rescales_weights or sample.kind != "inverse_variance":
+        return 1.0, 0.0
+    return float(np.mean(np.asarray(sample.raw_weights))), float(np.log(sample.root_weights).sum())
+
+
+def _notes(problem: Problem, span: Span, squares: float) -> tuple[str, ...]:
+    factor = problem.factor
+    spreads = factor.spreads[[factor.place[column] for column in span.columns]]
+    notes = [
+        f"{named(span.columns[index].name)} is all but collinear with earlier terms, and is kept."
+        " Stata or R may omit it."
+        for index in np.flatnonzero(abs(span.triangle.diagonal()) < NEARLY_COLLINEAR * spreads)
+    ]
+    if squares**0.5 <= factor.floors[factor.place[problem.outcome]]:
+        notes.append("The model fits exactly, so its standard errors are only rounding noise.")
+    return tuple(notes)

@@ -1,0 +1,97 @@
+"""LIML and two-step GMM, each a small correction of 2SLS in the coordinates of the factor."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.linear import least_squares
+from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
+from asprinted.model.scores import QRScores, Scores
+from asprinted.model.shared_qr import Span
+
+NOTHING = 1e-14
+
+
+def estimate(problem: Problem) -> Fit:
+    kind = problem.spec.estimator.type
+    if not problem.endogenous:
+        advice = "Write y ~ controls | endogenous ~ instruments."
+        raise UserError(f"{kind} needs instruments", advice, about=kind)
+    start = least_squares.estimate(problem)
+    span = problem.factor.span(start.columns)
+    outcome = problem.factor.of([problem.outcome])[:, 0]
+    coef, root, basis = (_liml if kind == "liml" else _gmm)(start, span, outcome)
+    gap = outcome - span.basis @ (span.triangle @ coef)
+    scores = Scores(QRScores(problem.factor, basis, gap).rows)
+    fit = least_squares.linear_fit(problem, span, coef, root, gap, scores)
+    return replace(fit, notes=start.notes)
+
+
+def bases(fit: Fit) -> tuple[Array, Array]:
+    """Of the instruments' span: the fitted regressors (p, k), and what overidentifies (p, j)."""
+    problem = fit.problem
+    instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
+    fitted = instruments.T @ problem.factor.of(fit.columns)
+    rotation = np.linalg.qr(fitted, mode="complete").Q
+    return instruments @ rotation[:, : len(fit.columns)], instruments @ rotation[
+        :, len(fit.columns) :
+    ]
+
+
+def _liml(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
+    """As Stata's ivregress liml.
+
+    1/κ is the largest share of any combination of the outcome and the endogenous terms, net of
+    the controls, that the instruments leave unexplained.
+    """
+    problem = start.problem
+    instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
+    own = sum(column in problem.exogenous for column in span.columns)
+    net = np.linalg.qr(np.column_stack([span.basis, outcome])).Q[:, own:]
+    unexplained = np.linalg.norm(net - instruments @ (instruments.T @ net), 2) ** 2
+    # Where nothing is left unexplained, every κ gives the same estimate.
+    kappa = 1 / unexplained if unexplained > NOTHING else 1.0
+    fitted = instruments @ (instruments.T @ span.basis)
+    mixed = (1 - kappa) * span.basis + kappa * fitted
+    information = mixed.T @ span.basis
+    if np.linalg.eigvalsh(information)[0] <= 0:
+        raise UserError(
+            "liml has no finite solution here", "The instruments are too weak.", about="liml"
+        )
+    whiten = np.linalg.inv(np.linalg.cholesky(information)).T
+    root = np.linalg.solve(span.triangle, whiten)
+    return root @ (whiten.T @ (mixed.T @ outcome)), root, fitted @ whiten
+
+
+def _gmm(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
+    """As Stata's ivregress gmm: moments weighted by their clustered or robust variance.
+
+    The efficient estimate is 2SLS less what the overidentifying moments predict of its error.
+    """
+    problem, se = start.problem, start.spec.se[0]
+    fitted, extra = bases(start)
+    fitted = fitted @ (fitted.T @ problem.factor.of(start.columns) @ start.root)
+    if se.type == "iid" or not extra.size:
+        return start.coef, start.root, fitted
+    gap = outcome - span.basis @ (span.triangle @ start.coef)
+    moments, copies = (
+        QRScores(problem.factor, np.hstack([fitted, extra]), gap),
+        problem.sample.copies,
+    )
+    if by := getattr(se, "by", ()):
+        sums = moments.sums(problem.sample.groups(by[0]))
+        spread = sums.T @ sums
+    else:
+        spread = moments.outer(None if copies is None else copies**-0.5)
+    width = fitted.shape[1]
+    if np.linalg.matrix_rank(spread[width:, width:]) < extra.shape[1] or (
+        by and len(sums) <= extra.shape[1]
+    ):
+        raise UserError(
+            "gmm has more moments than its clusters can weight", "Use 2SLS.", about="gmm"
+        )
+    basis = fitted - extra @ np.linalg.solve(spread[width:, width:], spread[width:, :width])
+    return start.coef + start.root @ (basis.T @ gap), start.root, basis

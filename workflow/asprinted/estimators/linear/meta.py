@@ -1,0 +1,83 @@
+"""Meta-analysis and meta-regression by inverse variance, as metafor's rma."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import special
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.estimators.custom_fit import check_model
+from asprinted.estimators.linear.gls import whitened
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.model.fit import Fit, OwnVariance
+from asprinted.model.problem import Problem
+from asprinted.records import Statistics
+from asprinted.study.estimators.designs import Meta
+from asprinted.wording import counted, format_number
+
+
+@dataclass(frozen=True, eq=False)
+class Studies:
+    estimates: Array
+    errors: Array
+    heterogeneity: Statistics
+
+
+def estimate(problem: Problem) -> Fit:
+    """Weights of 1/(se² + τ²), with τ² zero or by REML. Under iid, V = (X'WX)⁻¹ with z."""
+    options = problem.spec.estimator
+    assert isinstance(options, Meta)
+    check_model(problem, ())
+    if problem.sample.origin:  # A resample: τ² is estimated afresh from its studies.
+        problem = replace(problem, sample=replace(problem.sample, origin=None), given={})
+    errors = problem.sample.numbers(parse_expression(options.std_error))
+    if wrong := (errors <= 0).sum():
+        cause = f"the standard error {options.std_error} is not positive in {counted(wrong, 'row')}"
+        raise UserError(cause, "Mend the column, or leave those rows out.", about=options.std_error)
+    fit = whitened(problem, lambda values: values / errors)
+    outcome, copies = problem.values(problem.outcome), problem.sample.root_weights
+    design = np.column_stack([problem.values(column) for column in fit.columns])
+    own, df = (errors / copies) ** 2, len(outcome) - fit.rank
+    _, trace, q = _quadratic_forms(design, outcome, own)
+    between, excess = 0.0, max(0.0, 1 - df / q) if q else 0.0
+    note = "Fixed effect: each study is weighted by the inverse of its variance."
+    if options.effects == "random":
+        between = _reml(design, outcome, own)
+        excess = between / (between + df / trace)
+        fit = whitened(problem, lambda values: values / np.sqrt(errors**2 + between))
+        note = f"Random effects: the variance between studies is {format_number(between)}, by REML."
+    spread = {"statistic": q, "df": df, "p_value": float(special.chdtrc(df, q)), "i2": excess}
+    spread |= {"tau2": between} if options.effects == "random" else {}
+    known = OwnVariance("from the studies' own variances (inverse of X′WX, normal tests)", fit.root)
+    return replace(
+        fit,
+        statistics={name: fit.statistics[name] for name in ("nobs", "outcome_mean")},
+        notes=(*fit.notes, note),
+        own_variance=lambda se: known if se.type == "iid" else None,
+        detail=Studies(outcome, errors, spread),
+    )
+
+
+def _quadratic_forms(design: Array, outcome: Array, variances: Array) -> tuple[float, float, float]:
+    """y'PPy, the trace of P, and y'Py, for P = W − WX(X'WX)⁻¹X'W."""
+    root = variances**-0.5
+    basis = np.linalg.qr(design * root[:, None]).Q
+    residual = outcome * root - basis @ (basis.T @ (outcome * root))
+    trace = (1 - (basis**2).sum(axis=1)) @ root**2
+    return float(residual**2 @ root**2), float(trace), float(residual @ residual)
+
+
+def _reml(design: Array, outcome: Array, variances: Array) -> float:
+    from scipy.optimize import brentq
+
+    def score(between: float) -> float:
+        squares, trace, _ = _quadratic_forms(design, outcome, variances + between)
+        return squares - trace
+
+    if score(0) <= 0:
+        return 0.0
+    high = float(np.median(variances))
+    while score(high) > 0:
+        high *= 4
+    return float(brentq(score, 0, high, xtol=1e-14 * high))

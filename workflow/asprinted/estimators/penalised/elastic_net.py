@@ -1,0 +1,48 @@
+"""The lasso, ridge and the elastic net."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from asprinted.errors import UserError
+from asprinted.estimators.custom_fit import bare_fit, check_model
+from asprinted.estimators.penalised.path import Shrinkage
+from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit, OwnVariance
+from asprinted.model.problem import Problem
+
+NO_ERRORS = OwnVariance("none, since the coefficients are shrunken", None)
+
+
+def estimate(problem: Problem) -> Fit:
+    """As R's glmnet, with coefficients on the original scale. A removed one is 0."""
+    check_model(problem, absorbs=True)
+    found, factor = Shrinkage.of(problem, problem.outcome, problem.exogenous), problem.factor
+    if found.free.all():
+        cause = f"{found.options.type} has no term to penalise"
+        raise UserError(cause, "Use ols, or `keep` fewer terms.", about=found.options.type)
+    columns, coef = found.columns, found.slopes
+    outcome = found.coordinates[:, -1]
+    gap = outcome - found.coordinates[:, 1:-1] @ coef
+    *means, level = factor.means[[factor.place[c] for c in (*columns, problem.outcome)]]
+    if INTERCEPT in problem.exogenous:
+        columns, coef = (INTERCEPT, *columns), np.append(level - coef @ means, coef)
+    fit = bare_fit(problem, [column.name for column in columns], coef)
+    explained = "within_r2" if problem.sample.effects else "r2"
+    statistics = {
+        explained: float(1 - gap @ gap / (outcome @ outcome)),
+        "rmse": float(gap @ gap / problem.sample.nobs) ** 0.5,
+        "penalty": found.penalty,
+    }
+    note = (
+        f"Shrunken with {found.how}. A shrunken coefficient is biased, and has no standard error."
+    )
+    return replace(
+        fit,
+        columns=columns,
+        statistics=fit.statistics | statistics,
+        omitted=tuple(column.name for column in problem.exogenous if column not in columns),
+        notes=(note,),
+        own_variance=lambda _: NO_ERRORS,
+        detail=found,
+    )

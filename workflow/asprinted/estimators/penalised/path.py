@@ -1,0 +1,188 @@
+"""glmnet's objective and its cross-validation, solved in the coordinates of the factor."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.columns.values import Groups
+from asprinted.errors import UserError, unknown
+from asprinted.formula.formula_parser import parse_terms
+from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.problem import Problem
+from asprinted.model.shared_qr import grouped_products
+from asprinted.study.estimators.designs import Penalised
+from asprinted.wording import counted, format_number, named
+
+STEPS, MOST_SWEEPS = 100, 100_000
+EXACT, ROUGH = 1e-12, 1e-6
+
+
+@dataclass(frozen=True, eq=False)
+class Shrinkage:
+    """The penalised regression of `outcome` on `columns`, none of which is constant."""
+
+    problem: Problem
+    options: Penalised
+    outcome: Column
+    columns: tuple[Column, ...]
+
+    @classmethod
+    def of(cls, problem: Problem, outcome: Column, columns: Sequence[Column]) -> "Shrinkage":
+        options, factor, formula = problem.spec.estimator, problem.factor, problem.spec.formula
+        assert isinstance(options, Penalised)
+        if not (formula.intercept or formula.effects):
+            raise UserError(f"{options.type} needs an intercept", "Remove `0 +`.", about="formula")
+        known = [term.name for term in formula.terms]
+        for term in parse_terms(*options.keep):
+            if term not in formula.terms and term.name not in known:
+                raise unknown("term to keep", term.name, known)
+
+        def varies(column: Column) -> bool:
+            place = factor.place[column]
+            left = np.linalg.norm(factor.coordinates[1:, place])
+            return column != INTERCEPT and bool(left > factor.floors[place])
+
+        if not varies(outcome):
+            raise UserError(f"{outcome.name} does not vary in this sample", "Check the subset.")
+        return cls(problem, options, outcome, tuple(filter(varies, columns)))
+
+    @cached_property
+    def free(self) -> Array:
+        """Which columns are not penalised."""
+        kept = parse_terms(*self.options.keep)
+        names = {term.name for term in kept}
+        return np.array([c.term in kept or c.term.name in names for c in self.columns], bool)
+
+    @cached_property
+    def coordinates(self) -> Array:
+        """(p, 1 + k + 1): the constant, and the centred columns and outcome."""
+        found = self.problem.factor.of([self.outcome, *self.columns, self.outcome])
+        found[0], found[:, 0] = 0, 0
+        found[0, 0] = self.problem.sample.nobs**0.5
+        return found
+
+    @cached_property
+    def penalties(self) -> Array:
+        """As in glmnet: from the least that removes every term, down evenly in logs."""
+        x, y, _, scale = _standardised(self.coordinates)
+        x, y = (_without(x[:, self.free], values) for values in (x[:, ~self.free], y))
+        top = abs(x.T @ y).max(initial=1e-12) * scale / max(self.options.share_of_lasso, 1e-3)
+        least = 1e-2 if self.problem.sample.nobs <= len(self.columns) else 1e-4
+        least *= 1 if self.options.share_of_lasso else 1e-2
+        return np.asarray(top / self._factor * np.geomspace(1, least, STEPS))
+
+    @property
+    def _factor(self) -> float:
+        return len(self.columns) / max(1, int((~self.free).sum()))
+
+    def path(self, penalties: Array, rows: Array | None = None, precision: float = ROUGH) -> Array:
+        """(k, penalties) slopes on the original scale. `rows` may stand in for `coordinates`."""
+        x, y, spreads, scale = _standardised(self.coordinates if rows is None else rows)
+        free, slopes = self.free, np.zeros((len(self.columns), len(penalties)))
+        if not free.all():
+            slopes[~free] = _elastic_net(
+                _without(x[:, free], x[:, ~free]),
+                _without(x[:, free], y),
+                penalties * self._factor / scale,
+                self.options.share_of_lasso,
+                precision,
+            )
+        slopes[free] = np.linalg.lstsq(x[:, free], y[:, None] - x @ slopes)[0]
+        return np.asarray(slopes * scale / spreads[:, None])
+
+    @cached_property
+    def errors(self) -> Array:
+        """The mean squared error of prediction in the held-out folds, for each of `penalties`."""
+        total, both = np.zeros(STEPS), self.coordinates
+        for held in grouped_products(self.problem.factor.q, self._folds()):
+            sizes, directions = np.linalg.eigh(np.eye(len(held)) - held)
+            rows = np.sqrt(np.where(sizes > 1e-12, sizes, 0))[:, None] * (directions.T @ both)
+            slopes = self.path(self.penalties, rows)
+            weights = np.vstack([np.zeros(STEPS), -slopes, np.ones(STEPS)])
+            weights[0] = -(rows[:, 0] @ rows @ weights) / (rows[:, 0] @ rows[:, 0])
+            gaps = both @ weights
+            total += (gaps * (held @ gaps)).sum(axis=0)
+        return total / self.problem.sample.nobs
+
+    @property
+    def _cluster(self) -> str | None:
+        se = self.problem.spec.se[0]
+        return next(iter(getattr(se, "by", ())), getattr(se, "psu", None))
+
+    def _folds(self) -> Groups:
+        """Seeded. Rows are dealt in an order that their values set, and not that of the file."""
+        sample, count = self.problem.sample, self.options.folds
+        random = np.random.default_rng(self.problem.spec.seed)
+        if self._cluster:
+            codes = sample.groups(self._cluster).codes
+        else:
+            centred = self.coordinates[:, 1:]
+            blend = centred / np.linalg.norm(centred, axis=0) @ random.normal(size=centred.shape[1])
+            codes = np.argsort(np.argsort(self.problem.factor.q @ blend / sample.root_weights))
+        if (units := int(codes.max()) + 1) < count:
+            have = counted(units, "cluster" if self._cluster else "row")
+            cause = f"{self.options.type} cannot make {count} folds of {have}"
+            raise UserError(cause, "Give fewer `folds`, or a `penalty`.", about=self.options.type)
+        return Groups(random.permutation(units)[codes] % count, count)
+
+    @cached_property
+    def penalty(self) -> float:
+        return self.options.penalty or float(self.penalties[np.argmin(self.errors)])
+
+    @cached_property
+    def slopes(self) -> Array:
+        if not self.columns:
+            return np.zeros(0)
+        approach = self.penalties[self.penalties > self.penalty][::10]
+        return self.path(np.append(approach, self.penalty), precision=EXACT)[:, -1]
+
+    @property
+    def selected(self) -> set[Column]:
+        chosen = self.free | (self.slopes != 0)
+        return {column for column, yes in zip(self.columns, chosen, strict=True) if yes}
+
+    @property
+    def how(self) -> str:
+        if self.options.penalty:
+            return f"a penalty of {format_number(self.penalty)}"
+        whole = f" by {named(self._cluster)}" if self._cluster else ""
+        folds = f"{self.options.folds}-fold cross-validation{whole}"
+        return f"a penalty of {format_number(self.penalty)}, from {folds}"
+
+
+def _without(columns: Array, values: Array) -> Array:
+    return np.asarray(values - columns @ np.linalg.lstsq(columns, values)[0])
+
+
+def _standardised(rows: Array) -> tuple[Array, Array, Array, float]:
+    """The columns and the outcome, centred and of length one, and their SDs on n."""
+    centred = _without(rows[:, :1], rows[:, 1:])
+    norms = np.linalg.norm(centred, axis=0)
+    # A column that is constant in a fold is set to zero, and so is its slope.
+    varies = norms > 1e-7 * np.linalg.norm(rows[:, 1:], axis=0)
+    norms = np.where(varies, norms, 1.0)
+    unit, spreads = centred * varies / norms, norms / np.linalg.norm(rows[:, 0])
+    return unit[:, :-1], unit[:, -1], spreads[:-1], float(spreads[-1])
+
+
+def _elastic_net(x: Array, y: Array, penalties: Array, mix: float, precision: float) -> Array:
+    """The minimum of |y − xb|²/2 + penalty·Σ(mix·|b| + (1 − mix)·b²/2), for each penalty."""
+    if not mix:
+        left, sizes, right = np.linalg.svd(x, full_matrices=False)
+        shrunk = (sizes * (left.T @ y))[:, None] / (sizes[:, None] ** 2 + penalties)
+        return np.asarray(right.T @ shrunk)
+    from sklearn.linear_model import enet_path
+
+    sweeps = MOST_SWEEPS if precision == EXACT else MOST_SWEEPS // 100
+    with warnings.catch_warnings(action="ignore"):
+        _, slopes, gaps = enet_path(
+            x, y, l1_ratio=mix, alphas=penalties / len(y), tol=precision, max_iter=sweeps
+        )
+    if precision == EXACT and gaps[-1] * len(y) > 1e-8:
+        cause = "the penalised fit does not converge, since its terms are nearly collinear"
+        raise UserError(cause, "Give a larger `penalty`, or centre the terms.", about="estimator")
+    return np.where(abs(slopes) > 1e-12, slopes, 0.0)

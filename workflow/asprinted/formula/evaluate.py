@@ -1,0 +1,182 @@
+"""The value of an expression on rows of a data frame."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from asprinted.arrays import Array
+from asprinted.columns.timeline import Timeline
+from asprinted.columns.values import (
+    Groups,
+    Values,
+    aligned,
+    as_numbers,
+    finite,
+    group_by,
+    restored,
+    take,
+    values_of,
+)
+from asprinted.errors import UserError, unknown
+from asprinted.formula.row_functions import OF_ANY, OF_NUMBERS
+from asprinted.formula.signatures import IN_TIME, SUMMARIES, WHOLE_COLUMN
+from asprinted.formula.summaries import COUNTING, PICKING, SUMMARY, Grouped
+from asprinted.formula.text_functions import OF_TEXT
+from asprinted.formula.tree import Call, Name, Node, Number, Text, constant, variables
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    """Where an expression is evaluated.
+
+    Summaries see `rows` alone, in the groups of `by`. Lags see the whole frame, within `unit`.
+    `fixed` stands in for columns, one value for each row; summaries ignore it, so that a
+    prediction through `center(x)` reuses the fitted centre.
+    """
+
+    frame: pd.DataFrame
+    unread: tuple[str, ...] = ()
+    rows: Array | None = None
+    by: tuple[str, ...] = ()
+    unit: tuple[str, ...] = ()
+    time: str | None = None
+    weights: Array | None = None
+    copies: bool = False
+    fixed: Mapping[str, Values] = field(default_factory=dict)
+
+    @property
+    def length(self) -> int:
+        return len(self.frame if self.rows is None else self.rows)
+
+    def column(self, name: str) -> Values:
+        if name in self.fixed:
+            return self.fixed[name]
+        if name not in self.frame.columns:
+            raise unknown("column", name, [*self.frame.columns, *self.unread])
+        values = values_of(self.frame[name])
+        return values if self.rows is None else values[self.rows]
+
+    @cached_property
+    def groups(self) -> Groups:
+        if not self.by:
+            return Groups(np.zeros(self.length, np.intp), 1)
+        return group_by(*map(self.column, self.by))
+
+    @cached_property
+    def whole_frame(self) -> "Scope":
+        """Every row of the frame as it stands."""
+        if self.rows is None and self.weights is None and not self.fixed:
+            return self
+        return Scope(self.frame, self.unread, by=self.by, unit=self.unit, time=self.time)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        if self.time is None:
+            raise UserError(
+                "lag(), lead() and diff() need to know the time",
+                "Give `time` beside the step, or `panel` in the model.",
+            )
+        units = group_by(*map(self.column, self.unit)) if self.unit else None
+        return Timeline(self.column(self.time), self.time, units)
+
+
+def evaluate(node: Node, scope: Scope) -> Values:
+    """One value for each row of the scope. The result may be a view: never write to it."""
+    match node:
+        case Name(name):
+            return scope.column(name)
+        case Number(number):
+            return np.broadcast_to(finite(np.asarray(number)), scope.length)
+        case Text(text):
+            return pd.Categorical.from_codes(np.zeros(scope.length, np.int8), [text])
+    with np.errstate(all="ignore"):
+        return _call(node, scope)
+
+
+def evaluate_numbers(node: Node, scope: Scope) -> Array:
+    return as_numbers(evaluate(node, scope), node)
+
+
+def _call(call: Call, scope: Scope) -> Values:
+    name, arguments = call.function, call.arguments
+    if name in OF_NUMBERS:
+        return finite(OF_NUMBERS[name](*(evaluate_numbers(part, scope) for part in arguments)))
+    if name in SUMMARIES:
+        return take(summarise(call, scope), scope.groups.codes)
+    if name in WHOLE_COLUMN:
+        return finite(_whole_column(call, scope))
+    if name in IN_TIME:
+        return _in_time(call, scope)
+    if name == "in" and isinstance(arguments[1], Call):
+        arguments = (arguments[0], *arguments[1].arguments)
+    operands = [evaluate(part, scope) for part in (arguments[:1] if name in OF_TEXT else arguments)]
+    try:
+        if name in OF_TEXT:
+            return OF_TEXT[name](*operands, *map(_literal, arguments[1:]))
+        return OF_ANY[name](*operands)
+    except UserError as error:
+        cause = f"in {call}, {error.cause}"
+        raise UserError(cause, error.advice, about=str(arguments[0]), cells=error.cells) from None
+
+
+def _literal(node: Node) -> float | str:
+    if (value := constant(node)) is None:
+        raise UserError(f"{node} must be written out", "Give a number, or text in quotes.")
+    return value
+
+
+def summarise(call: Call, scope: Scope) -> Values:
+    """One value for each of the scope's groups."""
+    scope = replace(scope, fixed={}) if scope.fixed else scope
+    name, subject = call.function, call.arguments[0] if call.arguments else Number(1.0)
+    values, levels = evaluate(subject, scope), None
+    if name in COUNTING | PICKING:
+        (values,), levels = aligned([values])
+    grouped = Grouped(as_numbers(values, subject), scope.groups, scope.weights, scope.copies)
+    options = [_share(call, 1.0)] if name == "quantile" else []
+    with np.errstate(all="ignore"):
+        found = finite(SUMMARY[name](grouped, *options))
+    return restored(found, levels if name in PICKING else None)
+
+
+def _share(call: Call, most: float) -> float:
+    share = constant(call.arguments[1])
+    if not isinstance(share, float) or not 0 <= share <= most:
+        raise UserError(f"{call} needs a share between 0 and {most:g}", "Write 5% as 0.05.")
+    return share
+
+
+def _whole_column(call: Call, scope: Scope) -> Array:
+    name, subject = call.function, call.arguments[0]
+    if name in ("rank", "group") and scope.fixed.keys() & set(variables(call)):
+        raise UserError(f"{call} has no value outside the data", "Derive it as a column first.")
+    if name == "group":
+        codes = group_by(*(evaluate(part, scope) for part in call.arguments)).codes
+        return np.where(codes < 0, np.nan, codes + 1.0)
+    values = evaluate_numbers(subject, scope)
+    fitted = evaluate_numbers(subject, replace(scope, fixed={})) if scope.fixed else values
+    grouped = Grouped(fitted, scope.groups, scope.weights, scope.copies)
+    owner = scope.groups.codes
+    if name == "rank":
+        return grouped.ranks()
+    if name == "winsorize":
+        low, high = grouped.tails(_share(call, 0.49))
+        return np.asarray(np.clip(values, take(low, owner), take(high, owner)))
+    centred = values - take(grouped.mean(), owner)
+    return np.asarray(centred if name == "center" else centred / take(grouped.sd(), owner))
+
+
+def _in_time(call: Call, scope: Scope) -> Values:
+    subject = call.arguments[0]
+    steps = constant(call.arguments[1]) if len(call.arguments) > 1 else 1.0
+    if not isinstance(steps, float) or not steps.is_integer():
+        raise UserError(f"{call} needs a whole number of periods", "Write lag(x, 2).")
+    source = scope.whole_frame.timeline.earlier(int(-steps if call.function == "lead" else steps))
+    shifted = take(evaluate(subject, scope.whole_frame), source)
+    shifted = shifted if scope.rows is None else shifted[scope.rows]
+    if call.function == "diff":
+        return np.asarray(evaluate_numbers(subject, scope) - shifted)
+    return shifted

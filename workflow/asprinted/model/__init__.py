@@ -1,0 +1,1 @@
+"""What every estimator shares: the specification, sample, design matrix, QR and scores."""

@@ -1,0 +1,146 @@
+"""Absorbed effects: removing them from columns, and counting their parameters.
+
+`sample.absorbing(sample, spec)` attaches them to a sample, which then has `absorbed`.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.columns.values import Groups
+from asprinted.conventions import Redundancy
+from asprinted.errors import UserError
+from asprinted.model.projection import Levels, Projection, within_bases
+
+# The most levels, outside the largest effect, for which the exact projection is the quicker
+# way to demean, and the most for which it is built at all.
+QUICK_LEVELS = 600
+MOST_LEVELS = 5_000
+TOLERANCE = 1e-12
+MOST_ITERATIONS = 20_000
+
+
+class Absorbed:
+    """`weights` are the sample's own; methods that take weights accept others, as IRLS needs."""
+
+    def __init__(self, effects: Sequence[Levels], weights: Array | None) -> None:
+        self.effects = tuple(effects)
+        self.weights = weights
+        sizes = [effect.size for effect in effects]
+        self.minor_levels = sum(sizes) - max(sizes)
+        self._counts: dict[tuple[Redundancy, tuple[bool, ...]], int] = {}
+        self._nested: dict[tuple[Groups, ...], tuple[bool, ...]] = {}
+
+    def projection(self, weights: Array | None) -> Projection:
+        if self.minor_levels > MOST_LEVELS:
+            raise UserError(
+                f"this needs the leverage of the absorbed effects, and beyond the largest they"
+                f" have {self.minor_levels:,} levels; the limit is {MOST_LEVELS:,}",
+                "Use errors that need no leverage, such as hc1 or cluster.",
+            )
+        return self._under(weights)
+
+    def _under(self, weights: Array | None) -> Projection:
+        return self._own if weights is self.weights else Projection(self.effects, weights)
+
+    @cached_property
+    def _own(self) -> Projection:
+        return Projection(self.effects, self.weights)
+
+    def demean(self, values: Array, weights: Array | None) -> Array:
+        """The residuals of `values` (n, m) on the effects, by weighted least squares."""
+        found = np.array(values, float, order="F")
+        self.remove(found, weights)
+        return found
+
+    def remove(self, values: Array, weights: Array | None) -> None:
+        """`demean` in place."""
+        projection, exactly = self._under(weights), self.minor_levels <= QUICK_LEVELS
+        done = [False] * values.shape[1]
+        if exactly or projection.is_sparse:
+            done = projection.remove(values, exactly)
+        if rest := [column for column, solved in zip(values.T, done, strict=True) if not solved]:
+            self._remove_iteratively(rest, weights)
+
+    def _remove_iteratively(self, columns: list[Array], weights: Array | None) -> None:
+        """For densely or very weakly linked effects, which need its preconditioner."""
+        import within
+
+        terms = [
+            within.Effect(
+                e.groups.codes.astype(np.uint32), True, within_bases(e, weights)[1:] or None
+            )
+            if e.trends
+            else within.Effect(e.groups.codes.astype(np.uint32), True)
+            for e in self.effects
+        ]
+        solver, options = (
+            within.Solver(terms, weights),
+            within.LsmrOptions(TOLERANCE, MOST_ITERATIONS),
+        )
+        for column in columns:
+            solved = solver.solve(np.ascontiguousarray(column), options)
+            if not solved.converged:
+                cause = f"absorbing the effects did not converge in {MOST_ITERATIONS:,} steps"
+                raise UserError(cause, "Absorb fewer effects, or check for extreme weights.")
+            column[:] = solved.demeaned
+
+    def leverage(self, weights: Array | None) -> Array:
+        """(n,): the part of each row's leverage that is due to the effects."""
+        return self.projection(weights).leverage
+
+    def nested(self, *clusters: Groups) -> tuple[bool, ...]:
+        """For each effect, whether each of its groups lies within one cluster of some way."""
+        if clusters not in self._nested:
+            found = (any(map(effect.groups.nested_in, clusters)) for effect in self.effects)
+            self._nested[clusters] = tuple(found)
+        return self._nested[clusters]
+
+    def parameters(self, redundancy: Redundancy, uncounted: Sequence[bool] = ()) -> int:
+        """The constant, the levels that are neither redundant nor `uncounted`, and every slope."""
+        skipped = tuple(uncounted) or (False,) * len(self.effects)
+        if (redundancy, skipped) not in self._counts:
+            self._counts[redundancy, skipped] = self._count(redundancy, skipped)
+        return self._counts[redundancy, skipped]
+
+    def _count(self, redundancy: Redundancy, skipped: tuple[bool, ...]) -> int:
+        pairs = list(zip(self.effects, skipped, strict=True))
+        if redundancy == "exact" and self.minor_levels <= MOST_LEVELS // 2:
+            return self._own.rank - sum(e.groups.count - 1 for e, skip in pairs if skip)
+        counted = [effect.groups for effect, skip in pairs if not skip]
+        total = 1
+        for index, groups in enumerate(counted):
+            earlier = [] if redundancy == "one" else counted[:index]
+            total += groups.count - max(
+                (_components(groups, other) for other in earlier), default=1
+            )
+        for effect in filter(lambda effect: effect.trends, self.effects):
+            slopes = within_bases(effect, self.weights)[1:]
+            identified = sum(np.count_nonzero(effect.groups.sum(slope**2)) for slope in slopes)
+            total += effect.groups.count * len(slopes) if redundancy == "one" else int(identified)
+        return total
+
+
+def _components(left: Groups, right: Groups) -> int:
+    """How many separate networks the rows tie the two sets of levels into."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    few, many = sorted((left, right), key=lambda groups: groups.count)
+    # Levels of the smaller effect are linked when they share a level of the larger.
+    links = (few.codes[many.first][many.codes], few.codes)
+    graph = coo_array((np.ones(len(few.codes), bool), links), (few.count, few.count))
+    return int(connected_components(graph, directed=False, return_labels=False))
+
+
+def singletons(effects: Sequence[Groups], copies: Array | None) -> Array:
+    """The rows that are alone in a level, and those that are once these have gone."""
+    mass = np.ones(len(effects[0].codes)) if copies is None else copies.copy()
+    while True:
+        sizes = [groups.sum(mass) for groups in effects]
+        lonely = [(size == 1)[g.codes] for g, size in zip(effects, sizes, strict=True) if 1 in size]
+        if not lonely:
+            return np.asarray(mass == 0)
+        mass[np.logical_or.reduce(lonely)] = 0

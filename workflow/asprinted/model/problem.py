@@ -1,0 +1,85 @@
+"""A specification laid out on its sample: what an estimator is given."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.model.design_matrix import INTERCEPT, Column, layout, matrix, outcome_column
+from asprinted.model.sample import Sample
+from asprinted.model.shared_qr import SharedQR
+from asprinted.model.spec import Spec
+from asprinted.study.estimators.linear import LeastSquares
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """`exogenous` has the intercept first, if there is one. `instruments` are the excluded ones.
+
+    `given` holds values that stand in for a column's own, such as its differences.
+    """
+
+    spec: Spec
+    sample: Sample
+    outcome: Column
+    exogenous: tuple[Column, ...]
+    endogenous: tuple[Column, ...] = ()
+    instruments: tuple[Column, ...] = ()
+    shared: Callable[[], SharedQR] | None = None
+    given: Mapping[Column, Array] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, spec: Spec, sample: Sample) -> "Problem":
+        formula = spec.formula
+        constant = formula.intercept or bool(formula.effects)
+        own = layout(formula.terms, constant, sample)
+        endogenous, instruments = (
+            tuple(layout(formula.terms + terms, constant, sample)[len(own) :]) if terms else ()
+            for terms in (formula.endogenous, formula.instruments)
+        )
+        exogenous = (INTERCEPT, *own) if formula.intercept and not formula.effects else tuple(own)
+        names = [column.name for column in exogenous + endogenous]
+        if len(set(names)) < len(names):
+            name = next(name for name in names if names.count(name) > 1)
+            raise UserError(f"two terms are both called {name}", "Keep one.", about="formula")
+        outcome = outcome_column(formula.outcome, sample)
+        return cls(spec, sample, outcome, exogenous, endogenous, instruments)
+
+    @property
+    def regressors(self) -> tuple[Column, ...]:
+        return self.exogenous + self.endogenous
+
+    @property
+    def columns(self) -> tuple[Column, ...]:
+        return (*self.exogenous, *self.instruments, *self.endogenous, self.outcome)
+
+    @cached_property
+    def factor(self) -> SharedQR:
+        return (
+            self.shared() if self.shared else SharedQR(self.sample, self.columns, given=self.given)
+        )
+
+    def on(self, sample: Sample) -> "Problem":
+        """The same columns on some of the rows, or with other weights."""
+        kept = np.searchsorted(self.sample.rows, sample.rows) if self.given else None
+        given = {column: values[kept] for column, values in self.given.items()}
+        return replace(self, sample=sample, shared=None, given=given)
+
+    def values(self, column: Column) -> Array:
+        """(n,): the column as the estimator sees it, before any effects are absorbed."""
+        return self.given[column] if column in self.given else matrix([column], self.sample)[:, 0]
+
+    def regression(self, outcome: Column, regressors: Sequence[Column]) -> "Problem":
+        """Plain least squares among this problem's columns, which shares its factor."""
+        spec = replace(self.spec, estimator=LeastSquares(type="ols"))
+        return Problem(
+            spec,
+            self.sample,
+            outcome,
+            tuple(regressors),
+            shared=lambda: self.factor,
+            given=self.given,
+        )

@@ -1,0 +1,159 @@
+"""The projection on absorbed effects, with the largest of them taken out exactly."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from asprinted.arrays import Array, in_parallel, row_blocks
+from asprinted.columns.values import Groups
+
+REDUNDANT = 1e-10
+SPARSE = 40
+MOST_STEPS = 1_500
+Solver: TypeAlias = Callable[[Array, float], Array | None]
+
+
+class Levels(NamedTuple):
+    """One effect: its groups, and the variables that have a slope in each."""
+
+    groups: Groups
+    trends: tuple[Array, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return self.groups.count * (1 + len(self.trends))
+
+
+def within_bases(effect: Levels, weights: Array | None) -> list[Array]:
+    """The constant and the trends, orthonormal within each group; zero where one is redundant."""
+    groups, found = effect.groups, list[Array]()
+    mass = groups.sizes if weights is None else groups.sum(weights)
+
+    def total(values: Array) -> Array:
+        return groups.sum(values if weights is None else values * weights)
+
+    found.append((mass**-0.5)[groups.codes])
+    for trend in effect.trends:
+        rest = trend
+        for basis in found * 2:  # Twice, since a calendar year is mostly constant.
+            rest = rest - basis * total(basis * rest)[groups.codes]
+        squares = total(rest**2)
+        usable = squares > 1e-24 * total(trend**2)
+        found.append(rest * (np.where(usable, squares, np.inf) ** -0.5)[groups.codes])
+    return found
+
+
+class Projection:
+    """P = EE' + FF', on rows that carry the root of their weight.
+
+    E (sparse) is an orthonormal basis of the largest effect. F = (D − EC)M is one of what the
+    others, D, add to it; it is never formed whole.
+    """
+
+    def __init__(self, effects: Sequence[Levels], weights: Array | None) -> None:
+        self.weights = weights
+        self.largest, *self.others = sorted(effects, key=lambda effect: -effect.size)
+        self.root = 1.0 if weights is None else np.sqrt(weights)
+        self.e, self.d = self._sparse([self.largest]), self._sparse(self.others)
+
+    def _sparse(self, effects: Sequence[Levels]) -> Any:
+        from scipy.sparse import csr_array
+
+        rows = len(self.largest.groups.codes)
+        pairs = [(e.groups, basis) for e in effects for basis in within_bases(e, self.weights)]
+        starts = np.cumsum([0, *(groups.count for groups, _ in pairs)])
+        values, places = np.empty((rows, len(pairs))), np.empty((rows, len(pairs)), np.int32)
+        for index, (groups, basis) in enumerate(pairs):
+            values[:, index], places[:, index] = basis * self.root, groups.codes + starts[index]
+        bounds = np.arange(rows + 1, dtype=np.int32) * len(pairs)
+        return csr_array((values.ravel(), places.ravel(), bounds), (rows, starts[-1]))
+
+    @cached_property
+    def c(self) -> Any:
+        """E'D, dense where that is small."""
+        product = self.e.T @ self.d
+        return (
+            product.toarray()
+            if np.prod(product.shape) < 4 * product.nnz + 2**20
+            else product.tocsr()
+        )
+
+    @cached_property
+    def m(self) -> Array:
+        overlap = self.c.T @ self.c
+        rest = (self.d.T @ self.d).toarray() - overlap
+        sizes, directions = np.linalg.eigh(np.asarray(rest))
+        return np.asarray(directions[:, sizes > REDUNDANT] / np.sqrt(sizes[sizes > REDUNDANT]))
+
+    @property
+    def rank(self) -> int:
+        return int((self.e.multiply(self.e).sum(axis=0) > 0.5).sum()) + len(self.m.T)
+
+    def remove(self, values: Array, exactly: bool) -> list[bool]:
+        """Replace each column of `values` (n, m), which carry no weights, by its residual.
+
+        Says for each whether that was done. If not `exactly`, conjugate gradients are tried.
+        """
+        c, solve = self.c, self._exact_solver() if exactly else self._gradient_solver()
+
+        def residualise(column: Array) -> bool:
+            weighted = column if self.weights is None else column * self.root
+            first = self.e.T @ weighted
+            if self.others:
+                second = solve(self.d.T @ weighted - first @ c, float(np.linalg.norm(weighted)))
+                if second is None:
+                    return False
+                weighted -= self.d @ second
+                first -= c @ second
+            weighted -= self.e @ first
+            if self.weights is not None:
+                np.divide(weighted, self.root, out=column)
+            return True
+
+        return in_parallel(residualise, values.T)
+
+    def _exact_solver(self) -> Solver:
+        m = self.m
+        return lambda moments, size: m @ (moments @ m)
+
+    @property
+    def is_sparse(self) -> bool:
+        """Whether each level of the largest effect meets few others, as workers meet few firms."""
+        met = np.diff(self.c.indptr) if hasattr(self.c, "indptr") else np.count_nonzero(self.c, 1)
+        return bool((met.astype(float) ** 2).sum() <= SPARSE * self.e.shape[0])
+
+    def _gradient_solver(self) -> Solver:
+        """A step costs as much as the levels' links, and nothing for the rows."""
+        from scipy.sparse import csr_array, diags_array
+        from scipy.sparse.linalg import cg
+
+        rest = csr_array(self.d.T @ self.d - self.c.T @ self.c)
+        scaling = diags_array(1 / np.where(rest.diagonal() > REDUNDANT, rest.diagonal(), np.inf))
+
+        def solve(moments: Array, size: float) -> Array | None:
+            with np.errstate(all="ignore"):
+                found, failed = cg(
+                    rest, moments, rtol=0, atol=1e-13 * size, maxiter=MOST_STEPS, M=scaling
+                )
+            return None if failed else np.asarray(found)
+
+        return solve
+
+    def loadings(self, rows: Any) -> tuple[Any, Array]:
+        """AE (sparse) and AF, for a sparse A (j, n)."""
+        first = rows @ self.e
+        return first, np.asarray((rows @ self.d - first @ self.c) @ self.m)
+
+    def second_basis(self, rows: slice) -> Array:
+        """Some rows of F."""
+        return np.asarray((self.d[rows] - self.e[rows] @ self.c) @ self.m)
+
+    @cached_property
+    def leverage(self) -> Array:
+        found = np.asarray(self.e.multiply(self.e).sum(axis=1))
+        if self.m.size:
+            for rows in row_blocks(len(found), len(self.m) // 64):
+                found[rows] += (self.second_basis(rows) ** 2).sum(axis=1)
+        return found

@@ -1,0 +1,54 @@
+"""How a model's prediction depends on its linear indices. Effects are written once on this."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.formula.tree import Node
+from asprinted.model.design_matrix import Column
+
+
+class Derivatives(NamedTuple):
+    """A function of m indices in each row: `first[j]` and `second[j][l]` are by those indices."""
+
+    value: Array
+    first: Sequence[Array]
+    second: Sequence[Sequence[Array]]
+
+
+Curve: TypeAlias = Callable[[Sequence[Array]], Derivatives]
+
+
+@dataclass(frozen=True)
+class Index:
+    """`columns` times the coefficients from `start` on, plus the `offset`."""
+
+    columns: tuple[Column, ...]
+    start: int = 0
+    offset: Node | None = None
+
+    @property
+    def places(self) -> slice:
+        return slice(self.start, self.start + len(self.columns))
+
+
+@dataclass(frozen=True)
+class Response:
+    """`level` names the category whose probability this is, if the outcome has several."""
+
+    indices: tuple[Index, ...]
+    curve: Curve
+    level: str = ""
+
+
+def identity(indices: Sequence[Array]) -> Derivatives:
+    (index,) = indices
+    return Derivatives(index, [np.ones_like(index)], [[np.zeros_like(index)]])
+
+
+def exponential(indices: Sequence[Array]) -> Derivatives:
+    mean = np.exp(indices[0])
+    return Derivatives(mean, [mean], [[mean]])

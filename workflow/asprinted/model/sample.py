@@ -1,0 +1,213 @@
+"""The rows that a model is fitted on, their weights, and the account of those left out."""
+
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.columns.values import Groups, Values, as_numbers, group_by, is_missing
+from asprinted.data.dataset import Dataset
+from asprinted.errors import UserError
+from asprinted.formula.evaluate import Scope, evaluate, evaluate_numbers
+from asprinted.formula.signatures import sees_other_rows
+from asprinted.formula.terms import Effect
+from asprinted.formula.tree import Name, Node, level_name, variables
+from asprinted.model.fixed_effects import Absorbed, singletons
+from asprinted.model.projection import Levels
+from asprinted.model.spec import Spec
+from asprinted.records import Count
+from asprinted.study.models import Panel, WeightKind, Weights
+from asprinted.wording import counted
+
+Memo = TypeVar("Memo")
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`rows` are positions in the data set. `raw_weights` are as the data hold them."""
+
+    data: Dataset
+    panel: Panel
+    rows: Array
+    account: tuple[Count, ...] = ()
+    raw_weights: Array | None = None
+    kind: WeightKind | None = None
+    # A resample takes its values from the sample that it was drawn from, so center(x) holds still.
+    drawn_from: tuple["Sample", Array] | None = None
+    effects: tuple[Effect, ...] = ()
+    # The rows before an estimator averaged or differenced them; variants start from those.
+    origin: "Sample | None" = None
+    memos: dict[Hashable, Any] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def copies(self) -> Array | None:
+        """How many observations each row stands for, under frequency weights."""
+        return self.raw_weights if self.kind == "frequency" else None
+
+    @cached_property
+    def nobs(self) -> float:
+        return float(len(self) if self.copies is None else self.copies.sum())
+
+    @cached_property
+    def weights(self) -> Array | None:
+        """Scaled to sum to N, as in Stata."""
+        raw = self.raw_weights
+        return None if raw is None else raw * (self.nobs / raw.sum())
+
+    @cached_property
+    def root_weights(self) -> Array | float:
+        return 1.0 if self.weights is None else np.sqrt(self.weights)
+
+    @cached_property
+    def absorbed(self) -> Absorbed | None:
+        levels = [
+            Levels(self.groups(*effect.groups), tuple(map(self.numbers, effect.trends)))
+            for effect in self.effects
+        ]
+        return Absorbed(levels, self.weights) if levels else None
+
+    def mean(self, values: Array) -> float:
+        return float(np.average(values, weights=self.weights))
+
+    @cached_property
+    def scope(self) -> Scope:
+        return self.data.scope(
+            rows=None if len(self) == len(self.data.frame) else self.rows,
+            unit=(self.panel.unit,) if self.panel.unit else (),
+            time=self.panel.time,
+            weights=self.copies,
+            copies=self.copies is not None,
+        )
+
+    def memo(self, key: Hashable, compute: Callable[[], Memo]) -> Memo:
+        """Work that every model on this sample shares."""
+        if key not in self.memos:
+            self.memos[key] = compute()
+        found: Memo = self.memos[key]
+        return found
+
+    def values(self, node: Node) -> Values:
+        if self.drawn_from:
+            source, kept = self.drawn_from
+            return source.values(node)[kept]
+        return evaluate(node, self.scope)
+
+    def numbers(self, node: Node) -> Array:
+        return as_numbers(self.values(node), node)
+
+    def groups(self, *keys: Node | str) -> Groups:
+        """The rows grouped by columns or expressions, none of which may be missing."""
+        nodes = tuple(Name(key) if isinstance(key, str) else key for key in keys)
+        return self.memo(("groups", nodes), lambda: self._grouped(nodes))
+
+    def _grouped(self, nodes: tuple[Node, ...]) -> Groups:
+        groups = group_by(*map(self.values, nodes))
+        if gaps := (groups.codes < 0).sum():
+            names = " or ".join(map(str, nodes))
+            cause = f"{names} is missing in {counted(gaps, 'row')} of the model's sample"
+            raise UserError(cause, "Leave them out with `subset`.", about=str(nodes[0]))
+        return groups
+
+    def has_gaps(self, node: Node) -> bool:
+        return self.memo(("gaps", node), lambda: bool(is_missing(self.values(node)).any()))
+
+    def keep(self, wanted: Array, event: str) -> "Sample":
+        """The sample without some rows, with the cause entered in the account of N."""
+        if wanted.all():
+            return self
+        if not wanted.any():
+            raise UserError(
+                f"no rows are left: the last {len(self):,} went at '{event}'",
+                "Check the subset, and the model's columns for missing values.",
+            )
+        return replace(
+            self,
+            rows=self.rows[wanted],
+            account=(*self.account, Count(event, int(wanted.sum()))),
+            raw_weights=None if self.raw_weights is None else self.raw_weights[wanted],
+            drawn_from=self.drawn_from and (self.drawn_from[0], self.drawn_from[1][wanted]),
+        )
+
+    def resampled(self, counts: Array) -> "Sample":
+        """Each row `counts` times. Under frequency weights `counts` replaces the weights."""
+        kept = np.flatnonzero(counts)
+        weights = counts[kept].astype(float)
+        if self.raw_weights is not None and self.copies is None:
+            weights *= self.raw_weights[kept]
+        return replace(
+            self,
+            rows=self.rows[kept],
+            raw_weights=weights,
+            kind=self.kind or "frequency",
+            drawn_from=(self, kept),
+        )
+
+
+def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
+    """The rows in the subset that have a positive weight."""
+    within = within and (within.origin or within)
+    rows = np.arange(len(data.frame)) if within is None else within.rows
+    if not len(rows):
+        raise UserError("the data set has no rows", "Check its file and its filters.")
+    sample = Sample(data, spec.panel, rows, () if within is None else within.account)
+    if spec.subset is not None:
+        # A subset such as x > median(x) means the same rows, whatever sample it is applied to.
+        test = evaluate_numbers(spec.subset, sample.scope.whole_frame)[rows]
+        known = ~np.isnan(test)
+        sample = sample.keep(known, f"Drop where the subset {spec.subset} is unknown")
+        sample = sample.keep(test[known] != 0, f"Keep the subset {spec.subset}")
+    return _weighted(sample, spec.weights) if spec.weights else sample
+
+
+def _weighted(sample: Sample, weights: Weights) -> Sample:
+    name = weights.column
+    values = sample.numbers(Name(name))
+    if (values < 0).any():
+        cause = f"the weight '{name}' is negative in {counted((values < 0).sum(), 'row')}"
+        raise UserError(cause, "Mend the column, or leave those rows out.", about=name)
+    if weights.kind == "frequency" and (broken := values[values % 1 > 0]).size:
+        raise UserError(
+            f"the frequency weight '{name}' holds {level_name(broken[0])}, not a whole number",
+            "If it does not count repeated rows, make it inverse_variance or sampling.",
+            about=name,
+        )
+    sample = replace(sample, raw_weights=values, kind=weights.kind)
+    known = ~np.isnan(values)
+    sample = sample.keep(known, f"Drop where the weight {name} is missing")
+    return sample.keep(values[known] > 0, f"Drop where the weight {name} is zero")
+
+
+def complete(sample: Sample, needs: Iterable[Node]) -> Sample:
+    """The rows that have a value for every one of `needs`."""
+    nodes = list(needs)
+    for node in sorted(nodes, key=sees_other_rows):
+        if not sample.has_gaps(node):
+            continue
+        undefined = is_missing(sample.values(node))
+        for name in variables(node):
+            absent = undefined & is_missing(sample.values(Name(name)))
+            sample = sample.keep(~absent, f"Drop where {name} is missing")
+            undefined = undefined[~absent]
+        sample = sample.keep(~undefined, f"Drop where {node} has no value")
+    for node in filter(sees_other_rows, nodes):
+        if sample.has_gaps(node):
+            cause = f"{node} has no value in some rows, and changes when they leave"
+            raise UserError(cause, "Derive it as a column first.")
+    return sample
+
+
+def absorbing(sample: Sample, spec: Spec) -> Sample:
+    """The sample with the formula's effects, less singletons if the convention drops them."""
+    effects = spec.formula.effects
+    if sample.effects != effects:
+        sample = replace(sample, effects=effects)
+    if not effects or not spec.rules.drops_singletons:
+        return sample
+    alone = singletons([sample.groups(*effect.groups) for effect in effects], sample.copies)
+    return sample.keep(~alone, "Drop singletons of the absorbed effects")

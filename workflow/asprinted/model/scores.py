@@ -1,0 +1,124 @@
+"""A fit's scores, in coordinates in which its bread is the identity.
+
+Sandwiches built there are well conditioned, whatever the units of the regressors.
+"""
+
+from functools import cached_property
+
+import numpy as np
+
+from asprinted.arrays import Array, row_blocks
+from asprinted.columns.values import Groups
+from asprinted.model.shared_qr import SharedQR
+
+
+class Scores:
+    """`rows` (n, k) holds each row's score, its weight included."""
+
+    def __init__(self, rows: Array) -> None:
+        self._rows = rows
+
+    @property
+    def rows(self) -> Array:
+        return self._rows
+
+    def sums(self, groups: Groups) -> Array:
+        return groups.sum(self.rows)
+
+    def outer(self, scale: Array | None = None) -> Array:
+        """Σ s s', with each row first multiplied by `scale`."""
+        rows = self.rows if scale is None else self.rows * scale[:, None]
+        return np.asarray(rows.T @ rows)
+
+    def along(self, direction: Array) -> "Scores":
+        """The scores of one combination, `direction` (k, 1)."""
+        return Scores(self.rows @ direction)
+
+
+class IndexScores(Scores):
+    """Scores that are a regressor times a residual, as HC2, HC3 and CR2 need.
+
+    `design` (n, k) and `residual` (n,) both carry the root of the working weight, and the
+    columns of `design` are orthonormal.
+    """
+
+    def __init__(self, design: Array, residual: Array, leverage: Array | None = None) -> None:
+        self._design, self._residual, self._leverage = design, residual, leverage
+
+    @property
+    def design(self) -> Array:
+        return self._design
+
+    @property
+    def residual(self) -> Array:
+        return self._residual
+
+    @property
+    def leverage(self) -> Array:
+        """Among the regressors alone; absorbed effects add their own."""
+        return squared_rows(self.design) if self._leverage is None else self._leverage
+
+    @property
+    def rows(self) -> Array:
+        return np.asarray(self.design * self.residual[:, None])
+
+    def along(self, direction: Array) -> "IndexScores":
+        return IndexScores(self.design @ direction, self.residual, self.leverage)
+
+
+class QRScores(IndexScores):
+    """Least-squares scores held as coordinates in a shared `SharedQR`; rows are made on demand.
+
+    `basis` (p, k) spans the regressors, `gap` (p,) is the residual, and `shown` is `basis` or the
+    combination of it that is asked for. With instruments, `basis` spans the fitted regressors.
+    """
+
+    def __init__(
+        self, factor: SharedQR, basis: Array, gap: Array, shown: Array | None = None
+    ) -> None:
+        self.factor, self.basis, self.gap = factor, basis, gap
+        self.shown = basis if shown is None else shown
+
+    @property
+    def design(self) -> Array:
+        return np.asarray((self.shown.T @ self.factor.q.T).T)
+
+    @cached_property
+    def residual(self) -> Array:
+        return np.asarray(self.factor.q @ self.gap)
+
+    @cached_property
+    def leverage(self) -> Array:
+        q = self.factor.q
+        return np.concatenate([squared_rows(q[rows] @ self.basis) for rows in row_blocks(*q.shape)])
+
+    def sums(self, groups: Groups) -> Array:
+        q = self.factor.q
+        if (
+            self.factor.uses > q.shape[1]
+            and 4 * groups.count < len(q)
+            and self.factor.affords(groups)
+        ):
+            products = self.factor.cross_products(groups)
+            moments = (products.reshape(-1, q.shape[1]) @ self.gap).reshape(groups.count, -1)
+            return np.asarray(moments @ self.shown)
+        if self.shown.shape[1] == 1:
+            return super().sums(groups)
+        moments = np.stack([groups.sum(column * self.residual) for column in q.T], axis=1)
+        return np.asarray(moments @ self.shown)
+
+    def outer(self, scale: Array | None = None) -> Array:
+        q, both = self.factor.q, np.vstack([self.gap, self.shown.T])
+        total = np.zeros((len(both) - 1,) * 2)
+        for rows in row_blocks(*q.shape):
+            block = both @ q[rows].T
+            scores = block[1:] * (block[0] if scale is None else block[0] * scale[rows])
+            total += scores @ scores.T
+        return total
+
+    def along(self, direction: Array) -> "QRScores":
+        return QRScores(self.factor, self.basis, self.gap, self.shown @ direction)
+
+
+def squared_rows(values: Array) -> Array:
+    return np.asarray(np.einsum("ij,ij->i", values, values))

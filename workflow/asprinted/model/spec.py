@@ -1,0 +1,76 @@
+"""A specification: all that decides a fit, parsed and with the study's defaults filled in."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from asprinted.conventions import CONVENTIONS, Convention, ConventionName
+from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.terms import Formula, Term
+from asprinted.formula.tree import Name, Node
+from asprinted.study.estimators import Estimator
+from asprinted.study.estimators.designs import Prais
+from asprinted.study.estimators.linear import PanelEstimator
+from asprinted.study.models import Model, Panel, Weights
+from asprinted.study.standard_errors import StandardError
+from asprinted.study.study import Study
+
+
+@dataclass(frozen=True)
+class Spec:
+    """Variants are made with `dataclasses.replace`. A row also needs a value for each of `also`."""
+
+    formula: Formula
+    se: tuple[StandardError, ...]
+    estimator: Estimator
+    convention: ConventionName
+    weights: Weights | None
+    subset: Node | None
+    panel: Panel
+    treatment: Term | None
+    level: float
+    seed: int
+    also: tuple[Node, ...] = ()
+    singletons: Literal["keep", "drop"] | None = None
+    # Other models, by name, whose samples this one must lie within.
+    among: tuple[tuple[str, "Spec"], ...] = ()
+
+    @classmethod
+    def in_study(cls, study: Study, name: str) -> "Spec":
+        """The samples that `sample` names are those models' own, before their own `sample`."""
+        model, settings = study.models[name], (study.level, study.seed)
+        among = ((other, cls.of(study.models[other], *settings)) for other in model.sample)
+        return replace(cls.of(model, *settings), among=tuple(among))
+
+    @classmethod
+    def of(cls, model: Model, level: float = 0.95, seed: int = 0) -> "Spec":
+        formula = model.parsed
+        return cls(
+            formula=formula,
+            se=tuple(se.in_panel(model.panel.unit, model.panel.time) for se in model.se),
+            estimator=model.estimator,
+            convention=model.convention,
+            weights=model.weights,
+            subset=parse_expression(model.subset) if model.subset else None,
+            panel=model.panel,
+            treatment=model.treatment_term,
+            level=level,
+            seed=seed,
+            singletons=model.singletons,
+        )
+
+    @property
+    def rules(self) -> Convention:
+        usual = CONVENTIONS[self.convention]
+        return (
+            replace(usual, drops_singletons=self.singletons == "drop") if self.singletons else usual
+        )
+
+    @property
+    def needs(self) -> list[Node]:
+        """Everything that a row must have a value for: one sample serves every standard error."""
+        columns = [name for se in self.se for name in se.columns]
+        columns += [self.weights.column] if self.weights else []
+        options = map(parse_expression, self.estimator.expressions)
+        if isinstance(self.estimator, PanelEstimator | Prais):
+            columns += filter(None, [self.panel.unit, self.panel.time])
+        return [*self.formula.nodes, *options, *map(Name, columns), *self.also]

@@ -1,0 +1,1 @@
+"""Writers of HTML, PDF, LaTeX, Word, Markdown and CSV."""

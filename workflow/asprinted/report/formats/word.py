@@ -1,0 +1,92 @@
+"""A table as a Word document."""
+
+import io
+import re
+import zipfile
+
+import docx
+from docx.document import Document
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.shared import Inches, Pt
+from docx.table import _Cell
+
+from asprinted.report.blocks import Cell, Table
+from asprinted.report.tables.layout import column_widths, split
+
+TEXT_INCHES = 6.5
+# In eighths of a point.
+HEAVY, LIGHT = "10", "4"
+
+
+def to_docx(table: Table) -> bytes:
+    document = docx.Document()
+    style = document.styles["Normal"]
+    style.font.name, style.font.size = "Times New Roman", Pt(9)
+    style.paragraph_format.space_after = Pt(1)
+    for section in document.sections:
+        section.left_margin = section.right_margin = Inches(1)
+    properties = document.core_properties
+    properties.author = properties.comments = ""
+    for index, part in enumerate(split(table)):
+        caption = document.add_paragraph()
+        caption.add_run(_printable(table.title) + " (continued)" * bool(index)).bold = True
+        caption.paragraph_format.keep_with_next = True
+        caption.paragraph_format.space_before = Pt(12)
+        _add(document, part)
+    for note in filter(None, [table.note, *table.cautions]):
+        document.add_paragraph().add_run(_printable(note)).font.size = Pt(8)
+    saved = io.BytesIO()
+    document.save(saved)
+    return _undated(saved)
+
+
+def _add(document: Document, table: Table) -> None:
+    widths, groups = column_widths(table), [table.head, *table.body]
+    grid = document.add_table(0, len(widths))
+    for column, width in zip(grid.columns, widths, strict=True):
+        column.width = Inches(TEXT_INCHES * width / sum(widths))
+    for group in groups:
+        for row in group:
+            added, start = grid.add_row(), 0
+            targets = added.cells
+            if group is table.head:
+                added._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+            for cell in row:
+                target = targets[start]
+                if cell.span > 1:
+                    target = target.merge(targets[start + cell.span - 1])
+                rules = {"top": HEAVY} if row is table.head[0] else {}
+                if row is group[-1] or (group is table.head and cell.span > 1 and cell.text):
+                    rules["bottom"] = HEAVY if group is groups[-1] else LIGHT
+                _fill(target, cell, start > 0, rules)
+                start += cell.span
+
+
+def _fill(target: _Cell, cell: Cell, centred: bool, rules: dict[str, str]) -> None:
+    paragraph = target.paragraphs[0]
+    paragraph.add_run(_printable(cell.text)).italic = cell.heading or None
+    if cell.stars:
+        paragraph.add_run(cell.stars)
+    if centred:
+        paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+    if rules:
+        borders = OxmlElement("w:tcBorders")
+        for side, size in rules.items():
+            borders.append(OxmlElement(f"w:{side}", {qn("w:val"): "single", qn("w:sz"): size}))
+        target._tc.get_or_add_tcPr().append(borders)
+
+
+def _printable(text: str) -> str:
+    """XML has no place for control characters."""
+    return re.sub("[\x00-\x1f\ufffe\uffff]", " ", text)
+
+
+def _undated(archive: io.BytesIO) -> bytes:
+    """Each member of a zip file carries the time at which it was written."""
+    copy = io.BytesIO()
+    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(copy, "w") as target:
+        for name in source.namelist():
+            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
+    return copy.getvalue()

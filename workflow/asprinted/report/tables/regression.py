@@ -1,0 +1,200 @@
+"""A table of models, as a journal sets it."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+
+from asprinted.errors import UserError
+from asprinted.formula.tree import plain
+from asprinted.report.blocks import Cell, Row, Table
+from asprinted.report.results import Results
+from asprinted.report.tables.cells import remarks, spanning, weights_in_words
+from asprinted.report.tables.lines import BRACKETS, FOOT, STARS, Line, Lines
+from asprinted.study import tables
+from asprinted.study.estimators.likelihood import RATIOS
+from asprinted.wording import counted, in_words, percent
+
+ESTIMATORS = {
+    **{name: name.upper() for name in ("ols", "liml", "gmm", "fgls", "nls", "ipw", "rd")},
+    "firth": "Firth's logit",
+    "fama_macbeth": "Fama-MacBeth",
+    "prais": "Prais-Winsten",
+}
+BENEATH = {"se": "Standard errors", "t": "t or z statistics", "p": "p-values"}
+Places = list[tuple[str, str]]
+
+
+def regression_table(results: Results, name: str, title: str, models: Sequence[str]) -> Table:
+    """The study's table of that name, or else a plain one of `models`."""
+    keys = results.study.tables.get(name) or tables.Table(models=tuple(models))
+    lines = Lines(results.relabelled(keys.labels), keys)
+    places = [
+        (model, f"{_letter(panel)}({index})" if keys.panels else f"({index})")
+        for panel, members in enumerate(keys.blocks.values())
+        for index, model in enumerate(members, 1)
+    ]
+    try:
+        head, body = _in_rows(lines) if keys.layout == "rows" else _in_columns(lines)
+        note, listed = _note(lines, places), _remarks(lines, places)
+    except UserError as error:
+        raise results.study.origin.blame(error, "tables", name, subject=f"table '{name}'") from None
+    return Table(head, body, title, note, listed, name, cautions=_cautions(lines, places))
+
+
+def _letter(panel: int) -> str:
+    return chr(ord("A") + panel % 26) * (1 + panel // 26)
+
+
+def _panel_title(index: int, title: str, width: int) -> list[Row]:
+    text = title if title.lower().startswith("panel ") else f"Panel {_letter(index)}. {title}"
+    return [[Cell(text, span=width + 1, heading=True)]] if title else []
+
+
+def _outcome(results: Results, model: str) -> str:
+    return results.label(plain(results.study.models[model].parsed.outcome))
+
+
+def _estimator(results: Results, model: str) -> str:
+    keys = results.study.models[model]
+    kind = keys.estimator.type
+    if kind == "ols" and keys.parsed.endogenous:
+        return "2SLS"
+    return ESTIMATORS.get(kind, kind.replace("_", " ").capitalize())
+
+
+def _stacked(label: str, stacks: Sequence[Sequence[Cell]]) -> Iterator[Row]:
+    for depth, cells in enumerate(itertools.zip_longest(*stacks, fillvalue=Cell())):
+        if not depth:
+            yield [Cell(label), *cells]
+        elif any(cell.text for cell in cells):
+            yield [Cell(stands_for=max(cell.stands_for for cell in cells)), *cells]
+
+
+def _rows(lines: Sequence[Line]) -> list[Row]:
+    return [row for line in lines for row in _stacked(*line)]
+
+
+def _in_columns(lines: Lines) -> tuple[list[Row], list[list[Row]]]:
+    """What is the same in every panel stands once: in the head, or at the foot."""
+    results, keys = lines.results, lines.keys
+    panels = list(keys.blocks.values())
+    width = len(panels[0])
+    head = [spanning(names) for names in keys.headers]
+    feet = [list(lines.foot(models, index * width)) for index, models in enumerate(panels)]
+    for label, name_of in (("Estimator", _estimator), ("Outcome", _outcome)):
+        names = [[name_of(results, model) for model in models] for models in panels]
+        if all(name == "OLS" for own in names for name in own):
+            continue
+        if all(own == names[0] for own in names):
+            head.insert(len(keys.headers), spanning(names[0]))
+        else:
+            for foot, own in zip(feet, names, strict=True):
+                foot.insert(0, Line(label, [[Cell(name)] for name in own]))
+    common = [line for line in feet[0] if all(line in foot for foot in feet)]
+    body = [
+        _panel_title(index, title, width)
+        + _rows([*lines.estimates(models), *(line for line in feet[index] if line not in common)])
+        for index, (title, models) in enumerate(keys.blocks.items())
+    ]
+    head.append(spanning(f"({index + 1})" for index in range(width)))
+    return head, [group for group in (*body, _rows(common)) if group]
+
+
+def _in_rows(lines: Lines) -> tuple[list[Row], list[list[Row]]]:
+    """A row for each model, named by its outcome."""
+    results, keys = lines.results, lines.keys
+    across = [*lines.estimates(keys.models), *lines.foot(keys.models, 0)]
+    methods = [_estimator(results, model) for model in keys.models]
+    if set(methods) != {"OLS"}:
+        across.append(Line("Estimator", [[Cell(name)] for name in methods]))
+    body = []
+    for index, (title, models) in enumerate(keys.blocks.items()):
+        rows = _panel_title(index, title, len(across))
+        for place, model in enumerate(models):
+            names = [_outcome(results, model), *(names[place] for names in keys.headers)]
+            stacks = [line.stacks[index * len(models) + place] for line in across]
+            rows += _stacked(f"({place + 1}) {', '.join(filter(None, names))}", stacks)
+        body.append(rows)
+    return [[Cell("Outcome"), *(Cell(line.label) for line in across)]], body
+
+
+def _remarks(lines: Lines, places: Places) -> tuple[str, ...]:
+    """Whether or not the number's row is shown."""
+    results, column = lines.results, dict(reversed(places))
+    extra = {at for row in lines.keys.rows if not row.text for at in lines.addresses(row).values()}
+    in_rows = {at[:4] for at in extra}
+    noun = "Row" if lines.keys.layout == "rows" else "Column"
+    named = (
+        (f"{noun} {column[at.model]}, ", item)
+        for item in results.verdicts.items
+        if (at := item.address).model in column
+        and (at.analysis in ("coef", "fit") or at[:4] in in_rows)
+    )
+    return remarks(results, named)
+
+
+def _cautions(lines: Lines, places: Places) -> tuple[str, ...]:
+    columns: dict[str, list[str]] = {}
+    for model, column in places:
+        for note in lines.results.models[model].notes:
+            columns.setdefault(lines.results.text(note), []).append(column)
+    return tuple(f"In {in_words(where)}: {note}" for note, where in columns.items())
+
+
+def _under_other_errors(lines: Lines, model: str) -> str:
+    """An analysis keeps its own error or the model's first, whichever the table shows."""
+    results, shown = lines.results, lines.errors(model)[0]
+    headline = results.headline_se(model)
+    own = {a.label: a.se.label for a in results.study.models[model].analyses if a.se}
+    used = {
+        row.label: own.get(str(row.analysis), headline)
+        for row in lines.keys.rows
+        if not row.text and model in lines.addresses(row)
+    }
+    foot = [line.label for line in lines.foot([model], 0)]
+    for label in (FOOT["f"], FOOT["clusters"]):
+        used |= {label: headline} if label in foot else {}
+    if any(label.startswith(FOOT["first_stage_f"]) for label in foot):
+        used[FOOT["first_stage_f"]] = own.get("first_stage", headline)
+    return in_words(f"{label} ({se})" for label, se in used.items() if se != shown)
+
+
+def _note(lines: Lines, places: Places) -> str:
+    results, keys, models = lines.results, lines.keys, lines.results.study.models
+
+    def by_column(text_of: Callable[[str], str]) -> str:
+        columns: dict[str, list[str]] = {}
+        for model, column in places:
+            columns.setdefault(text_of(model), []).append(column)
+        alike = len(columns) == 1
+        return "; ".join(t if alike else f"in {in_words(c)}, {t}" for t, c in columns.items() if t)
+
+    def errors(place: int) -> str:
+        def words(model: str) -> str:
+            return "".join(results.models[model].errors[n] for n in lines.errors(model)[place:][:1])
+
+        return results.text(by_column(words))
+
+    parts = {}
+    if keys.ratios:
+        shown = by_column(lambda model: RATIOS.get(models[model].estimator.type, "coefficients"))
+        parts["Shown, with tests of a ratio of one"] = shown
+    names = BENEATH | {"interval": f"{percent(results.study.level)} intervals"}
+    for place, slots in itertools.groupby(lines.slots, lambda slot: slot.error):
+        kinds = {slot.kind: f"{names[slot.kind]} in {BRACKETS[slot.brackets]}" for slot in slots}
+        lead = in_words(kinds.values()).replace(" Standard", " standard")
+        parts[lead + ", from errors that are" * ("se" not in kinds)] = errors(place)
+    parts |= {} if lines.slots or keys.stars == "none" else {"Standard errors": errors(0)}
+    parts |= {
+        "Under other errors": by_column(lambda model: _under_other_errors(lines, model)),
+        "Instruments": by_column(
+            lambda model: in_words(results.label(t.name) for t in models[model].parsed.instruments)
+        ),
+        "Weights": by_column(lambda model: weights_in_words(results, models[model].weights)),
+        "Sample": by_column(lambda model: models[model].subset or ""),
+        "Not shown": counted(lines.chosen.hidden, "other term") * bool(lines.chosen.hidden),
+        "Models": in_words(keys.models),
+    }
+    stars = ", ".join(f"{s}\u00a0p\u00a0<\u00a0{level}" for level, s in reversed(STARS[keys.stars]))
+    first = ", under the first error" * any(slot.error for slot in lines.slots)
+    sentences = [f"{name}: {text}." for name, text in parts.items() if text]
+    return " ".join(filter(None, [keys.note, *sentences, stars and f"{stars}{first}."]))

@@ -1,0 +1,21 @@
+"""The options of mediation and of bounds."""
+
+from typing import Literal
+
+from asprinted.study.analyses.options import AnalysisOptions
+from asprinted.study.fields import Some, TermsText
+
+
+class Mediation(AnalysisOptions):
+    needs_treatment = True
+    type: Literal["mediation"]
+    mediator: Some[TermsText]
+
+
+class Bounds(AnalysisOptions):
+    """`low` and `high` are the least and the most that the outcome can be."""
+
+    needs_treatment = True
+    type: Literal["bounds"]
+    low: float | None = None
+    high: float | None = None

@@ -1,0 +1,17 @@
+"""What the options of every analysis have in common."""
+
+from typing import ClassVar
+
+from asprinted.study.fields import Options
+from asprinted.study.standard_errors import StandardError
+
+
+class AnalysisOptions(Options):
+    needs_treatment: ClassVar[bool] = False
+    type: str
+    name: str | None = None
+    se: StandardError | None = None
+
+    @property
+    def label(self) -> str:
+        return self.name or self.type

@@ -1,0 +1,134 @@
+"""Variances that allow for correlation over time. Lags count time, never rows."""
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.columns.timeline import Timeline
+from asprinted.conventions import SMALL_GROUPS
+from asprinted.errors import UserError
+from asprinted.formula.tree import Name
+from asprinted.model.fit import Fit
+from asprinted.study.standard_errors import Bootstrap, Hac
+from asprinted.variance.adjustment import applied, attributed, chosen
+from asprinted.variance.inference import Inference
+from asprinted.wording import counted, named
+
+
+def newey_west(fit: Fit, se: Hac) -> Inference:
+    """Pairs of one unit's rows j periods apart get the weight 1 − j/(L+1), as in Stata's newey."""
+    sample, time = fit.sample, time_column(se)
+    if sample.copies is not None and (sample.copies > 1).any():
+        cause = "frequency weights repeat a period, so hac has no meaning with them"
+        raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
+    # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
+    unit = None if fit.spec.estimator.type == "fama_macbeth" else se.unit
+    units = sample.groups(unit) if unit else None
+    timeline = sample.memo(
+        ("timeline", time, unit), lambda: Timeline(sample.values(Name(time)), time, units)
+    )
+    name = f"Newey-West within {named(unit)}" if unit else "Newey-West"
+    return _long_run(fit, se, fit.scores.rows, timeline, name)
+
+
+def driscoll_kraay(fit: Fit, se: Hac) -> Inference:
+    """Newey-West on the sums of each period's scores, so units may be correlated in any way."""
+    time = time_column(se)
+    periods = fit.sample.groups(time)
+    timeline = Timeline(fit.sample.values(Name(time))[periods.first], time)
+    return _long_run(fit, se, fit.scores.sums(periods), timeline, "Driscoll-Kraay")
+
+
+def time_column(se: Hac | Bootstrap) -> str:
+    if se.time is None:
+        advice = "Give it `time`, or give the model `panel: {time: ...}`."
+        raise UserError(f"{se.type} errors need to know the time", advice, about=se.type)
+    return se.time
+
+
+def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -> Inference:
+    periods = timeline.periods
+    if periods < 2:
+        raise UserError(f"{se.type} errors need two periods or more", "Use robust.", about=se.type)
+    if se.type == "hac":
+        adjustment, prewhite = chosen(se, fit.rule.hac), fit.spec.rules.prewhitens
+    else:
+        usual = fit.rule.driscoll_kraay or fit.rule.cluster
+        adjustment, prewhite = chosen(se, usual, SMALL_GROUPS), False
+    prewhite = prewhite if se.prewhite is None else se.prewhite
+    recolour = np.eye(scores.shape[1])
+    if prewhite:
+        scores, recolour = _prewhitened(scores, timeline)
+    lags = _automatic_lag(fit, scores, timeline, periods, prewhite) if se.lags is None else se.lags
+    rules = applied(fit, adjustment, periods)
+    meat = rules.factor * recolour @ _bartlett(scores, timeline, lags) @ recolour.T
+    words = f"{name} with {counted(lags, 'lag')} of {named(se.time)}"
+    words += (
+        ", chosen by Newey and West's 1994 rule" * (se.lags is None) + ", prewhitened" * prewhite
+    )
+    notes: tuple[str, ...] = ()
+    if lags and (timeline.previous < 0).all():
+        notes = (f"No two values of {named(se.time)} are 1 apart; lags count its units, not rows.",)
+    how = attributed(fit, se, rules) if se.type == "hac" else rules.words
+    return Inference(fit, fit.root, meat, rules.df, f"{words} ({how})", notes=notes)
+
+
+def _bartlett(scores: Array, timeline: Timeline, lags: int) -> Array:
+    """Σ (1 − |t − u|/(L+1))·s_t s_u', at a cost that does not grow with L.
+
+    That is the sum of squares of all moving sums of L+1 periods, over L+1. A moving sum changes
+    only where a row enters or leaves it.
+    """
+    width = lags + 1
+    order, keys = timeline.sorted
+    # A gap longer than the window, as between two units, is as good as one of that length.
+    gaps = np.where(np.diff(keys // timeline.span) > 0, width, np.minimum(np.diff(keys), width))
+    enters = np.concatenate([[0], np.cumsum(gaps)])
+    changes = np.concatenate([enters, enters + width])
+    sequence = np.argsort(changes, kind="stable")
+    durations = np.diff(changes.take(sequence))
+    lasting = np.flatnonzero(durations > 0)
+    entered = np.cumsum(sequence < len(enters)).take(lasting)
+    left = lasting + 1 - entered
+    sums, running = np.empty((scores.shape[1], len(entered))), np.zeros(len(enters) + 1)
+    for row, column in zip(sums, scores.T, strict=True):
+        np.cumsum(column[order], out=running[1:])
+        np.subtract(running.take(entered), running.take(left), out=row)
+    sums *= np.sqrt(durations.take(lasting) / width)
+    return np.asarray(sums @ sums.T)
+
+
+def _lagged(values: Array, timeline: Timeline, lag: int) -> Array:
+    """Zero where that period has no row."""
+    source = timeline.earlier(lag)
+    found = values[source]
+    found[source < 0] = 0
+    return np.asarray(found)
+
+
+def _prewhitened(scores: Array, timeline: Timeline) -> tuple[Array, Array]:
+    """The residuals of a VAR(1), and the matrix that undoes it (Andrews and Monahan 1992)."""
+    source = timeline.previous
+    follows = source >= 0
+    if follows.sum() <= scores.shape[1]:
+        cause = "too few periods follow one another to prewhiten"
+        raise UserError(cause, "Set prewhite: false.", about="se")
+    # By column, which is how scores are stored. A row that follows none counts as zero.
+    before = scores.T.take(source, axis=1)
+    before *= follows
+    transition = np.linalg.lstsq(before @ before.T, before @ scores)[0]
+    residuals = scores.T - transition.T @ before
+    residuals *= follows
+    return residuals.T, np.linalg.inv(np.eye(len(transition)) - transition.T)
+
+
+def _automatic_lag(
+    fit: Fit, scores: Array, timeline: Timeline, periods: int, prewhite: bool
+) -> int:
+    """The floor of sandwich's bwNeweyWest, which sums the slopes' scores in their own units."""
+    slopes = np.array([term != "Intercept" or len(fit.terms) == 1 for term in fit.terms], float)
+    series = scores @ np.linalg.lstsq(fit.root, slopes, rcond=0)[0]
+    lags = np.arange(1, int((3 if prewhite else 4) * (periods / 100) ** (2 / 9)) + 1)
+    covariances = np.array([series @ _lagged(series, timeline, int(lag)) for lag in lags])
+    total = series @ series + 2 * covariances.sum()
+    ratio = 2 * (lags @ covariances) / total if total else 0.0
+    return int(1.1447 * (ratio**2 * periods) ** (1 / 3))

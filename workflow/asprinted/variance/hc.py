@@ -1,0 +1,83 @@
+"""Variances for independent rows: classical, and HC0 to HC3."""
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.conventions import Scale
+from asprinted.errors import UserError
+from asprinted.formula.tree import Name
+from asprinted.model.fit import Fit
+from asprinted.model.scores import IndexScores
+from asprinted.study.standard_errors import Independent
+from asprinted.variance.adjustment import applied, attributed, chosen
+from asprinted.variance.cluster import on_ways
+from asprinted.variance.inference import Inference
+from asprinted.wording import counted
+
+LEVERAGE_ONE = 1e-9
+
+
+def classical(fit: Fit, se: Independent) -> Inference:
+    """V = q·B·Σwe²/N."""
+    if fit.sample.kind == "sampling":
+        cause = "iid errors are not valid under sampling weights"
+        raise UserError(cause, "Use robust or cluster, or another kind of weight.", about="iid")
+    rules = applied(fit, chosen(se, fit.rule.iid))
+    meat = rules.factor * fit.dispersion * np.eye(fit.root.shape[1])
+    return Inference(fit, fit.root, meat, rules.df, f"classical ({attributed(fit, se, rules)})")
+
+
+def robust(fit: Fit, se: Independent) -> Inference:
+    """V = q·B(Σss')B. `robust` is the convention's own; HC0 to HC3 are the same under all."""
+    if se.type == "robust" and fit.rule.robust == "first_effect":
+        effects = fit.spec.formula.effects
+        return on_ways(
+            fit, se, [effects[0].groups if effects else (Name(str(fit.spec.panel.unit)),)]
+        )
+    kind = "hc3" if se.type == "robust" and fit.rule.robust == "hc3" else se.type
+    adjustment = chosen(se, fit.rule.hetero)
+    if kind != "robust":
+        scaled = kind == "hc1" and se.small is not False
+        adjustment = adjustment._replace(scale=Scale.HC1 if scaled else Scale.NONE)
+    rules = applied(fit, adjustment)
+    if kind in ("hc2", "hc3"):
+        return _by_leverage(fit, kind, rules.df, f"robust ({kind.upper()}: {rules.words})")
+    copies = fit.sample.copies
+    meat = rules.factor * fit.scores.outer(None if copies is None else copies**-0.5)
+    name = {Scale.HC1: "HC1: ", Scale.NONE: "HC0: "}.get(adjustment.scale, "")
+    how = attributed(fit, se, rules) if kind == "robust" else rules.words
+    return Inference(fit, fit.root, meat, rules.df, f"robust ({name}{how})")
+
+
+def full_leverage(fit: Fit, scores: IndexScores) -> Array:
+    """That of the regressors and of the absorbed effects together."""
+    absorbed = fit.sample.absorbed
+    return scores.leverage + (absorbed.leverage(working_weights(fit)) if absorbed else 0)
+
+
+def working_weights(fit: Fit) -> Array | None:
+    """Those under which effects are absorbed. Poisson's carry its fitted mean."""
+    weights = fit.sample.weights
+    if fit.family != "ml" or fit.fitted is None:
+        return weights
+    return fit.fitted() * (1.0 if weights is None else weights)
+
+
+def _by_leverage(fit: Fit, kind: str, df: float, words: str) -> Inference:
+    """Each squared residual over 1 − h or its square, with R's leverage h = w·x'Bx."""
+    scores = fit.scores
+    if not isinstance(scores, IndexScores):
+        cause = f"{kind} needs a leverage, which {fit.spec.estimator.type} does not have"
+        raise UserError(cause, "Use hc0, hc1 or bootstrap.", about="se")
+    copies = 1.0 if fit.sample.copies is None else fit.sample.copies
+    room = 1 - full_leverage(fit, scores) / copies
+    exact = room < LEVERAGE_ONE
+    scale = np.where(exact, np.inf, room) ** (-0.5 if kind == "hc2" else -1) / np.sqrt(copies)
+    meat = scores.outer(scale)
+    if not exact.any():
+        return Inference(fit, fit.root, meat, df, words)
+    note = (
+        f"The model fits {counted(exact.sum(), 'row')} exactly (leverage one), so {kind.upper()}"
+        " leaves empty the error of any term that rests on such a row."
+    )
+    return Inference(fit, fit.root, meat, df, words, notes=(note,), blind=scores.design[exact])

@@ -1,0 +1,1 @@
+"""The search for why a printed number differs from ours."""

@@ -1,0 +1,80 @@
+"""Slips between the program's output and the page, which need no refit to see."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from asprinted.numbers import Address, Numbers
+from asprinted.verdicts.read.entries import Entry
+from asprinted.wording import format_number
+
+TRUNCATION = "Ours, truncated and not rounded, gives the printed digits."
+POWERS = [10.0**power for power in (1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 9, -9)]
+# Months, weeks, days and hours; inches, miles and pounds.
+UNITS = [
+    size**side
+    for size in (12, 4, 52, 7, 365, 24, 60, 2.54, 1.609344, 0.45359237)
+    for side in (1, -1)
+]
+SCALED = ("estimate", "std_error", "conf_low", "conf_high")
+SWAPS = {
+    "std_error": {"statistic": "t statistic", "p_value": "p-value"},
+    "statistic": {"std_error": "standard error", "p_value": "p-value"},
+}
+
+
+def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, str]:
+    """For one column's mismatches, the slip that gives each, where there is one.
+
+    Few digits agree by chance, so a short number needs the same slip elsewhere in its column.
+    """
+    wrong = [e for e in wrong if math.isfinite(numbers[e.address]) and not e.printed.bound]
+    found = {entry: _slip(entry, wrong, numbers) for entry in wrong}
+    seen = Counter(found.values())
+    sure = {e: why for e, why in found.items() if why and (e.printed.digits > 1 or seen[why] > 1)}
+    rest = [entry for entry in wrong if entry not in sure]
+    cut = [entry for entry in rest if truncates(entry, numbers[entry.address])]
+    return sure | (dict.fromkeys(cut, TRUNCATION) if 2 * len(cut) >= len(rest) else {})
+
+
+def truncates(entry: Entry, ours: float) -> bool:
+    printed = entry.printed
+    return (
+        printed.value * ours >= 0
+        and 0 <= abs(ours) - abs(printed.value) < printed.unit
+        and not printed.bound
+    )
+
+
+def _slip(entry: Entry, column: Sequence[Entry], numbers: Numbers) -> str:
+    at, printed, ours = entry.address, entry.printed, numbers[entry.address]
+    for statistic, name in SWAPS.get(at.statistic, {}).items():
+        other = numbers.get(at._replace(statistic=statistic), math.nan)
+        if printed.matches(other) or printed.matches(abs(other)):
+            return f"The printed figure is the {name}."
+    if not printed.value:
+        return ""
+    if printed.matches(-ours):
+        return "A minus sign was lost." if ours < 0 else "A minus sign was added."
+    for factor in POWERS + UNITS:
+        if printed.matches(ours * factor):
+            times = (
+                f"{factor:,.10g} times ours"
+                if factor in POWERS
+                else f"{format_number(factor, 4)} times ours"
+            )
+            if _in_other_units(at, factor, column, numbers):
+                return f"The units differ: the term's printed figures are {times}."
+            if factor in POWERS[:6]:
+                return f"The decimal point has slipped: the printed figure is {times}."
+    return ""
+
+
+def _in_other_units(at: Address, factor: float, column: Sequence[Entry], numbers: Numbers) -> bool:
+    """The estimate and its error both carry the factor."""
+    scaled = {
+        entry.address.statistic: entry.printed.matches(factor * numbers[entry.address])
+        for entry in column
+        if entry.address[:4] == at[:4] and entry.address.statistic in SCALED
+    }
+    return at.statistic in SCALED and len(scaled) > 1 and all(scaled.values())
