@@ -148,8 +148,12 @@ class GridResult(Record):
 
 
 class DataFacts(Record):
-    """What is known of a data set beside its rows. `unread` columns exist, and are not in use."""
+    """What is known of a data set beside its rows. `unread` columns exist, and are not in use.
 
+    `is_shared` says that every file behind it has `share: true`, so results may name its rows.
+    """
+
+    is_shared: bool = False
     account: tuple[Count, ...] = ()
     unread: tuple[str, ...] = ()
     labels: dict[str, str] = {}

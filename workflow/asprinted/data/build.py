@@ -73,4 +73,6 @@ class Builder:
                 data = alone(data, step) if alone else IN_CONTEXT[kind](data, step, context)
         except UserError as error:
             raise self.study.origin.blame(error, *place, subject=f"data set '{name}'") from None
-        return data
+        sources = (self.study.data[source] for source in self.study.lineage(name))
+        is_shared = all(source.share for source in sources if source.file)
+        return Dataset(data.frame, data.facts.model_copy(update={"is_shared": is_shared}))

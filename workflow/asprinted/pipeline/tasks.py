@@ -174,7 +174,7 @@ class Work:
         return {
             name: digest(
                 code_key(),
-                [(d, _dump(self.study.data[d], ("share",))) for d in self.study.lineage(name)],
+                [(d, _dump(self.study.data[d])) for d in self.study.lineage(name)],
                 [self.checksums[file] for file in self.data_files(name)],
             )
             for name in self.datasets
