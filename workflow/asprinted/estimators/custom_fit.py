@@ -55,24 +55,20 @@ def bare_fit(
 ) -> Fit:
     """Coefficients, and how far each row moves them: `influence` (n, k), its weight included."""
     sample = problem.sample
-    sizes, scores = np.ones(len(terms)), Scores(np.empty(0))
+    scores: Scores
     if influence is None:
-        scores = NoScores(problem.spec.estimator.type)
+        root, scores = np.eye(len(terms)), NoScores(problem.spec.estimator.type)
     else:
-        sizes = np.linalg.norm(influence, axis=0)
-        sizes[sizes == 0] = np.finfo(float).tiny ** 0.25
-        scores = Scores(influence / sizes)
+        root, scores = Scores.of_influence(influence)
     mean = sample.mean(problem.values(problem.outcome))
     return Fit(
         problem=problem,
         family="ml",
         terms=tuple(terms),
         coef=coef,
-        root=np.diag(sizes),
+        root=root,
         scores=scores,
-        columns=(),
         rank=len(terms),
-        dispersion=1.0,
         statistics={"nobs": sample.nobs, "outcome_mean": mean},
         own_rule=M_ESTIMATION,
     )

@@ -147,6 +147,8 @@ def refit(fit: Fit, groups: Groups | None, counts: Array) -> Array:
     except UserError:
         return np.full(len(fit.terms), np.nan)
     found = dict(zip(again.terms, again.coef, strict=True))
+    for term in set(again.omitted) - set(fit.omitted):
+        found.pop(term, None)
     # A category that loses a level may have lost its reference, and its terms their meaning.
     broken = {column.term for column in fit.columns if column.name not in found}
     for column in fit.columns:

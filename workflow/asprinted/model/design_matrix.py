@@ -22,11 +22,15 @@ MOST_COLUMNS = 3_000
 
 @dataclass(frozen=True)
 class Column:
-    """A product of factors: an expression's value, or whether it equals a level."""
+    """A product of factors: an expression's value, or whether it equals a level.
+
+    `may_be_reference` marks the last level of a category that is coded with all its levels.
+    """
 
     name: str
     factors: tuple[tuple[Node, Level | None], ...] = field(hash=False)
     term: Term = field(compare=False)
+    may_be_reference: bool = field(default=False, compare=False)
 
 
 INTERCEPT = Column("Intercept", (), Term(()))
@@ -91,11 +95,16 @@ def _columns(term: Term, reduced: frozenset[str], sample: Sample) -> list[Column
             "Absorb it, as in y ~ x | firm. If it should be a number, check its cells for text.",
             about=term.variables[0],
         )
+    last_levels = [
+        levels[-1] if part.name not in reduced and is_categorical(part, sample) else math.nan
+        for part, levels in zip(term.parts, options, strict=True)
+    ]
     found = []
     for chosen in itertools.product(*options):
         pairs = list(zip(term.parts, chosen, strict=True))
         names = (p.name if at is None else f"{p.name}[{level_name(at)}]" for p, at in pairs)
-        found.append(Column(":".join(names), tuple((p.node, at) for p, at in pairs), term))
+        is_last = any(at == last for at, last in zip(chosen, last_levels, strict=True))
+        found.append(Column(":".join(names), tuple((p.node, at) for p, at in pairs), term, is_last))
     return found
 
 

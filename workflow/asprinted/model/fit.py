@@ -1,22 +1,17 @@
 """The one record that every estimator returns."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
-import numpy as np
-
 from asprinted.arrays import Array
-from asprinted.conventions import Family, SmallSampleRule
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError
 from asprinted.model.design_matrix import Column
-from asprinted.model.problem import Problem
+from asprinted.model.equations import EstimatingEquations
 from asprinted.model.response import Response
-from asprinted.model.sample import Sample
-from asprinted.model.scores import IndexScores, Scores
-from asprinted.model.spec import Spec
 from asprinted.records import Statistics
 from asprinted.study.standard_errors import StandardError
+from asprinted.term_names import find_term
 
 
 class OwnVariance(NamedTuple):
@@ -31,59 +26,31 @@ class OwnVariance(NamedTuple):
     apart: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """The bread is `root @ root.T`, and a row's influence on `coef` is `root @ its score`.
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Fit(EstimatingEquations):
+    """A fitted model: its estimating equations, and what else its estimator reports.
 
-    terms       the names of `coef`, without those `omitted`
-    columns     the columns of the design that were kept
-    rank        the parameters that K counts, apart from absorbed ones
-    dispersion  what the bread is multiplied by under iid: Σwe²/N, or 1 for a likelihood
+    A term in `omitted` is usually not in `terms`. The exception is an arm of the treatment that
+    is not identified, but must stay in the regression for the other terms to be right.
+
     fitted      the fitted values on the outcome's scale, computed on demand
     responses   what a nonlinear model predicts: the mean, or each level's probability
     equations   what stands before a column's name in `terms`, once for each equation
     separating  those of `omitted` that predict the outcome of some rows perfectly
     unselected  the problem's columns that a selection left out
-    own_rule    finishes the variances, in the place of the convention's
     own_variance  for a kind of error, the method's own, if it has one
     detail      what the method's usual figure is drawn from
     """
 
-    problem: Problem
-    family: Family
-    terms: tuple[str, ...]
-    coef: Array
-    root: Array
-    scores: Scores
-    columns: tuple[Column, ...]
-    rank: int
-    dispersion: float
     statistics: Statistics
-    omitted: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     fitted: Callable[[], Array] | None = None
     responses: tuple[Response, ...] = ()
     equations: tuple[str, ...] = ("",)
     separating: tuple[str, ...] = ()
     unselected: tuple[Column, ...] = ()
-    own_rule: SmallSampleRule | None = None
     own_variance: Callable[[StandardError], OwnVariance | None] | None = None
     detail: object = None
-
-    @property
-    def spec(self) -> Spec:
-        return self.problem.spec
-
-    @property
-    def sample(self) -> Sample:
-        return self.problem.sample
-
-    @property
-    def rule(self) -> SmallSampleRule:
-        if self.own_rule:
-            return self.own_rule
-        rule = self.spec.rules.rule(self.family, bool(self.spec.formula.effects))
-        return rule if isinstance(self.scores, IndexScores) else rule.without_leverage()
 
     @property
     def treatment_terms(self) -> list[str]:
@@ -97,26 +64,18 @@ class Fit:
         return [prefix + column.name for prefix in self.equations for column in columns]
 
     def index(self, term: str) -> int:
+        """The place of a term in `coef`, or a `UserError` that says why it has no estimate."""
+        if term not in self.terms:
+            unselected = [column.name for column in self.unselected]
+            term = find_term(term, [*self.terms, *self.omitted, *unselected]) or term
+            if term in unselected and term not in self.omitted:
+                raise UserError(f"{term} is not selected", "Name it in `keep`.", about=term)
         if term in self.separating:
             cause = f"{term} is omitted, since it predicts the outcome of some rows perfectly"
             raise UserError(cause, "For a 0/1 outcome, the estimator firth keeps it.", about=term)
         if term in self.omitted:
-            cause = f"{term} is omitted, being collinear with earlier terms or absorbed"
+            cause = f"{term} is omitted, being collinear with other terms or absorbed"
+            if term in self.treatment_terms:
+                cause += ", so its effect is not identified"
             raise UserError(cause, "Take out what it is collinear with.", about=term)
-        if any(column.name == term for column in self.unselected):
-            raise UserError(f"{term} is not selected", "Name it in `keep`.", about=term)
-        if term not in self.terms:
-            raise unknown("term", term, self.terms)
-        return self.terms.index(term)
-
-    def influence(self, term: str) -> Array:
-        """(n,): how far each row moves the coefficient, to first order."""
-        return self.scores.along(self.root[[self.index(term)]].T).rows[:, 0]
-
-    def only(self, term: str) -> "Fit":
-        """A view for the variance of one coefficient, which costs far less than that of all."""
-        index = self.index(term)
-        size = np.linalg.norm(self.root[index])
-        scores = self.scores.along(self.root[[index]].T / size)
-        coef, root = self.coef[[index]], np.array([[size]])
-        return replace(self, terms=(term,), coef=coef, root=root, scores=scores)
+        return super().index(term)

@@ -9,6 +9,7 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import INTERCEPT, Column, layout, matrix, outcome_column
+from asprinted.model.identification import Identified, identify
 from asprinted.model.sample import Sample
 from asprinted.model.shared_qr import SharedQR
 from asprinted.model.spec import Spec
@@ -20,6 +21,7 @@ class Problem:
     """`exogenous` has the intercept first, if there is one. `instruments` are the excluded ones.
 
     `given` holds values that stand in for a column's own, such as its differences.
+    In an `auxiliary` regression the later of two collinear columns is omitted, treatment or not.
     """
 
     spec: Spec
@@ -30,6 +32,7 @@ class Problem:
     instruments: tuple[Column, ...] = ()
     shared: Callable[[], SharedQR] | None = None
     given: Mapping[Column, Array] = field(default_factory=dict)
+    auxiliary: bool = False
 
     @classmethod
     def of(cls, spec: Spec, sample: Sample) -> "Problem":
@@ -62,6 +65,15 @@ class Problem:
             self.shared() if self.shared else SharedQR(self.sample, self.columns, given=self.given)
         )
 
+    @cached_property
+    def identified(self) -> Identified:
+        """The regressors that are kept, and the treatment's columns that get no estimate."""
+        return self.identify(self.regressors)
+
+    def identify(self, columns: Sequence[Column]) -> Identified:
+        """Choose the independent ones among `columns`, which this problem's factor holds."""
+        return identify(self.factor, columns, None if self.auxiliary else self.spec.treatment)
+
     def on(self, sample: Sample) -> "Problem":
         """The same columns on some of the rows, or with other weights."""
         kept = np.searchsorted(self.sample.rows, sample.rows) if self.given else None
@@ -82,4 +94,5 @@ class Problem:
             tuple(regressors),
             shared=lambda: self.factor,
             given=self.given,
+            auxiliary=True,
         )

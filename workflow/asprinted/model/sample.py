@@ -81,7 +81,7 @@ class Sample:
             rows=None if len(self) == len(self.data.frame) else self.rows,
             unit=(self.panel.unit,) if self.panel.unit else (),
             time=self.panel.time,
-            weights=self.copies,
+            weights=self.raw_weights,
             copies=self.copies is not None,
         )
 

@@ -15,8 +15,31 @@ from asprinted.model.shared_qr import SharedQR
 class Scores:
     """`rows` (n, k) holds each row's score, its weight included."""
 
+    _scale: float | None = None
+
     def __init__(self, rows: Array) -> None:
         self._rows = rows
+
+    @staticmethod
+    def of_influence(influence: Array) -> tuple[Array, "Scores"]:
+        """A bread root and scores for estimates to which each row adds `influence` (n, k)."""
+        sizes = np.sqrt(np.einsum("ij,ij->j", influence, influence))
+        sizes[sizes == 0] = np.finfo(float).tiny ** 0.25
+        return np.diag(sizes), Scores(influence / sizes)
+
+    @property
+    def scale(self) -> float:
+        """The usual size of Σs² in one direction, against which a variance is judged to be zero.
+
+        The scores of one combination keep the scale of all, since their own may be rounding noise.
+        """
+        if self._scale is None:
+            self._scale = self._mean_square()
+        return self._scale
+
+    def _mean_square(self) -> float:
+        rows = self.rows
+        return float(np.einsum("ij,ij->", rows, rows) / rows.shape[1])
 
     @property
     def rows(self) -> Array:
@@ -32,7 +55,9 @@ class Scores:
 
     def along(self, direction: Array) -> "Scores":
         """The scores of one combination, `direction` (k, 1)."""
-        return Scores(self.rows @ direction)
+        found = Scores(self.rows @ direction)
+        found._scale = self.scale
+        return found
 
 
 class IndexScores(Scores):
@@ -62,8 +87,13 @@ class IndexScores(Scores):
     def rows(self) -> Array:
         return np.asarray(self.design * self.residual[:, None])
 
+    def _mean_square(self) -> float:
+        return float(self.leverage @ self.residual**2 / self.design.shape[1])
+
     def along(self, direction: Array) -> "IndexScores":
-        return IndexScores(self.design @ direction, self.residual, self.leverage)
+        found = IndexScores(self.design @ direction, self.residual, self.leverage)
+        found._scale = self.scale
+        return found
 
 
 class QRScores(IndexScores):
@@ -115,6 +145,9 @@ class QRScores(IndexScores):
             scores = block[1:] * (block[0] if scale is None else block[0] * scale[rows])
             total += scores @ scores.T
         return total
+
+    def _mean_square(self) -> float:
+        return float(self.gap @ self.gap) / self.factor.sample.nobs
 
     def along(self, direction: Array) -> "QRScores":
         return QRScores(self.factor, self.basis, self.gap, self.shown @ direction)

@@ -17,6 +17,7 @@ from asprinted.study.estimators.designs import Curve
 from asprinted.study.estimators.linear import LeastSquares
 from asprinted.study.fields import ColumnName, Expression, Many, Options, Some
 from asprinted.study.standard_errors import Independent, StandardError
+from asprinted.term_names import find_term
 
 WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
 # Addresses of other numbers. A grid or a family may have the name of a model.
@@ -81,7 +82,9 @@ class Model(Options):
             return None
         if names := self.estimator.parameters:
             return Term((Part(Name(self.treatment)),)) if self.treatment in names else None
-        return self.parsed.term_of(self.treatment)
+        formula = self.parsed
+        spelt = {name: term for term in formula.regressors for name in (term.name, term.text)}
+        return formula.term_of(self.treatment) or spelt.get(find_term(self.treatment, spelt) or "")
 
     @field_validator("formula")
     @classmethod

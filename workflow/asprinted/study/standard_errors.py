@@ -1,17 +1,36 @@
-"""The kinds of standard error, and their options."""
+"""The kinds of standard error: their options, and the traits that other code asks them for."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, NamedTuple, Self, TypeAlias
 
 from pydantic import BeforeValidator, Field, model_validator
 
 from asprinted.errors import UserError
+from asprinted.formula.tree import Name, Node
 from asprinted.study.fields import ColumnName, Draws, Many, Options, Some, name_alone
 
-COLUMN_KEYS = ("time", "unit", "lat", "lon", "strata", "psu", "fpc")
 OneColumn = Annotated[Some[ColumnName], Field(max_length=1)]
+# One way of clustering: a cluster is each combination of these keys, as in `sample.groups(*way)`.
+Way: TypeAlias = tuple[Node, ...]
+
+
+class Dependence(NamedTuple):
+    """The correlation between rows that a standard error allows for. By default there is none.
+
+    clusters  the ways of clustering. A survey's one way is its units within their strata
+    serial    whether rows that are near in time may be correlated
+    spatial   whether rows that are near in space may be correlated
+    """
+
+    clusters: tuple[Way, ...] = ()
+    serial: bool = False
+    spatial: bool = False
 
 
 class ErrorOptions(Options):
+    """What every kind of standard error has. The traits here are those of independent rows."""
+
+    # Whether each of its draws fits the model again.
+    refits: ClassVar[bool] = False
     type: str
     name: str | None = None
     small: bool | None = None
@@ -23,33 +42,100 @@ class ErrorOptions(Options):
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that a row needs to be in the sample."""
-        given = vars(self)
-        return (*given.get("by", ()), *(given[key] for key in COLUMN_KEYS if given.get(key)))
+        return ()
+
+    @property
+    def dependence(self) -> Dependence:
+        """The dependence that the options declare. `Fit.dependence` adds the convention's."""
+        return Dependence()
+
+    @property
+    def resamples(self) -> int:
+        """The number of random draws that it asks for, which is zero for a formula."""
+        return 0
+
+    @property
+    def is_classical(self) -> bool:
+        """Whether it assumes that all rows have one variance."""
+        return False
+
+    @property
+    def is_separable(self) -> bool:
+        """Whether one coefficient's variance can be had without the others'."""
+        return False
+
+    def as_sandwich(self) -> "StandardError":
+        """The error that allows for the same dependence and needs only scores and a bread.
+
+        A sandwich returns itself. `Fit.sandwich` also knows when `robust` needs a leverage.
+        """
+        raise NotImplementedError
 
     def in_panel(self, unit: str | None, time: str | None) -> Self:
-        """With the model's `panel` filling in a `time` or `unit` that was left out."""
+        """A copy in which the model's `panel` fills in a `time` or `unit` that was left out."""
         return self
 
 
 class Independent(ErrorOptions):
     type: Literal["iid", "robust", "hc0", "hc1", "hc2", "hc3"]
 
+    @property
+    def is_classical(self) -> bool:
+        return self.type == "iid"
 
-class Cluster(ErrorOptions):
+    @property
+    def is_separable(self) -> bool:
+        return True
+
+    def as_sandwich(self) -> "StandardError":
+        if self.type in ("robust", "hc0", "hc1"):
+            return self
+        return Independent(type="hc1", small=self.small)
+
+
+class ByClusters(ErrorOptions):
+    """What the errors share that cluster on the columns in `by`."""
+
+    by: Many[ColumnName]
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return self.by
+
+    @property
+    def dependence(self) -> Dependence:
+        return Dependence(tuple((Name(name),) for name in dict.fromkeys(self.by)))
+
+    def as_sandwich(self) -> "StandardError":
+        return Cluster(type="cluster", by=self.by, small=self.small)
+
+
+class Cluster(ByClusters):
     type: Literal["cluster"]
     by: Annotated[Some[ColumnName], Field(max_length=6)]
 
+    @property
+    def is_separable(self) -> bool:
+        return len(self.by) == 1
 
-class FewClusters(ErrorOptions):
+    def as_sandwich(self) -> Self:
+        return self
+
+
+class FewClusters(ByClusters):
     type: Literal["cr2", "cr3"]
     by: OneColumn
 
 
-class Wild(ErrorOptions):
+class Wild(ByClusters):
     type: Literal["wild"]
     by: OneColumn
     reps: Draws = 9999
     draws: Literal["rademacher", "webb"] = "rademacher"
+
+    @property
+    def resamples(self) -> int:
+        return self.reps
 
 
 class Hac(ErrorOptions):
@@ -58,6 +144,17 @@ class Hac(ErrorOptions):
     unit: ColumnName | None = None
     lags: int | None = Field(default=None, ge=0, le=1_000_000)
     prewhite: bool | None = None
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.time, self.unit]))
+
+    @property
+    def dependence(self) -> Dependence:
+        return Dependence(serial=True)
+
+    def as_sandwich(self) -> Self:
+        return self
 
     def in_panel(self, unit: str | None, time: str | None) -> Self:
         return self.model_copy(update={"unit": self.unit or unit, "time": self.time or time})
@@ -69,6 +166,17 @@ class Conley(ErrorOptions):
     lon: ColumnName
     km: float = Field(gt=0)
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.lat, self.lon)
+
+    @property
+    def dependence(self) -> Dependence:
+        return Dependence(spatial=True)
+
+    def as_sandwich(self) -> Self:
+        return self
+
 
 class Survey(ErrorOptions):
     type: Literal["survey"]
@@ -76,8 +184,22 @@ class Survey(ErrorOptions):
     psu: ColumnName | None = None
     fpc: ColumnName | None = None
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return tuple(filter(None, [self.strata, self.psu, self.fpc]))
 
-class Bootstrap(ErrorOptions):
+    @property
+    def dependence(self) -> Dependence:
+        if not self.psu:
+            return Dependence()
+        return Dependence((tuple(Name(name) for name in (self.strata, self.psu) if name),))
+
+    def as_sandwich(self) -> Self:
+        return self
+
+
+class Bootstrap(ByClusters):
+    refits = True
     type: Literal["bootstrap"]
     reps: Draws = 2000
     by: Annotated[Many[ColumnName], Field(max_length=1)] = ()
@@ -90,6 +212,25 @@ class Bootstrap(ErrorOptions):
             advice = "Give `by` for clusters, or `block` and `time` for a series."
             raise UserError("the bootstrap draws rows, clusters or blocks of periods", advice)
         return self
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.time,) if self.time else self.by
+
+    @property
+    def dependence(self) -> Dependence:
+        return Dependence(serial=True) if self.block else super().dependence
+
+    @property
+    def resamples(self) -> int:
+        return self.reps
+
+    def as_sandwich(self) -> "StandardError":
+        if self.block:
+            # A block holds every unit's rows, and rows j periods apart share 1 − j/block of them.
+            lags = self.block - 1
+            return Hac(type="driscoll_kraay", time=self.time, lags=lags, small=self.small)
+        return super().as_sandwich() if self.by else Independent(type="hc1", small=self.small)
 
     def in_panel(self, unit: str | None, time: str | None) -> Self:
         return self.model_copy(update={"time": self.time or time}) if self.block else self

@@ -6,8 +6,10 @@ from typing import NamedTuple
 
 from asprinted.columns.values import Groups
 from asprinted.conventions import LARGE, SMALL, Adjustment, Distribution, Scale
-from asprinted.model.fit import Fit
+from asprinted.errors import UserError
+from asprinted.model.equations import EstimatingEquations
 from asprinted.study.standard_errors import StandardError
+from asprinted.wording import counted
 
 
 class Applied(NamedTuple):
@@ -21,22 +23,28 @@ def chosen(se: StandardError, usual: Adjustment, small: Adjustment = SMALL) -> A
     return usual if se.small is None else small if se.small else LARGE
 
 
-def parameters(fit: Fit, clusters: Sequence[Groups] = ()) -> int:
+def parameters(equations: EstimatingEquations, clusters: Sequence[Groups] = ()) -> int:
     """K: the estimated coefficients, and the absorbed parameters that the convention counts."""
-    absorbed = fit.sample.absorbed
+    absorbed = equations.sample.absorbed
     if absorbed is None:
-        return fit.rank
-    counts = {"none": 0, "first": 1, "nested": len(absorbed.effects)}[fit.rule.uncounted]
+        return equations.rank
+    counts = {"none": 0, "first": 1, "nested": len(absorbed.effects)}[equations.rule.uncounted]
     nested = absorbed.nested(*clusters) if counts else ()
     uncounted = [inside and index < counts for index, inside in enumerate(nested)]
-    return fit.rank + absorbed.parameters(fit.spec.rules.redundancy, uncounted)
+    return equations.rank + absorbed.parameters(equations.spec.rules.redundancy, uncounted)
 
 
 def applied(
-    fit: Fit, adjustment: Adjustment, groups: int = 0, clusters: Sequence[Groups] = ()
+    equations: EstimatingEquations,
+    adjustment: Adjustment,
+    groups: int = 0,
+    clusters: Sequence[Groups] = (),
 ) -> Applied:
     """`groups` is G: the number of clusters, or of periods."""
-    n, k = fit.sample.nobs, parameters(fit, clusters)
+    n, k = equations.sample.nobs, parameters(equations, clusters)
+    if n <= k:
+        cause = f"{counted(n, 'observation')} cannot give {k:,} parameters and their errors"
+        raise UserError(cause, "Use fewer terms or more rows.")
     ratio = groups / (groups - 1) if groups > 1 else math.nan
     factor = {
         Scale.NONE: 1.0,
@@ -56,5 +64,5 @@ def applied(
     return Applied(factor, df, f"{scale}, {law}")
 
 
-def attributed(fit: Fit, se: StandardError, rules: Applied) -> str:
-    return f"{rules.words}, as in {fit.rule.command}" if se.small is None else rules.words
+def attributed(equations: EstimatingEquations, se: StandardError, rules: Applied) -> str:
+    return f"{rules.words}, as in {equations.rule.command}" if se.small is None else rules.words

@@ -44,8 +44,9 @@ def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
     if kept.sum() < LEAST_USABLE * se.reps:
         lost, kept = ~usable.all(axis=0), np.ones(se.reps, bool)
     draws = np.where(lost, 0.0, draws)[kept]
-    spread = draws.std(axis=0, ddof=1)
-    scaled = (draws - draws.mean(axis=0)) / np.where(spread > 0, spread, 1)
+    # In the units of the scores, against which a spread is judged to be rounding noise.
+    sizes = np.linalg.norm(fit.root, axis=1)
+    scaled = (draws - draws.mean(axis=0)) / sizes
     small = (SMALL if groups is None else SMALL_GROUPS)._replace(scale=Scale.NONE)
     ends = np.quantile(draws, [(1 - fit.spec.level) / 2, (1 + fit.spec.level) / 2], axis=0)
     ends[:, lost] = math.nan
@@ -54,7 +55,7 @@ def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
         units = f"circular blocks of {counted(se.block, 'period')} of {named(se.time)}"
     return Inference(
         fit,
-        root=np.diag(np.where(lost, 1.0, spread)),
+        root=np.diag(sizes),
         meat=scaled.T @ scaled / (len(draws) - 1),
         df=applied(fit, chosen(se, LARGE, small), groups.count if groups else 0).df,
         words=f"bootstrapped ({se.reps:,} draws of {units}; percentile intervals)",

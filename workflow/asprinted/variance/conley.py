@@ -5,7 +5,7 @@ import numpy as np
 from asprinted.arrays import Array, in_parallel
 from asprinted.errors import UserError
 from asprinted.formula.tree import Name
-from asprinted.model.fit import Fit
+from asprinted.model.equations import EstimatingEquations
 from asprinted.study.standard_errors import Conley
 from asprinted.variance.adjustment import applied, chosen
 from asprinted.variance.cluster import repaired
@@ -15,25 +15,28 @@ EARTH_KM = 6371.0088
 LEAF = 128
 
 
-def conley(fit: Fit, se: Conley) -> Inference:
+def conley(equations: EstimatingEquations, se: Conley) -> Inference:
     """Every pair of rows within `km` on the great circle has weight one."""
-    places = fit.sample.groups(se.lat, se.lon)
+    places = equations.sample.groups(se.lat, se.lon)
     lat, lon = (
-        _radians(fit, name, most)[places.first] for name, most in ((se.lat, 90), (se.lon, 360))
+        _radians(equations, name, most)[places.first]
+        for name, most in ((se.lat, 90), (se.lon, 360))
     )
     points = np.column_stack([np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)])
     chord = 2 * np.sin(min(se.km / EARTH_KM, np.pi) / 2)
     if np.linalg.norm(points - points.mean(axis=0), axis=1).max() <= chord / 2:
         cause = f"every row is within {se.km:g} km of every other, which makes one cluster"
         raise UserError(cause, "Choose a smaller `km`.", about="km")
-    rules = applied(fit, chosen(se, fit.rule.hetero))
-    meat, notes = repaired(fit, rules.factor * _paired(points, fit.scores.sums(places), chord))
+    rules = applied(equations, chosen(se, equations.rule.hetero))
+    meat, notes = repaired(
+        equations, rules.factor * _paired(points, equations.scores.sums(places), chord)
+    )
     words = f"Conley, with a uniform kernel to {se.km:g} km ({rules.words})"
-    return Inference(fit, fit.root, meat, rules.df, words, notes=notes)
+    return Inference(equations, equations.root, meat, rules.df, words, notes=notes)
 
 
-def _radians(fit: Fit, name: str, most: int) -> Array:
-    degrees = fit.sample.numbers(Name(name))
+def _radians(equations: EstimatingEquations, name: str, most: int) -> Array:
+    degrees = equations.sample.numbers(Name(name))
     if abs(degrees).max() > most:
         advice = "Give degrees, and check that `lat` and `lon` are not swapped."
         raise UserError(f"'{name}' goes beyond ±{most}", advice, about=name)

@@ -7,35 +7,35 @@ from asprinted.columns.timeline import Timeline
 from asprinted.conventions import SMALL_GROUPS
 from asprinted.errors import UserError
 from asprinted.formula.tree import Name
-from asprinted.model.fit import Fit
+from asprinted.model.equations import EstimatingEquations
 from asprinted.study.standard_errors import Bootstrap, Hac
 from asprinted.variance.adjustment import applied, attributed, chosen
 from asprinted.variance.inference import Inference
 from asprinted.wording import counted, named
 
 
-def newey_west(fit: Fit, se: Hac) -> Inference:
+def newey_west(equations: EstimatingEquations, se: Hac) -> Inference:
     """Pairs of one unit's rows j periods apart get the weight 1 − j/(L+1), as in Stata's newey."""
-    sample, time = fit.sample, time_column(se)
+    sample, time = equations.sample, time_column(se)
     if sample.copies is not None and (sample.copies > 1).any():
         cause = "frequency weights repeat a period, so hac has no meaning with them"
         raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
     # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
-    unit = None if fit.spec.estimator.type == "fama_macbeth" else se.unit
+    unit = None if equations.spec.estimator.type == "fama_macbeth" else se.unit
     units = sample.groups(unit) if unit else None
     timeline = sample.memo(
         ("timeline", time, unit), lambda: Timeline(sample.values(Name(time)), time, units)
     )
     name = f"Newey-West within {named(unit)}" if unit else "Newey-West"
-    return _long_run(fit, se, fit.scores.rows, timeline, name)
+    return _long_run(equations, se, equations.scores.rows, timeline, name)
 
 
-def driscoll_kraay(fit: Fit, se: Hac) -> Inference:
+def driscoll_kraay(equations: EstimatingEquations, se: Hac) -> Inference:
     """Newey-West on the sums of each period's scores, so units may be correlated in any way."""
     time = time_column(se)
-    periods = fit.sample.groups(time)
-    timeline = Timeline(fit.sample.values(Name(time))[periods.first], time)
-    return _long_run(fit, se, fit.scores.sums(periods), timeline, "Driscoll-Kraay")
+    periods = equations.sample.groups(time)
+    timeline = Timeline(equations.sample.values(Name(time))[periods.first], time)
+    return _long_run(equations, se, equations.scores.sums(periods), timeline, "Driscoll-Kraay")
 
 
 def time_column(se: Hac | Bootstrap) -> str:
@@ -45,21 +45,27 @@ def time_column(se: Hac | Bootstrap) -> str:
     return se.time
 
 
-def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -> Inference:
+def _long_run(
+    equations: EstimatingEquations, se: Hac, scores: Array, timeline: Timeline, name: str
+) -> Inference:
     periods = timeline.periods
     if periods < 2:
         raise UserError(f"{se.type} errors need two periods or more", "Use robust.", about=se.type)
     if se.type == "hac":
-        adjustment, prewhite = chosen(se, fit.rule.hac), fit.spec.rules.prewhitens
+        adjustment, prewhite = chosen(se, equations.rule.hac), equations.spec.rules.prewhitens
     else:
-        usual = fit.rule.driscoll_kraay or fit.rule.cluster
+        usual = equations.rule.driscoll_kraay or equations.rule.cluster
         adjustment, prewhite = chosen(se, usual, SMALL_GROUPS), False
     prewhite = prewhite if se.prewhite is None else se.prewhite
     recolour = np.eye(scores.shape[1])
     if prewhite:
         scores, recolour = _prewhitened(scores, timeline)
-    lags = _automatic_lag(fit, scores, timeline, periods, prewhite) if se.lags is None else se.lags
-    rules = applied(fit, adjustment, periods)
+    lags = (
+        _automatic_lag(equations, scores, timeline, periods, prewhite)
+        if se.lags is None
+        else se.lags
+    )
+    rules = applied(equations, adjustment, periods)
     meat = rules.factor * recolour @ _bartlett(scores, timeline, lags) @ recolour.T
     words = f"{name} with {counted(lags, 'lag')} of {named(se.time)}"
     words += (
@@ -68,8 +74,8 @@ def _long_run(fit: Fit, se: Hac, scores: Array, timeline: Timeline, name: str) -
     notes: tuple[str, ...] = ()
     if lags and (timeline.previous < 0).all():
         notes = (f"No two values of {named(se.time)} are 1 apart; lags count its units, not rows.",)
-    how = attributed(fit, se, rules) if se.type == "hac" else rules.words
-    return Inference(fit, fit.root, meat, rules.df, f"{words} ({how})", notes=notes)
+    how = attributed(equations, se, rules) if se.type == "hac" else rules.words
+    return Inference(equations, equations.root, meat, rules.df, f"{words} ({how})", notes=notes)
 
 
 def _bartlett(scores: Array, timeline: Timeline, lags: int) -> Array:
@@ -122,11 +128,13 @@ def _prewhitened(scores: Array, timeline: Timeline) -> tuple[Array, Array]:
 
 
 def _automatic_lag(
-    fit: Fit, scores: Array, timeline: Timeline, periods: int, prewhite: bool
+    equations: EstimatingEquations, scores: Array, timeline: Timeline, periods: int, prewhite: bool
 ) -> int:
     """The floor of sandwich's bwNeweyWest, which sums the slopes' scores in their own units."""
-    slopes = np.array([term != "Intercept" or len(fit.terms) == 1 for term in fit.terms], float)
-    series = scores @ np.linalg.lstsq(fit.root, slopes, rcond=0)[0]
+    slopes = np.array(
+        [term != "Intercept" or len(equations.terms) == 1 for term in equations.terms], float
+    )
+    series = scores @ np.linalg.lstsq(equations.root, slopes, rcond=0)[0]
     lags = np.arange(1, int((3 if prewhite else 4) * (periods / 100) ** (2 / 9)) + 1)
     covariances = np.array([series @ _lagged(series, timeline, int(lag)) for lag in lags])
     total = series @ series + 2 * covariances.sum()

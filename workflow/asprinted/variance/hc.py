@@ -5,7 +5,7 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.conventions import Scale
 from asprinted.errors import UserError
-from asprinted.formula.tree import Name
+from asprinted.model.equations import EstimatingEquations
 from asprinted.model.fit import Fit
 from asprinted.model.scores import IndexScores
 from asprinted.study.standard_errors import Independent
@@ -17,36 +17,37 @@ from asprinted.wording import counted
 LEVERAGE_ONE = 1e-9
 
 
-def classical(fit: Fit, se: Independent) -> Inference:
-    """V = q·B·Σwe²/N."""
-    if fit.sample.kind == "sampling":
+def classical(equations: EstimatingEquations, se: Independent) -> Inference:
+    """The covariance for rows of equal variance, V = q·B·Σwe²/N."""
+    if equations.sample.kind == "sampling":
         cause = "iid errors are not valid under sampling weights"
         raise UserError(cause, "Use robust or cluster, or another kind of weight.", about="iid")
-    rules = applied(fit, chosen(se, fit.rule.iid))
-    meat = rules.factor * fit.dispersion * np.eye(fit.root.shape[1])
-    return Inference(fit, fit.root, meat, rules.df, f"classical ({attributed(fit, se, rules)})")
+    rules = applied(equations, chosen(se, equations.rule.iid))
+    meat = rules.factor * equations.dispersion * np.eye(equations.root.shape[1])
+    words = f"classical ({attributed(equations, se, rules)})"
+    return Inference(equations, equations.root, meat, rules.df, words, from_scores=False)
 
 
-def robust(fit: Fit, se: Independent) -> Inference:
-    """V = q·B(Σss')B. `robust` is the convention's own; HC0 to HC3 are the same under all."""
-    if se.type == "robust" and fit.rule.robust == "first_effect":
-        effects = fit.spec.formula.effects
-        return on_ways(
-            fit, se, [effects[0].groups if effects else (Name(str(fit.spec.panel.unit)),)]
-        )
-    kind = "hc3" if se.type == "robust" and fit.rule.robust == "hc3" else se.type
-    adjustment = chosen(se, fit.rule.hetero)
+def robust(equations: EstimatingEquations, se: Independent) -> Inference:
+    """The heteroskedasticity-robust covariance, V = q·B(Σss')B.
+
+    `robust` is the convention's own, and HC0 to HC3 are the same under all.
+    """
+    if ways := equations.dependence(se).clusters:
+        return on_ways(equations, se, ways)
+    kind = "hc3" if se.type == "robust" and equations.rule.robust == "hc3" else se.type
+    adjustment = chosen(se, equations.rule.hetero)
     if kind != "robust":
         scaled = kind == "hc1" and se.small is not False
         adjustment = adjustment._replace(scale=Scale.HC1 if scaled else Scale.NONE)
-    rules = applied(fit, adjustment)
+    rules = applied(equations, adjustment)
     if kind in ("hc2", "hc3"):
-        return _by_leverage(fit, kind, rules.df, f"robust ({kind.upper()}: {rules.words})")
-    copies = fit.sample.copies
-    meat = rules.factor * fit.scores.outer(None if copies is None else copies**-0.5)
+        return _by_leverage(equations, kind, rules.df, f"robust ({kind.upper()}: {rules.words})")
+    copies = equations.sample.copies
+    meat = rules.factor * equations.scores.outer(None if copies is None else copies**-0.5)
     name = {Scale.HC1: "HC1: ", Scale.NONE: "HC0: "}.get(adjustment.scale, "")
-    how = attributed(fit, se, rules) if kind == "robust" else rules.words
-    return Inference(fit, fit.root, meat, rules.df, f"robust ({name}{how})")
+    how = attributed(equations, se, rules) if kind == "robust" else rules.words
+    return Inference(equations, equations.root, meat, rules.df, f"robust ({name}{how})")
 
 
 def full_leverage(fit: Fit, scores: IndexScores) -> Array:
@@ -63,10 +64,10 @@ def working_weights(fit: Fit) -> Array | None:
     return fit.fitted() * (1.0 if weights is None else weights)
 
 
-def _by_leverage(fit: Fit, kind: str, df: float, words: str) -> Inference:
+def _by_leverage(fit: EstimatingEquations, kind: str, df: float, words: str) -> Inference:
     """Each squared residual over 1 − h or its square, with R's leverage h = w·x'Bx."""
     scores = fit.scores
-    if not isinstance(scores, IndexScores):
+    if not isinstance(fit, Fit) or not isinstance(scores, IndexScores):
         cause = f"{kind} needs a leverage, which {fit.spec.estimator.type} does not have"
         raise UserError(cause, "Use hc0, hc1 or bootstrap.", about="se")
     copies = 1.0 if fit.sample.copies is None else fit.sample.copies

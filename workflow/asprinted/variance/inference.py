@@ -2,17 +2,23 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from typing import cast
 
 import numpy as np
 from scipy import special
 
 from asprinted.arrays import Array
+from asprinted.model.equations import EstimatingEquations
 from asprinted.model.fit import Fit
 from asprinted.records import Statistics
+from asprinted.wording import in_words, named
 
 NEGLIGIBLE = 1e-7
+# A variance is zero when it is below this share of the squares that were summed to give it.
+VANISHING = 1e-12
+MOST_NAMED = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,9 +33,10 @@ class Inference:
     refine    the method's own test of each of some combinations, given the usual one
     joint_p   the method's own p-value for several restrictions
     only      the one term that `coefficients` is to give
+    from_scores  whether the meat is a sum of scores, which may cancel, or is given by a model
     """
 
-    fit: Fit
+    equations: EstimatingEquations
     root: Array
     meat: Array
     df: float
@@ -42,19 +49,25 @@ class Inference:
     refine: Callable[[list[Statistics], Array], list[Statistics]] | None = None
     joint_p: Callable[[Array, Array], float] | None = None
     only: str | None = None
+    from_scores: bool = True
+
+    @property
+    def fit(self) -> Fit:
+        """The fitted model, for inference that is on a model's own coefficients."""
+        return cast(Fit, self.equations)
 
     def covariance(self, gradient: Array | None = None) -> Array:
         """Of the coefficients, or of the combinations `gradient` (q, k) of them."""
         loading = self.root if gradient is None else gradient @ self.root
         found = loading @ self.meat @ loading.T
-        unknown = self._unknown(loading)
+        unknown = self._unknown(loading) | self._vanishes(loading)
         found[unknown, :] = found[:, unknown] = np.nan
         return np.asarray(found)
 
     def errors(self, gradient: Array | None = None) -> Array:
         loading = self.root if gradient is None else gradient @ self.root
         variances = (loading @ self.meat * loading).sum(axis=1)
-        usable = (variances >= 0) & ~self._unknown(loading)
+        usable = (variances >= 0) & ~self._unknown(loading) & ~self._vanishes(loading)
         return np.asarray(np.sqrt(np.where(usable, variances, np.nan)))
 
     def _unknown(self, loading: Array) -> Array:
@@ -63,19 +76,73 @@ class Inference:
         reach = abs(loading @ self.blind.T).max(axis=1, initial=0)
         return np.asarray(reach > NEGLIGIBLE * np.linalg.norm(loading, axis=1))
 
+    @property
+    def _noise(self) -> float:
+        """The variance in a unit direction that is only rounding. In an exact fit, all of it is."""
+        return (VANISHING * self.equations.scores.scale or math.inf) if self.from_scores else 0.0
+
+    def _vanishes(self, loading: Array) -> Array:
+        """Which rows of `loading` have a variance that is zero but for rounding."""
+        if not self.from_scores:
+            return np.zeros(len(loading), bool)
+        variances = (loading @ self.meat * loading).sum(axis=1)
+        lengths = (loading * loading).sum(axis=1)
+        summed = (abs(loading) @ np.sqrt(abs(self.meat.diagonal()))) ** 2
+        is_noise = variances / np.where(lengths > 0, lengths, 1) <= self._noise
+        return np.asarray((lengths > 0) & (is_noise | (variances <= VANISHING * summed)))
+
+    def zero_variance_notes(self, names: list[str], gradient: Array) -> tuple[str, ...]:
+        """A note that names those combinations `gradient` (q, k) whose variance is zero, if any."""
+        loading = gradient @ self.root
+        zero = self._vanishes(loading)
+        if not zero.any() or not (zero := zero & ~self._unknown(loading)).any():
+            return ()
+        shown = [named(names[index]) for index in np.flatnonzero(zero)]
+        if len(shown) > MOST_NAMED:
+            shown[MOST_NAMED - 1 :] = [f"{len(shown) - MOST_NAMED + 1:,} more"]
+        if math.isinf(self._noise):
+            cause = "the model fits exactly"
+        elif self.clusters:
+            cause = "the residuals that bear on it cancel within each cluster"
+        else:
+            cause = "the residuals that bear on it are zero, or cancel within each period or area"
+        return (
+            f"There is no standard error or test for {in_words(shown)}. The variance is exactly"
+            f" zero, since {cause}.",
+        )
+
+    def noting_zeros(self, only: str | None) -> "Inference":
+        """This inference for the term `only`, or for all, with a note on any variance of zero."""
+        terms, gradient = self._reported(only)
+        return replace(
+            self, only=only, notes=self.notes + self.zero_variance_notes(terms, gradient)
+        )
+
+    def _reported(self, only: str | None) -> tuple[list[str], Array]:
+        """The terms that get a number, and the rows of the identity that pick them."""
+        every, omitted = self.equations.terms, self.equations.omitted
+        if only is None:
+            places = [place for place, term in enumerate(every) if term not in omitted]
+            return [every[place] for place in places], np.eye(len(every))[places]
+        return [only], np.eye(1, len(every), self.equations.index(only))
+
     def coefficients(self) -> dict[str, Statistics]:
-        """Inference and `df` for each term."""
-        terms = self.fit.terms if self.only is None else (self.only,)
-        places = [self.fit.terms.index(term) for term in terms]
-        rows = self.combinations(self.fit.coef[places], np.eye(len(self.fit.terms))[places])
+        """The estimate, error, test, interval and `df` of each term."""
+        terms, gradient = self._reported(self.only)
+        rows = self.combinations(self.equations.coef[gradient.nonzero()[1]], gradient)
         usual = {"df": self.df} if math.isfinite(self.df) and not self.joint_p else {}
-        pairs = zip(terms, rows, strict=True)
-        return {term: usual | row | self.own.get(term, {}) for term, row in pairs}
+        return {
+            term: usual | row | (self.own.get(term, {}) if row["std_error"] > 0 else {})
+            for term, row in zip(terms, rows, strict=True)
+        }
 
     def combinations(self, values: Array, gradient: Array) -> list[Statistics]:
         """Inference by the delta method for `values` (q,), whose gradient is (q, k)."""
         pairs = zip(values, self.errors(gradient), strict=True)
-        rows = [tested(value, error, self.df, self.fit.spec.level) for value, error in pairs]
+        rows = [tested(value, error, self.df, self.equations.spec.level) for value, error in pairs]
+        if not self.from_scores and not self.meat.any():
+            # The classical error of an exact fit is 0, as NIST certifies it, but bounds nothing.
+            rows = [row | {"conf_low": math.nan, "conf_high": math.nan} for row in rows]
         return self.refine(rows, gradient) if self.refine else rows
 
     def wald(self, values: Array, gradient: Array) -> Statistics:
@@ -100,7 +167,7 @@ class Inference:
             basis, triangle = np.linalg.qr(loading.T)
             meat = basis.T @ self.meat @ basis
             distinct = abs(triangle.diagonal()) > 1e-13 * np.linalg.norm(loading, axis=1)
-            if distinct.all() and _positive_definite(meat):
+            if distinct.all() and self._supports(basis, meat):
                 scaled = np.linalg.solve(triangle.T, values)
                 size = float(scaled @ np.linalg.solve(meat, scaled))
         if math.isinf(self.df):
@@ -108,14 +175,15 @@ class Inference:
         size /= max(count, 1)
         return {"statistic": size, "df": count, "p_value": special.fdtrc(count, self.df, size)}
 
+    def _supports(self, basis: Array, meat: Array) -> bool:
+        """Whether no direction in `basis`, on which the meat is `meat`, has a variance of zero."""
+        spectrum, axes = np.linalg.eigh(meat)
+        is_definite = spectrum[0] > 1e-13 * spectrum[-1] > 0
+        return bool(is_definite and not self._vanishes((basis @ axes[:, :1]).T)[0])
+
     def jointly_zero(self, terms: list[str]) -> Statistics:
-        places = [self.fit.index(term) for term in terms]
-        return self.wald(self.fit.coef[places], np.eye(len(self.fit.terms))[places])
-
-
-def _positive_definite(meat: Array) -> bool:
-    spectrum = np.linalg.eigvalsh(meat)
-    return bool(spectrum[0] > 1e-13 * spectrum[-1] > 0)
+        places = [self.equations.index(term) for term in terms]
+        return self.wald(self.equations.coef[places], np.eye(len(self.equations.terms))[places])
 
 
 @lru_cache(maxsize=256)

@@ -8,12 +8,15 @@ from asprinted.model.fit import Fit, OwnVariance
 from asprinted.records import Statistics
 from asprinted.study.standard_errors import StandardError
 from asprinted.variance.inference import Inference
+from asprinted.wording import in_words, named
 
 
 def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
     kind, identity = fit.spec.estimator.type, np.eye(len(fit.terms))
     if own.root is None:
-        return Inference(fit, identity, identity, np.inf, own.words, blind=identity)
+        return Inference(
+            fit, identity, identity, np.inf, own.words, blind=identity, from_scores=False
+        )
     if se.small:
         cause = f"{kind} has no finite-sample rule for its {se.type} errors"
         raise UserError(cause, "Remove `small`.", about="small")
@@ -24,4 +27,21 @@ def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
         return rows
 
     refine = one_at_a_time if own.apart else None
-    return Inference(fit, own.root, identity, np.inf, own.words, own.clusters, refine=refine)
+    zero = ~own.root.any(axis=1)
+    names = in_words(named(fit.terms[index]) for index in np.flatnonzero(zero))
+    note = (
+        f"There is no standard error or test for {names}. The variance is exactly zero, since the"
+        " residuals that bear on it are zero, or cancel within each cluster."
+    )
+    return Inference(
+        fit,
+        own.root + np.diag(zero) if zero.any() else own.root,
+        identity,
+        np.inf,
+        own.words,
+        own.clusters,
+        notes=(note,) if zero.any() else (),
+        blind=identity[zero],
+        refine=refine,
+        from_scores=False,
+    )

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from asprinted.model.equations import EstimatingEquations
 from asprinted.model.fit import Fit
-from asprinted.study.standard_errors import Cluster, Independent, StandardError
+from asprinted.study.standard_errors import StandardError
 from asprinted.variance.bootstrap import bootstrap
 from asprinted.variance.cluster import clustered
 from asprinted.variance.conley import conley
@@ -17,37 +18,44 @@ from asprinted.variance.own import own_inference
 from asprinted.variance.survey import survey
 from asprinted.variance.wild import wild
 
-KINDS: dict[str, Callable[[Fit, Any], Inference]] = {
+# These need only estimating equations.
+SANDWICHES: dict[str, Callable[[EstimatingEquations, Any], Inference]] = {
     "iid": classical,
     **dict.fromkeys(["robust", "hc0", "hc1", "hc2", "hc3"], robust),
     "cluster": clustered,
-    "cr2": bias_reduced,
-    "cr3": jackknife,
-    "wild": wild,
     "hac": newey_west,
     "driscoll_kraay": driscoll_kraay,
     "conley": conley,
     "survey": survey,
+}
+KINDS: dict[str, Callable[[Fit, Any], Inference]] = {
+    **SANDWICHES,
+    "cr2": bias_reduced,
+    "cr3": jackknife,
+    "wild": wild,
     "bootstrap": bootstrap,
 }
 
 
 def is_separable(se: StandardError) -> bool:
     """Whether one coefficient's variance can be had without the others'."""
-    return isinstance(se, Independent) or (isinstance(se, Cluster) and len(se.by) == 1)
+    return se.is_separable
 
 
 def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
-    """With `only`, the result may cover that term alone, where that saves work."""
+    """The variance of a fit's coefficients under one kind of error.
+
+    With `only`, the result may cover that term alone, where that saves work.
+    """
     fit.spec.estimator.check_error(se.type)
     if only is not None:
         fit.index(only)
     if fit.own_variance and (own := fit.own_variance(se)):
         return replace(own_inference(fit, se, own), only=only)
-    if only is None:
-        return KINDS[se.type](fit, se)
-    return (
-        KINDS[se.type](fit.only(only), se)
-        if is_separable(se)
-        else replace(KINDS[se.type](fit, se), only=only)
-    )
+    needed = fit.only(only) if only is not None and se.is_separable else fit
+    return KINDS[se.type](needed, se).noting_zeros(only)
+
+
+def infer_sandwich(equations: EstimatingEquations, se: StandardError) -> Inference:
+    """The variance of any estimating equations, under an error that `as_sandwich` has given."""
+    return SANDWICHES[se.type](equations, se).noting_zeros(None)

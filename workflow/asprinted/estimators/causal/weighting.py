@@ -12,6 +12,9 @@ from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.study.estimators.designs import Weighting
 
+# The share of the outcome that rounding may leave in the influence, where nothing is unexplained.
+EXACT = 1e-13
+
 
 def estimate(problem: Problem) -> Fit:
     """As Stata's teffects ipw and aipw. A row's influence includes its pull on the first steps."""
@@ -42,6 +45,8 @@ def estimate(problem: Problem) -> Fit:
         by_score = design @ (propensity.bread @ (design.T @ (weighted * rate)))
         effect += sign * mean
         influence += sign * (pull + by_score * weights * (treated - p))
+    if np.linalg.norm(influence) <= EXACT * np.linalg.norm(balancing * outcome):
+        influence[:] = 0
     fit = bare_fit(problem, [propensity.treatment.name], np.array([effect]), influence[:, None])
     steps = "the score" if options.type == "ipw" else "the score and each arm's regression"
     note = (

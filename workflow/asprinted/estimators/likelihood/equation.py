@@ -22,6 +22,8 @@ from asprinted.records import Statistics
 from asprinted.wording import counted, named
 
 MOST_LEVELS = 50
+# A fit is exact when no row would move its index by more than this.
+EXACT = 1e-12
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +57,15 @@ class Equation:
 
 
 def span_of(problem: Problem) -> Span:
-    return problem.factor.span(problem.regressors)
+    return problem.identified.span
 
 
 def equation_of(problem: Problem, constant: bool = False) -> Equation:
     """With `constant`, the first column is the intercept, whatever the formula says."""
-    wanted = dict.fromkeys([INTERCEPT] * constant + list(problem.regressors))
-    span = problem.factor.span(list(wanted))
+    if constant and INTERCEPT not in problem.regressors:
+        span = problem.identify([INTERCEPT, *problem.regressors]).span
+    else:
+        span = problem.identified.span
     if not span.columns:
         raise UserError("no term is left to estimate", "Add a regressor that varies.")
     return Equation.of(problem.factor, span)
@@ -145,6 +149,8 @@ def index_scores(
 
     `slope` is each row's derivative by the index, and `curvature` its information.
     """
+    if (abs(slope) <= EXACT * curvature).all():
+        slope = np.zeros_like(slope)
     if weights is not None:
         slope, curvature = slope * weights, curvature * weights
     roots = np.sqrt(np.maximum(curvature, 1e-300))
@@ -218,5 +224,6 @@ def finished(
         responses=tuple(responses),
         equations=tuple(equations),
     )
-    omitted = [c for c in problem.regressors if c.factors and c not in equation.columns]
+    kept = set(equation.columns) - set(problem.identified.unidentified)
+    omitted = [c for c in problem.regressors if c.factors and c not in kept]
     return _with_weights_as_given(replace(fit, omitted=tuple(fit.terms_of(omitted))))

@@ -12,6 +12,9 @@ from asprinted.model.problem import Problem
 from asprinted.study.estimators.designs import Deming
 from asprinted.wording import format_number
 
+# The share of the outcome that rounding may leave in the residual of an exact fit.
+EXACT = 1e-14
+
 
 def estimate(problem: Problem) -> Fit:
     """The slope b solves sxy·b² − (syy − ratio·sxx)·b − ratio·sxy = 0."""
@@ -21,6 +24,9 @@ def estimate(problem: Problem) -> Fit:
     if len(columns) != 2 or columns[0] != INTERCEPT:
         cause = "deming fits an intercept and one regressor"
         raise UserError(cause, "Write y ~ x.", about="formula")
+    if sample.nobs <= 2:
+        cause = "deming needs three rows or more, since a line passes through any two"
+        raise UserError(cause, "Check the subset.", about="deming")
     x, y, ratio = problem.values(columns[1]), problem.values(problem.outcome), options.ratio
     centre, level = sample.mean(x), sample.mean(y)
     x, y = x - centre, y - level
@@ -33,6 +39,8 @@ def estimate(problem: Problem) -> Fit:
     # Of the two forms of the root, the one that subtracts no nearly equal numbers.
     slope = (excess + root) / (2 * sxy) if excess > 0 else 2 * ratio * sxy / (root - excess)
     residual = y - slope * x
+    if sample.mean(residual**2) <= EXACT**2 * (syy + level**2 + (slope * centre) ** 2):
+        residual = np.zeros_like(residual)
     pull = residual * (ratio * x + slope * y) / root
     influence = np.column_stack([residual - centre * pull, pull])
     influence *= row_weights(problem)[:, None] / sample.nobs

@@ -11,11 +11,13 @@ from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.scores import QRScores, Scores
-from asprinted.model.shared_qr import Span
+from asprinted.model.shared_qr import ROUNDING, Span
 from asprinted.records import Statistics
 from asprinted.wording import counted, in_words, named
 
 NEARLY_COLLINEAR = 1e-6
+# The share of the columns' spread that rounding may leave in the residual of an exact fit.
+EXACT, EXACT_ABSORBED = 1e-13, 1e-10
 
 
 def estimate(problem: Problem) -> Fit:
@@ -24,7 +26,7 @@ def estimate(problem: Problem) -> Fit:
     As Stata's regress, reghdfe and ivregress 2sls, and R's lm, ivreg and feols.
     """
     factor = problem.factor
-    span = factor.span(problem.regressors)
+    span = problem.identified.span
     _check_room(problem, span)
     fitted = _instrumented(problem, span) if problem.endogenous else span
     outcome = factor.coordinates[:, factor.place[problem.outcome]]
@@ -32,6 +34,8 @@ def estimate(problem: Problem) -> Fit:
     solved = np.linalg.solve(fitted.triangle, np.column_stack([projected, np.eye(len(projected))]))
     coef, root = solved[:, 0], solved[:, 1:]
     gap = outcome - span.basis @ (span.triangle @ coef if problem.endogenous else projected)
+    if _is_rounding(problem, span, coef, gap):
+        gap = np.zeros_like(gap)
     fit = linear_fit(problem, span, coef, root, gap, QRScores(factor, fitted.basis, gap))
     return replace(fit, notes=fit.notes + _idle_instruments(problem)) if problem.endogenous else fit
 
@@ -57,10 +61,25 @@ def linear_fit(
         rank=len(terms),
         dispersion=squares / problem.sample.nobs,
         statistics=_statistics(problem, span, squares),
-        omitted=tuple(column.name for column in problem.regressors if column.name not in terms),
+        omitted=tuple(
+            column.name
+            for column in problem.regressors
+            if column.name not in terms or column in problem.identified.unidentified
+        ),
         notes=_notes(problem, span, squares),
         fitted=fitted,
     )
+
+
+def _is_rounding(problem: Problem, span: Span, coef: Array, gap: Array) -> bool:
+    """Whether the residual is no more than rounding leaves of an exact fit."""
+    factor, size = problem.factor, float(gap @ gap) ** 0.5
+    if size > factor.floors[factor.place[problem.outcome]]:
+        return False
+    places = [factor.place[column] for column in (*span.columns, problem.outcome)]
+    rounding = ROUNDING * abs(factor.means[places]) * problem.sample.nobs**0.5
+    rounding += (EXACT_ABSORBED if problem.sample.effects else EXACT) * factor.spreads[places]
+    return bool(size <= rounding @ np.append(abs(coef), 1))
 
 
 def _instrumented(problem: Problem, span: Span) -> Span:
@@ -150,6 +169,6 @@ def _notes(problem: Problem, span: Span, squares: float) -> tuple[str, ...]:
         " Stata or R may omit it."
         for index in np.flatnonzero(abs(span.triangle.diagonal()) < NEARLY_COLLINEAR * spreads)
     ]
-    if squares**0.5 <= factor.floors[factor.place[problem.outcome]]:
-        notes.append("The model fits exactly, so its standard errors are only rounding noise.")
+    if not squares:
+        notes.append("The model fits exactly, so nothing is left to test its coefficients against.")
     return tuple(notes)

@@ -21,7 +21,9 @@ def estimate(problem: Problem) -> Fit:
         advice = "Write y ~ controls | endogenous ~ instruments."
         raise UserError(f"{kind} needs instruments", advice, about=kind)
     start = least_squares.estimate(problem)
-    span = problem.factor.span(start.columns)
+    if not start.dispersion:  # Every estimator agrees on an exact fit.
+        return start
+    span = problem.identified.span
     outcome = problem.factor.of([problem.outcome])[:, 0]
     coef, root, basis = (_liml if kind == "liml" else _gmm)(start, span, outcome)
     gap = outcome - span.basis @ (span.triangle @ coef)

@@ -58,6 +58,8 @@ def estimate(problem: Problem) -> Fit:
     rounding = 1e-13 * np.linalg.norm(outcome * sample.root_weights)
     if np.linalg.norm(basis.T @ residual) > CONVERGED * squares**0.5 + rounding:
         raise UserError("nls does not converge", OTHER_START, about="start")
+    if squares**0.5 <= rounding / 100:  # An exact fit. NIST's Lanczos1 leaves 1e-13, and is not.
+        residual, squares = np.zeros_like(residual), 0.0
     fit = bare_fit(problem, names, coef)
     spread = {"sigma": math.sqrt(squares / (n - len(names))), "rmse": math.sqrt(squares / n)}
     return replace(

@@ -6,7 +6,7 @@ import numpy as np
 
 from asprinted.errors import UserError
 from asprinted.estimators.custom_fit import bare_fit, check_model
-from asprinted.estimators.penalised.path import Shrinkage
+from asprinted.estimators.penalised.path import Shrinkage, unidentified_terms
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit, OwnVariance
 from asprinted.model.problem import Problem
@@ -37,11 +37,12 @@ def estimate(problem: Problem) -> Fit:
     note = (
         f"Shrunken with {found.how}. A shrunken coefficient is biased, and has no standard error."
     )
+    constant = [column.name for column in problem.exogenous if column not in columns]
     return replace(
         fit,
         columns=columns,
         statistics=fit.statistics | statistics,
-        omitted=tuple(column.name for column in problem.exogenous if column not in columns),
+        omitted=tuple(dict.fromkeys([*constant, *unidentified_terms(problem)])),
         notes=(note,),
         own_variance=lambda _: NO_ERRORS,
         detail=found,

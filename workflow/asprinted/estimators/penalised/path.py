@@ -21,6 +21,18 @@ STEPS, MOST_SWEEPS = 100, 100_000
 EXACT, ROUGH = 1e-12, 1e-6
 
 
+def unidentified_terms(problem: Problem) -> tuple[str, ...]:
+    """The treatment's terms that the controls determine, which no penalty can tell apart.
+
+    With as many terms as rows every term is determined so, and sparsity is what identifies it.
+    """
+    sample = problem.sample
+    absorbed = sample.absorbed.parameters(problem.spec.rules.redundancy) if sample.absorbed else 0
+    if problem.spec.treatment is None or len(problem.regressors) + absorbed >= len(sample):
+        return ()
+    return tuple(column.name for column in problem.identified.unidentified)
+
+
 @dataclass(frozen=True, eq=False)
 class Shrinkage:
     """The penalised regression of `outcome` on `columns`, none of which is constant."""

@@ -5,7 +5,7 @@ from dataclasses import replace
 from asprinted.errors import UserError
 from asprinted.estimators.custom_fit import check_model
 from asprinted.estimators.linear import least_squares
-from asprinted.estimators.penalised.path import Shrinkage
+from asprinted.estimators.penalised.path import Shrinkage, unidentified_terms
 from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -26,7 +26,8 @@ def estimate(problem: Problem) -> Fit:
         for column in problem.exogenous
         if column in chosen or any(column.term.key < key for key in products)
     ]
-    fit = least_squares.estimate(problem.regression(problem.outcome, columns))
+    selected = replace(problem.regression(problem.outcome, columns), auxiliary=False)
+    fit = least_squares.estimate(selected)
     unselected = tuple(column for column in pool if column not in columns)
     count = f"{len(pool) - len(unselected)} of {counted(len(pool), 'term')}"
     if double:
@@ -41,7 +42,10 @@ def estimate(problem: Problem) -> Fit:
         )
     detail = lassos[0] if lassos[0].columns else None
     notes = (*fit.notes, note)
-    return replace(fit, problem=problem, unselected=unselected, notes=notes, detail=detail)
+    omitted = tuple(dict.fromkeys([*fit.omitted, *unidentified_terms(problem)]))
+    return replace(
+        fit, problem=problem, omitted=omitted, unselected=unselected, notes=notes, detail=detail
+    )
 
 
 def _treatment_columns(problem: Problem) -> list[Column]:

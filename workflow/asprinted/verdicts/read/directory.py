@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from asprinted.errors import unknown
 from asprinted.numbers import Address, Numbers
+from asprinted.term_names import term_key
 
 KINDS = ("model", "analysis", "standard error", "term", "statistic")
 
@@ -36,15 +37,10 @@ class Directory:
             elif not name and field in ("se", "term") and (field == "se" or len(known) == 1):
                 name = next(iter(known))
             if name not in known:
-                alike = {_loosely(other): other for other in known}
-                if _loosely(name) not in alike:
+                alike = {term_key(other): other for other in known}
+                if term_key(name) not in alike:
                     place = f" of {' / '.join(filter(None, found))}" if found else ""
                     raise unknown(f"{kind}{place} called", name, filter(None, known))
-                name = alike[_loosely(name)]
+                name = alike[term_key(name)]
             found = (*found, name)
         return Address(*found)
-
-
-def _loosely(name: str) -> str:
-    plain = "".join(name.split()).replace("`", "").replace("**", "^")
-    return ":".join(sorted(plain.split(":")))
