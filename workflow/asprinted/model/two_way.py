@@ -1,0 +1,113 @@
+"""Which of a model's effects, absorbed or written as dummies, are its units and its periods."""
+
+import itertools
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from asprinted.arrays import Array
+from asprinted.columns.values import Groups, Values, group_by
+from asprinted.formula.terms import Term
+from asprinted.formula.tree import Name, Node, level_name
+from asprinted.model.design_matrix import is_categorical
+from asprinted.model.sample import Sample
+from asprinted.model.spec import Spec
+
+# Most pairs of categories fail on the first rows, which spares a pass over the rest.
+FIRST_ROWS = 5_000
+
+
+class TwoWay(NamedTuple):
+    """One reading of the effects, and how often some values rise and fall within its units."""
+
+    unit: Node
+    time: Node
+    rises: int
+    falls: int
+    steps: int
+
+
+def two_ways(sample: Sample, spec: Spec, term: Term, values: Array) -> list[TwoWay]:
+    """Find the readings under which `values`, those of `term`, are a path in time for each unit.
+
+    A path has one value in each period, and changes somewhere. Missing values are passed over.
+    """
+    found = []
+    for unit, time in _pairs(sample, spec, term):
+        keys = sample.values(unit), sample.values(time), values
+        if _steps(*(key[:FIRST_ROWS] for key in keys)) is None:
+            continue
+        if (steps := _steps(*keys)) is not None and steps.any():
+            rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+            found.append(TwoWay(unit, time, rises, falls, len(steps)))
+    return found
+
+
+def _pairs(sample: Sample, spec: Spec, term: Term) -> list[tuple[Node, Node]]:
+    """List the (unit, time) pairs among the effects, as far as the model's `panel` allows them."""
+    panel, effects = spec.panel, [effect.groups for effect in spec.formula.effects]
+    effects += [
+        tuple(part.node for part in other.parts)
+        for other in spec.formula.terms
+        if other != term and all(is_categorical(part, sample) for part in other.parts)
+    ]
+    nodes = dict.fromkeys(itertools.chain(*effects))
+    units = [groups[0] for groups in effects if len(groups) == 1]
+    # A panel estimator takes out the units' effects by itself.
+    units += [Name(panel.unit)] if panel.unit else []
+    pairs = [
+        (unit, time)
+        for unit, time in itertools.product(dict.fromkeys(units), nodes)
+        if unit != time and (not panel.time or time == Name(panel.time))
+    ]
+    return [pair for pair in pairs if panel.unit and pair[0] == Name(panel.unit)] or pairs
+
+
+def _steps(unit: Values, time: Values, values: Values) -> Array | None:
+    """Give the changes from each period of a unit to its next; None if a period has two values."""
+    known = (group_by(unit, time).codes >= 0) & ~np.isnan(values)
+    unit, values = unit[known], np.asarray(values[known])
+    cells = group_by(unit, time[known])
+    if (values[cells.first][cells.codes] != values).any():
+        return None
+    same_unit = np.diff(group_by(unit[cells.first]).codes) == 0
+    return np.asarray(np.diff(values[cells.first])[same_unit])
+
+
+def event_times(sample: Sample, spec: Spec) -> Iterator[tuple[Term, TwoWay]]:
+    """Find the terms of relative time: categories on both sides of zero that rise within units."""
+    for term in spec.formula.terms:
+        if len(term.parts) > 1 or not term.parts[0].categorical:
+            continue
+        values = sample.values(term.parts[0].node)
+        if isinstance(values, np.ndarray) and (values < 0).any() and (values >= 0).any():
+            rising = [way for way in two_ways(sample, spec, term, values) if not way.falls]
+            if rising:
+                yield term, max(rising, key=lambda way: way.rises)
+
+
+def never_treated(sample: Sample, spec: Spec) -> tuple[Node, Array, str] | None:
+    """Put the units that have no relative time in any row at the event study's reference level.
+
+    Gives the term's expression, its values (n,) with those filled in, and words for the account
+    of N. Dropping such units, as any other missing value would, takes the comparison group away.
+    """
+    parts = (part for term in spec.formula.terms for part in term.parts)
+    if not any(part.categorical and sample.has_gaps(part.node) for part in parts):
+        return None
+    for term, way in event_times(sample, spec):
+        (part,) = term.parts
+        values, found = sample.numbers(part.node), group_by(sample.values(way.unit))
+        units = Groups(found.codes + 1, found.count + 1)  # The first holds rows without a unit.
+        undated = units.sum(~np.isnan(values)) == 0
+        undated[0] = False
+        levels = {level_name(level): level for level in np.unique(values[~np.isnan(values)])}
+        reference = part.reference or next(iter(levels))
+        if undated.any() and reference in levels:
+            words = (
+                f"Keep the never-treated ({undated.sum():,} of {way.unit}, with no {part.name})"
+                f" at the reference {reference}"
+            )
+            return part.node, np.where(undated[units.codes], levels[reference], values), words
+    return None
