@@ -81,7 +81,7 @@ def test_summaries_equal_those_of_pandas_on_the_repeated_rows(summary):
     frame.loc[::7, "x"] = NAN
     copies = rng.integers(1, 4, 60)
     expected = frame.loc[frame.index.repeat(copies)].groupby("g").x.agg(summary)[frame.g]
-    ours = value(f"{summary}(x)", frame, by=("g",), weights=copies * 1.0, copies=True)
+    ours = value(f"{summary}(x)", frame, by=("g",), weights=copies * 1.0, is_frequency=True)
     np.testing.assert_allclose(ours, expected)
 
 

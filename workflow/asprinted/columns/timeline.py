@@ -6,89 +6,143 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
-from asprinted.columns.values import Groups, Values, are_codes, as_numbers
-from asprinted.errors import UserError, quoted
+from asprinted.columns.periods import Periods, count_periods
+from asprinted.columns.values import Groups, Values
+from asprinted.errors import UserError
 from asprinted.formula.tree import level_name
+from asprinted.wording import counted
 
-
-def periods(time: Values, name: str) -> Array:
-    """Time as whole numbers. Dates count years, quarters, months, weeks or days, as they fall."""
-    if isinstance(time, pd.Categorical) and are_codes(time.categories):
-        time = as_numbers(time, name)
-    if isinstance(time, pd.Categorical):
-        time = time.remove_unused_categories()
-        return np.asarray(np.append(_calendar_periods(time.categories, name), np.nan)[time.codes])
-    if (broken := np.flatnonzero(time % 1 > 0)).size:
-        raise UserError(
-            f"the time column '{name}' holds a value that is not a whole number",
-            "Derive a count of periods, such as 4 * year + quarter.",
-            about=name,
-            cells=f"It holds {level_name(time[broken[0]])}.",
-        )
-    return time
-
-
-def _calendar_periods(levels: pd.Index, name: str) -> Array:
-    dates = pd.to_datetime(levels.astype("str").str.slice(0, 10), format="ISO8601", errors="coerce")
-    if dates.hasnans:
-        raise UserError(
-            f"the time column '{name}' holds text that is not a date",
-            "Use whole numbers, or dates such as 2020-03-31.",
-            about=name,
-            cells=f"It holds {quoted(levels[dates.isna()][0])}.",
-        )
-    months, days = (np.asarray(dates, f"datetime64[{unit}]").astype(np.int64) for unit in "MD")
-    monthly = len(np.unique(months)) == len(months)
-    counts, lengths = (months, (12, 3, 1)) if monthly else (days, (7, 1))
-    step = next(length for length in lengths if len(np.unique(counts % length)) <= 1)
-    return np.asarray(counts // step, float)
+# The longer periods that dates may stand for, their length, and the shift that starts a week on
+# a Monday.
+LONGER = {"month": (("year", 12, 0), ("quarter", 3, 0)), "day": (("week", 7, 3),)}
 
 
 class Timeline:
-    """At most one row for each unit and period."""
+    """The period of each row of a series or a panel, with at most one row for a unit and period.
+
+    A period is the longest span that divides every gap between a unit's rows, so waves five years
+    apart are one period apart. `step` is that span, in `time_unit`s.
+    """
 
     def __init__(self, time: Values, name: str, units: Groups | None = None) -> None:
-        counted = periods(time, name)
-        unit = np.zeros(len(counted), np.int64) if units is None else units.codes
-        self.placed = np.flatnonzero(~np.isnan(counted) & (unit >= 0))
-        self.length = len(counted)
-        known = counted[self.placed]
-        if len(known) and np.ptp(known) * (unit.max() + 1) >= 2**62:
+        self.time, self.name, self.length = time, name, len(time)
+        found = count_periods(time, name)
+        owner = np.zeros(len(time), np.int64) if units is None else units.codes
+        self.placed = np.flatnonzero(~np.isnan(found.counts) & (owner >= 0))
+        counts, owner = found.counts[self.placed], owner[self.placed]
+        if len(counts) and (np.ptp(counts) + 1) * (owner.max() + 1) >= 2**62:
             cause = f"the time column '{name}' spans too many periods"
             raise UserError(cause, "Derive a count of periods.", about=name)
-        self.period = (known - known.min(initial=np.inf)).astype(np.int64)
+        counts = counts.astype(np.int64)
+        first, last = (counts.min(), counts.max()) if len(counts) else (0, 0)
+        self._order = np.argsort(owner * (last - first + 1) + counts - first, kind="stable")
+        self._follows = np.diff(owner[self._order]) == 0
+        self._check_repeats(counts, units is not None)
+        counts, self.time_unit = self._as_they_fall(Periods(counts, found.unit))
+        gaps = self._gaps(counts)
+        self.step = int(np.gcd.reduce(gaps)) or 1
+        self._is_uneven = _is_uneven(gaps, self.time_unit)
+        self.period = (counts - (counts.min() if len(counts) else 0)) // self.step
         self.span = int(self.period.max(initial=0)) + 1
-        self.keys = pd.Index(unit[self.placed] * self.span + self.period)
-        if not self.keys.is_unique:
-            repeated = level_name(time[self.placed[self.keys.duplicated().argmax()]])
-            advice = "Name the column that tells the units of the panel apart, or aggregate first."
-            raise UserError(
-                f"a value of {name} is repeated" + (" within one unit" if units else ""),
-                "Lags need one row for each unit and period." if units else advice,
-                about=name,
-                cells=f"{name} = {repeated} is repeated.",
-            )
+        self._steps = gaps // self.step
+        self.keys = pd.Index(owner * self.span + self.period)
+
+    @property
+    def period_length(self) -> str:
+        """Say how long one period is, as in `3 months`; this is empty for a plain count by ones."""
+        if self.time_unit:
+            return counted(self.step, self.time_unit)
+        return "" if self.step == 1 else f"{self.step:,}"
 
     @cached_property
     def periods(self) -> int:
-        """How many have a row."""
+        """Count the periods that have a row."""
         return len(pd.unique(self.period))
 
     @cached_property
     def sorted(self) -> tuple[Array, Array]:
-        """The rows in order of unit and period, and their keys."""
-        order = np.argsort(self.keys.to_numpy(), kind="stable")
-        return self.placed[order], self.keys.to_numpy()[order]
+        """Give the rows in order of unit and period, and their keys, for a window over time."""
+        if not self._follows.any():
+            cause = f"no unit has two values of {self.name}, so nothing is correlated over time"
+            raise UserError(cause, "Check `unit` and `time`, or use robust.", about=self.name)
+        self._check_spacing(1)
+        return self.placed[self._order], self.keys.to_numpy()[self._order]
 
     @cached_property
     def previous(self) -> Array:
+        """Find for each row the row of its unit one period before it, or -1."""
         return self.earlier(1)
 
     def earlier(self, lag: int) -> Array:
-        """For each row, the row of its unit `lag` periods before it; -1 where there is none."""
+        """Find for each row the row of its unit `lag` periods before it, or -1."""
+        self._check_spacing(lag)
         found = np.full(self.length, -1)
         if abs(lag) < self.span:
             match = self.keys.get_indexer(self.keys - lag)
             inside = (match >= 0) & (self.period >= lag) & (self.period - lag < self.span)
             found[self.placed[inside]] = self.placed[match[inside]]
         return found
+
+    def _gaps(self, counts: Array) -> Array:
+        return np.asarray(np.diff(counts[self._order])[self._follows])
+
+    def _pair(self, gap: int) -> list[str]:
+        """The times on either side of one of the gaps."""
+        place = np.flatnonzero(self._follows)[gap]
+        return [level_name(self.time[row]) for row in self.placed[self._order[place : place + 2]]]
+
+    def _check_repeats(self, counts: Array, is_panel: bool) -> None:
+        if (repeats := np.flatnonzero(self._gaps(counts) == 0)).size:
+            advice = "Name the column that tells the units of the panel apart, or aggregate first."
+            raise UserError(
+                f"a value of {self.name} is repeated" + (" within one unit" if is_panel else ""),
+                "Lags need one row for each unit and period." if is_panel else advice,
+                about=self.name,
+                cells=f"{self.name} = {self._pair(repeats[0])[1]} is repeated.",
+            )
+
+    def _as_they_fall(self, found: Periods) -> Periods:
+        """Dates count months if no unit has two in a month, and so on to quarters and years."""
+        if found.unit == "day":
+            months = found.counts.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+            found = Periods(months, "month") if self._gaps(months).all() else found
+        gaps = self._gaps(found.counts)
+        for unit, length, shift in LONGER.get(found.unit, ()):
+            longer = (found.counts + shift) // length
+            steps = self._gaps(longer)
+            # A stray date stays in its period if it is at most half a period from its place.
+            fits = steps.all() and (2 * abs(steps * length - gaps) <= length).all()
+            if fits and 2 * np.count_nonzero(gaps % length) <= max(len(gaps), 4):
+                return Periods(longer, unit)
+        return found
+
+    def _check_spacing(self, lag: int) -> None:
+        if not self._is_uneven:
+            return
+        usual = _commonest(self._steps)
+        # Stata's L2.x on a panel that turned from annual to biennial has one meaning.
+        if not self.time_unit and self.step == 1 and lag % usual == 0:
+            return
+        odd = int(np.argmax(self._steps != usual))
+        raise UserError(
+            f"the values of {self.name} are unevenly spaced, so the length of a period is in doubt",
+            "Mend a stray value, or derive a count of periods such as"
+            f" year({self.name}), or group({self.name}) to number the waves.",
+            about=self.name,
+            cells="{} is followed by {}.".format(*self._pair(odd)),
+        )
+
+
+def _commonest(gaps: Array) -> int:
+    lengths, times = np.unique(gaps, return_counts=True)
+    return int(lengths[times.argmax()])
+
+
+def _is_uneven(gaps: Array, unit: str) -> bool:
+    """Whether the rows keep to some longer period than the one that divides all their gaps."""
+    if not len(gaps):
+        return False
+    adjacent = np.mean(gaps == np.gcd.reduce(gaps))
+    if unit in ("day", "month"):
+        return bool(adjacent < 1 / 2)
+    return bool(not adjacent or (adjacent <= 1 / 3 and np.mean(gaps == _commonest(gaps)) >= 1 / 2))

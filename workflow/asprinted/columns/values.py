@@ -1,6 +1,7 @@
 """The two kinds of column, and rows grouped by them.
 
-Numbers are float64 with NaN for missing. Text is a pandas Categorical with sorted levels.
+Numbers are float64 with NaN for missing. Text is a pandas Categorical, whose levels are sorted
+unless it is a factor that came with an order of its own.
 """
 
 from collections.abc import Iterable, Sequence
@@ -19,24 +20,44 @@ Values: TypeAlias = Array | pd.Categorical
 
 
 def is_text(values: Values) -> bool:
+    """Tell whether a column holds text and not numbers."""
     return isinstance(values, pd.Categorical)
 
 
+def is_binary(values: Values) -> bool:
+    """Tell whether a column is numbers, every one of which is 0 or 1."""
+    return not is_text(values) and bool(((values == 0) | (values == 1)).all())
+
+
+def has_own_order(values: Values) -> bool:
+    """Tell whether a column is a factor whose levels are ordered, or are not in sorted order."""
+    return isinstance(values, pd.Categorical) and bool(
+        values.ordered or not values.categories.is_monotonic_increasing
+    )
+
+
 def values_of(series: pd.Series) -> Values:
+    """Take a column out of its data frame, without copying it."""
     return series.array if isinstance(series.dtype, pd.CategoricalDtype) else series.to_numpy()
 
 
 def is_missing(values: Values) -> Array:
+    """Mark the rows that have no value."""
     return np.asarray(values.codes < 0 if isinstance(values, pd.Categorical) else np.isnan(values))
 
 
 def are_codes(levels: pd.Index) -> bool:
-    """Whether text is all digits, as 01001 is."""
+    """Tell whether every level is all digits, as 01001 is."""
     return bool(len(levels) and levels.astype("str").str.fullmatch("-?[0-9]{1,300}").all())
 
 
+def are_dates(levels: pd.Index) -> bool:
+    """Tell whether every level begins with a date such as 2020-03-31."""
+    return bool(len(levels) and levels.astype("str").str.match(r"\d{4}-\d\d-\d\d").all())
+
+
 def as_numbers(values: Values, name: object) -> Array:
-    """Codes such as 01001 count as the numbers that they spell."""
+    """Give a column as numbers. Codes such as 01001 count as what they spell; words are refused."""
     if not isinstance(values, pd.Categorical):
         return values
     if are_codes(values.categories):
@@ -49,25 +70,32 @@ def as_numbers(values: Values, name: object) -> Array:
     )
 
 
-def recoded(places: Array, words: Iterable[str | None]) -> Values:
-    """Text from each row's place among `words`, which may repeat, be missing or be unsorted."""
-    codes, levels = pd.factorize(pd.Series(words, dtype="str"), sort=True)
-    return pd.Categorical.from_codes(np.append(codes, -1).astype(np.int32)[places], levels)
+def recoded(places: Array, words: Iterable[str | None], like: Values | None = None) -> Values:
+    """Make a text column from each row's place among `words`, which may repeat or be missing.
+
+    The levels are sorted, unless `words` stand for the levels of a factor `like`, in its order.
+    """
+    is_factor = isinstance(like, pd.Categorical) and has_own_order(like)
+    codes, levels = pd.factorize(pd.Series(words, dtype="str"), sort=not is_factor)
+    is_ordered = isinstance(like, pd.Categorical) and like.ordered
+    return pd.Categorical.from_codes(
+        np.append(codes, -1).astype(np.int32)[places], levels, ordered=is_ordered
+    )
 
 
 def finite(values: Array) -> Array:
-    """`log(0)` and `1/0` are missing."""
+    """Replace infinite values, such as those of `log(0)` and `1/0`, with missing ones."""
     infinite = np.isinf(values)
     return np.where(infinite, np.nan, values) if infinite.any() else values
 
 
 def take(values: Values, rows: Array) -> Values:
-    """The values at `rows`, where -1 gives missing."""
+    """Pick the values at `rows`, where -1 gives a missing value."""
     return pd.api.extensions.take(values, rows, allow_fill=True)
 
 
-def aligned(columns: Sequence[Values]) -> tuple[list[Array], pd.Index | None]:
-    """Columns of one kind as comparable numbers, and the levels that they stand for if text."""
+def aligned(columns: Sequence[Values]) -> tuple[list[Array], pd.CategoricalDtype | None]:
+    """Put columns of one kind on one scale of numbers, and give the levels behind it if text."""
     texts = [column for column in columns if isinstance(column, pd.Categorical)]
     if not texts:
         return list(columns), None
@@ -75,14 +103,41 @@ def aligned(columns: Sequence[Values]) -> tuple[list[Array], pd.Index | None]:
         if all(_spell_numbers(text.categories) for text in texts):
             return [as_numbers(column, "") for column in columns], None
         raise UserError("text and numbers are mixed", "Quote text, and leave numbers unquoted.")
-    levels = pd.Index(sorted({level for text in texts for level in text.categories}))
+    levels = _joint_levels(texts)
     places = [
-        np.append(levels.get_indexer(column.categories), np.nan)[column.codes]
+        np.append(levels.categories.get_indexer(column.categories), np.nan)[column.codes]
         if isinstance(column, pd.Categorical)
         else column
         for column in columns
     ]
     return places, levels
+
+
+def _joint_levels(texts: Sequence[pd.Categorical]) -> pd.CategoricalDtype:
+    """Factors' levels come first, in their order. It is a ranking only if all agree with it."""
+    every = sorted({level for text in texts for level in text.categories})
+    factors = sorted(filter(has_own_order, texts), key=lambda text: not text.ordered)
+    ranked = [text.categories for text in factors if text.ordered]
+    whole = next((levels for levels in ranked if len(levels) == len(every)), None)
+    if whole is not None and all(
+        pd.Index(whole.get_indexer(r)).is_monotonic_increasing for r in ranked
+    ):
+        return pd.CategoricalDtype(whole, ordered=True)
+    declared = [level for text in factors for level in text.categories]
+    return pd.CategoricalDtype(pd.Index(list(dict.fromkeys(declared + every)), dtype="str"))
+
+
+def comparable(values: Values) -> Values:
+    """Prepare a column for `<`, `min` and their kin, which follow the order of its levels.
+
+    A factor that has an order of its own, yet is not an ordered one, is refused, as in R.
+    """
+    if not isinstance(values, pd.Categorical) or values.ordered or not has_own_order(values):
+        return values
+    if are_dates(values.categories) or are_codes(values.categories):
+        return values.reorder_categories(values.categories.sort_values())
+    cause = "the levels of a factor that is not ordered are neither less nor greater"
+    raise UserError(cause, 'List those that you mean, as in x in ["a", "b"].')
 
 
 def _spell_numbers(levels: pd.Index) -> bool:
@@ -93,41 +148,42 @@ def _spell_numbers(levels: pd.Index) -> bool:
     return bool(abs(numbers).max() < 2**53 and len(np.unique(numbers)) == len(levels))
 
 
-def restored(places: Array, levels: pd.Index | None) -> Values:
-    """The inverse of `aligned`."""
+def restored(places: Array, levels: pd.CategoricalDtype | None) -> Values:
+    """Turn numbers on the scale that `aligned` gave back into a column of their own kind."""
     if levels is None:
         return places
-    return pd.Categorical.from_codes(np.nan_to_num(places, nan=-1).astype(np.int64), levels)
+    return pd.Categorical.from_codes(np.nan_to_num(places, nan=-1).astype(np.int64), dtype=levels)
 
 
 @dataclass(frozen=True, eq=False)
 class Groups:
-    """Rows numbered 0 to `count` - 1 in the sorted order of their keys; -1 where one is missing."""
+    """Each row has its group's number, from 0 in the order of the keys, or -1 if it has none."""
 
     codes: Array
     count: int
 
     @cached_property
     def sizes(self) -> Array:
+        """Count the rows of each group."""
         if self.count == 1:
             return np.array([np.count_nonzero(self.codes == 0)])
         return np.bincount(self.codes + 1, minlength=self.count + 1)[1:]
 
     @cached_property
     def first(self) -> Array:
-        """The first row of each group."""
+        """Find the first row of each group."""
         rows = np.empty(self.count + 1, np.intp)
         rows[self.codes[::-1]] = np.arange(len(self.codes))[::-1]
         return rows[:-1]
 
     @cached_property
     def order(self) -> Array:
-        """The rows sorted by group."""
+        """Sort the rows by group, keeping their order within each."""
         # NumPy sorts 16-bit integers in linear time.
         return np.argsort(self.codes.astype(np.min_scalar_type(-self.count - 1)), kind="stable")
 
     def sum(self, values: Array) -> Array:
-        """(n, ...) to (count, ...). No key may be missing."""
+        """Sum `values` (n, ...) within groups, giving (count, ...). No key may be missing."""
         if self.count == 1:
             return np.asarray(values.sum(axis=0, keepdims=True), float)
         if values.ndim == 1:
@@ -135,15 +191,17 @@ class Groups:
         return np.stack([self.sum(column) for column in values.T], axis=1)
 
     def nested_in(self, outer: "Groups") -> bool:
+        """Tell whether each of these groups lies within one of the `outer` groups."""
         return bool((outer.codes[self.first][self.codes] == outer.codes).all())
 
     def names(self, *keys: Values) -> list[str]:
-        """Each group as text, given the columns that made it."""
+        """Name each group by its values of `keys`, the columns that made the groups."""
         heads = zip(*(np.asarray(key[self.first]) for key in keys), strict=True)
         return [", ".join(map(level_name, head)) for head in heads]
 
 
 def group_by(*keys: Values) -> Groups:
+    """Group the rows that agree in every one of the columns `keys`."""
     groups = _numbered(keys[0])
     for key in keys[1:]:
         inner = _numbered(key)

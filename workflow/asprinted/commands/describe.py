@@ -9,7 +9,7 @@ from asprinted.data.dataset import Dataset
 from asprinted.data.read.files import read_file
 from asprinted.errors import UserError, listing, quoted, unknown
 from asprinted.study.datasets import DataSet
-from asprinted.study.source import Source
+from asprinted.study.source import StudyFile
 from asprinted.study.validation import validated
 from asprinted.wording import counted, with_labels
 
@@ -18,7 +18,7 @@ COUNTS = ("Missing", "Distinct")
 
 
 def main(file: str, reading: Mapping[str, object]) -> int:
-    keys = validated(DataSet, Source("", "", {"file": file, **reading}))
+    keys = validated(DataSet, StudyFile("", "", {"file": file, **reading}))
     path, obstacle = existing_file(file), ""
     try:
         data = read_file(path, keys, wanted=lambda name: True, is_used=lambda name: True)

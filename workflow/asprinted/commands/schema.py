@@ -91,7 +91,7 @@ class AsTyped(GenerateJsonSchema):
     def function_before_schema(self, schema: Any) -> Schema:
         found, reader = super().function_before_schema(schema), schema["function"]["function"]
         match reader.__name__:
-            case "_as_list":
+            case "as_list":
                 item = _any_of(found["items"], VARIABLE)
                 return _any_of(found | {"items": item}, item)
             case "name_alone":

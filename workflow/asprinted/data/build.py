@@ -1,6 +1,7 @@
 """A study's data sets, made from its files and steps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import groupby
 from typing import Any
 
 from asprinted.data.dataset import Context, Dataset
@@ -17,7 +18,6 @@ ROWS_ALLOWED = 5_000_000
 GROWTH = 10
 ALONE: dict[type, Callable[[Dataset, Any], Dataset]] = {
     datasets.Filter: derive.filter_rows,
-    datasets.Derive: derive.derive,
     datasets.Aggregate: derive.aggregate,
     datasets.Components: columns.components,
     datasets.Rename: columns.rename,
@@ -36,7 +36,7 @@ IN_CONTEXT: dict[type, Callable[[Dataset, Any, Context], Dataset]] = {
 
 
 class Builder:
-    """Builds each data set once, reading the columns that are `wanted` or that the study uses."""
+    """Called with a data set's name, this builds it once, from the columns used or `wanted`."""
 
     def __init__(
         self, project: Project, study: Study, wanted: Callable[[str], bool] = lambda name: True
@@ -56,6 +56,13 @@ class Builder:
     def _build(self, name: str) -> Dataset:
         keys = self.study.data[name]
         place: tuple[str | int, ...] = ("data", name)
+
+        def steps() -> Iterator[Any]:
+            nonlocal place
+            for index, step in enumerate(keys.steps):
+                place = ("data", name, "steps", index)
+                yield step
+
         try:
             for needed in keys.needs:
                 self(needed)
@@ -67,10 +74,15 @@ class Builder:
                 data = self(str(keys.parent))
             cells = sum(self.cells.get(source, 0) for source in self.study.lineage(name))
             context = Context(self, self.usage.must_read, max(ROWS_ALLOWED, GROWTH * cells))
-            for index, step in enumerate(keys.steps):
-                place, kind = ("data", name, "steps", index), type(step)
-                alone = ALONE.get(kind)
-                data = alone(data, step) if alone else IN_CONTEXT[kind](data, step, context)
+            for is_derive, run in groupby(steps(), lambda step: isinstance(step, datasets.Derive)):
+                if is_derive:
+                    data = derive.derive(data, run)
+                    continue
+                for step in run:
+                    alone = ALONE.get(type(step))
+                    data = (
+                        alone(data, step) if alone else IN_CONTEXT[type(step)](data, step, context)
+                    )
         except UserError as error:
             raise self.study.origin.blame(error, *place, subject=f"data set '{name}'") from None
         sources = (self.study.data[source] for source in self.study.lineage(name))

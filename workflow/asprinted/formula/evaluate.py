@@ -1,6 +1,6 @@
 """The value of an expression on rows of a data frame."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -8,33 +8,42 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
+from asprinted.columns.periods import time_order
+from asprinted.columns.spelling import check_spelling
 from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import (
     Groups,
     Values,
     aligned,
     as_numbers,
+    comparable,
     finite,
     group_by,
     restored,
     take,
     values_of,
 )
+from asprinted.columns.weighted import SUMMARY, Grouped
 from asprinted.errors import UserError, unknown
 from asprinted.formula.row_functions import OF_ANY, OF_NUMBERS
 from asprinted.formula.signatures import IN_TIME, SUMMARIES, WHOLE_COLUMN
-from asprinted.formula.summaries import COUNTING, PICKING, SUMMARY, Grouped
 from asprinted.formula.text_functions import OF_TEXT
-from asprinted.formula.tree import Call, Name, Node, Number, Text, constant, variables
+from asprinted.formula.tree import Call, Name, Node, Number, Text, constant, level_name, variables
+
+# The summaries that take text: some count it, and some pick one of its values.
+COUNTING = {"count", "ndistinct"}
+PICKING = {"min", "max", "first", "last"}
+MATCHING = {"==", "!=", "in"}
 
 
 @dataclass(frozen=True, eq=False)
 class Scope:
-    """Where an expression is evaluated.
+    """A scope holds the rows, groups and weights on which an expression is evaluated.
 
     Summaries see `rows` alone, in the groups of `by`. Lags see the whole frame, within `unit`.
     `fixed` stands in for columns, one value for each row; summaries ignore it, so that a
-    prediction through `center(x)` reuses the fitted centre.
+    prediction through `center(x)` reuses the fitted centre. `derived` holds whole columns that are
+    not yet in the frame. With `is_frequency`, the weights count repeated rows.
     """
 
     frame: pd.DataFrame
@@ -44,36 +53,42 @@ class Scope:
     unit: tuple[str, ...] = ()
     time: str | None = None
     weights: Array | None = None
+    is_frequency: bool = False
     copies: bool = False
     fixed: Mapping[str, Values] = field(default_factory=dict)
+    derived: Mapping[str, Values] = field(default_factory=dict)
 
     @property
     def length(self) -> int:
+        """Count the rows in the scope."""
         return len(self.frame if self.rows is None else self.rows)
 
     def column(self, name: str) -> Values:
+        """Give a column's values in the scope's rows, or refuse a name that no column has."""
         if name in self.fixed:
             return self.fixed[name]
-        if name not in self.frame.columns:
-            raise unknown("column", name, [*self.frame.columns, *self.unread])
-        values = values_of(self.frame[name])
+        if name not in self.derived and name not in self.frame.columns:
+            raise unknown("column", name, [*self.frame.columns, *self.derived, *self.unread])
+        values = self.derived[name] if name in self.derived else values_of(self.frame[name])
         return values if self.rows is None else values[self.rows]
 
     @cached_property
     def groups(self) -> Groups:
+        """Group the rows by the columns `by`; without any, all are one group."""
         if not self.by:
             return Groups(np.zeros(self.length, np.intp), 1)
         return group_by(*map(self.column, self.by))
 
     @cached_property
     def whole_frame(self) -> "Scope":
-        """Every row of the frame as it stands."""
+        """Widen the scope to every row of the frame, unweighted and with nothing held fixed."""
         if self.rows is None and self.weights is None and not self.fixed:
             return self
-        return Scope(self.frame, self.unread, by=self.by, unit=self.unit, time=self.time)
+        return replace(self, rows=None, weights=None, is_frequency=False, copies=False, fixed={})
 
     @cached_property
     def timeline(self) -> Timeline:
+        """Place the rows in time, within their units."""
         if self.time is None:
             raise UserError(
                 "lag(), lead() and diff() need to know the time",
@@ -84,7 +99,7 @@ class Scope:
 
 
 def evaluate(node: Node, scope: Scope) -> Values:
-    """One value for each row of the scope. The result may be a view: never write to it."""
+    """Compute an expression for each row of the scope. Never write to the result, a view."""
     match node:
         case Name(name):
             return scope.column(name)
@@ -97,6 +112,7 @@ def evaluate(node: Node, scope: Scope) -> Values:
 
 
 def evaluate_numbers(node: Node, scope: Scope) -> Array:
+    """Compute an expression for each row of the scope, and refuse it if it gives words."""
     return as_numbers(evaluate(node, scope), node)
 
 
@@ -114,12 +130,25 @@ def _call(call: Call, scope: Scope) -> Values:
         arguments = (arguments[0], *arguments[1].arguments)
     operands = [evaluate(part, scope) for part in (arguments[:1] if name in OF_TEXT else arguments)]
     try:
+        # A value held fixed hides the column's others; the fit has already checked them.
+        if name in MATCHING and not scope.fixed:
+            _check_literals(arguments, operands)
+        if name == "contains" and not scope.fixed and isinstance(operands[0], pd.Categorical):
+            part = level_name(_literal(arguments[1]))
+            check_spelling([part], operands[0].categories, as_part=True)
         if name in OF_TEXT:
             return OF_TEXT[name](*operands, *map(_literal, arguments[1:]))
         return OF_ANY[name](*operands)
     except UserError as error:
         cause = f"in {call}, {error.cause}"
         raise UserError(cause, error.advice, about=str(arguments[0]), cells=error.cells) from None
+
+
+def _check_literals(arguments: Sequence[Node], operands: Sequence[Values]) -> None:
+    words = [part.value for part in arguments if isinstance(part, Text)]
+    for part, values in zip(arguments, operands, strict=True):
+        if isinstance(values, pd.Categorical) and not isinstance(part, Text):
+            check_spelling(words, values.categories)
 
 
 def _literal(node: Node) -> float | str:
@@ -129,13 +158,19 @@ def _literal(node: Node) -> float | str:
 
 
 def summarise(call: Call, scope: Scope) -> Values:
-    """One value for each of the scope's groups."""
+    """Compute a summary such as `mean(x)`, giving one value for each of the scope's groups."""
     scope = replace(scope, fixed={}) if scope.fixed else scope
     name, subject = call.function, call.arguments[0] if call.arguments else Number(1.0)
     values, levels = evaluate(subject, scope), None
     if name in COUNTING | PICKING:
-        (values,), levels = aligned([values])
-    grouped = Grouped(as_numbers(values, subject), scope.groups, scope.weights, scope.copies)
+        (values,), levels = aligned([comparable(values) if name in ("min", "max") else values])
+    times = None
+    if name in ("first", "last") and scope.time:
+        times = time_order(scope.column(scope.time), scope.time)
+    numbers = as_numbers(values, subject)
+    grouped = Grouped(
+        numbers, scope.groups, scope.weights, scope.is_frequency or scope.copies, times
+    )
     options = [_share(call, 1.0)] if name == "quantile" else []
     with np.errstate(all="ignore"):
         found = finite(SUMMARY[name](grouped, *options))
@@ -158,7 +193,7 @@ def _whole_column(call: Call, scope: Scope) -> Array:
         return np.where(codes < 0, np.nan, codes + 1.0)
     values = evaluate_numbers(subject, scope)
     fitted = evaluate_numbers(subject, replace(scope, fixed={})) if scope.fixed else values
-    grouped = Grouped(fitted, scope.groups, scope.weights, scope.copies)
+    grouped = Grouped(fitted, scope.groups, scope.weights, scope.is_frequency or scope.copies)
     owner = scope.groups.codes
     if name == "rank":
         return grouped.ranks()
@@ -174,7 +209,16 @@ def _in_time(call: Call, scope: Scope) -> Values:
     steps = constant(call.arguments[1]) if len(call.arguments) > 1 else 1.0
     if not isinstance(steps, float) or not steps.is_integer():
         raise UserError(f"{call} needs a whole number of periods", "Write lag(x, 2).")
-    source = scope.whole_frame.timeline.earlier(int(-steps if call.function == "lead" else steps))
+    timeline = scope.whole_frame.timeline
+    if not timeline.time_unit and timeline.step > 1 and steps and steps % timeline.step == 0:
+        raise UserError(
+            f"the values of {scope.time} are {timeline.step} apart, so {call} may count waves or"
+            f" units of {scope.time}",
+            f"Write {call.function}({subject}) for one wave. For more, derive"
+            f" floor({scope.time} / {timeline.step}) and make that the time.",
+            about=call.function,
+        )
+    source = timeline.earlier(int(-steps if call.function == "lead" else steps))
     shifted = take(evaluate(subject, scope.whole_frame), source)
     shifted = shifted if scope.rows is None else shifted[scope.rows]
     if call.function == "diff":

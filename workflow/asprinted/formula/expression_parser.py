@@ -1,6 +1,7 @@
 """The parser of expressions."""
 
 import math
+import unicodedata
 from functools import lru_cache
 
 from asprinted.errors import UserError
@@ -157,7 +158,7 @@ def atom(tokens: Tokens) -> Node:
     if kind == "number":
         return Number(float(text), text)
     if kind == "text":
-        return Text(text[1:-1])
+        return Text(unicodedata.normalize("NFC", text[1:-1]))
     if kind == "word" and tokens.take("("):
         check_function(text)
         arguments = _cut_arguments(tokens) if text == "cut" else _arguments(tokens, ")")

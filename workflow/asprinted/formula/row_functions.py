@@ -7,36 +7,48 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
-from asprinted.columns.values import Values, aligned, as_numbers, is_missing, restored
-from asprinted.errors import UserError
+from asprinted.columns.values import (
+    Values,
+    aligned,
+    are_dates,
+    as_numbers,
+    comparable,
+    has_own_order,
+    is_missing,
+    restored,
+)
+from asprinted.errors import UserError, listing
 
 
 def _truth(holds: Array, *operands: Array) -> Array:
     return np.where(reduce(np.logical_or, map(np.isnan, operands)), np.nan, holds)
 
 
-def _are_dates(levels: pd.Index) -> bool:
-    return bool(len(levels) and levels.astype("str").str.match(r"\d{4}-\d\d-\d\d").all())
-
-
-def _check_dates(levels: pd.Index, *columns: Values) -> None:
+def _check_dates(levels: pd.CategoricalDtype | None, *columns: Values) -> None:
     """Dates are compared as text, which is right only if both sides are spelled alike."""
     own = (column.categories for column in columns if isinstance(column, pd.Categorical))
-    if any(map(_are_dates, own)) and not _are_dates(levels):
+    if levels is not None and any(map(are_dates, own)) and not are_dates(levels.categories):
         raise UserError("a date is compared with other text", 'Write dates as "2020-03-31".')
 
 
 def _compare(test: Callable[[Array, Array], Array], left: Values, right: Values) -> Array:
     (a, b), levels = aligned([left, right])
-    if levels is not None:
-        _check_dates(levels, left, right)
+    _check_dates(levels, left, right)
     return _truth(test(a, b), a, b)
+
+
+def _rank_against(test: Callable[[Array, Array], Array], left: Values, right: Values) -> Array:
+    sides = [comparable(left), comparable(right)]
+    if any(map(has_own_order, sides)) and (levels := aligned(sides)[1]) and not levels.ordered:
+        cause = "an ordered factor is compared with text that has no place in its order"
+        known = pd.Categorical(next(filter(has_own_order, sides))).categories
+        raise UserError(cause, "Use one of its levels.", cells=f"They are {listing(known)}.")
+    return _compare(test, *sides)
 
 
 def _member(value: Values, *options: Values) -> Array:
     (a, *others), levels = aligned([value, *options])
-    if levels is not None:
-        _check_dates(levels, value)
+    _check_dates(levels, value)
     return _truth(reduce(np.logical_or, (a == b for b in others), np.zeros(len(a), bool)), a)
 
 
@@ -83,7 +95,9 @@ def _coalesce(*columns: Values) -> Values:
 
 
 def _between(value: Values, low: Values, high: Values) -> Array:
-    return _and(_compare(np.greater_equal, value, low), _compare(np.less_equal, value, high))
+    return _and(
+        _rank_against(np.greater_equal, value, low), _rank_against(np.less_equal, value, high)
+    )
 
 
 OF_NUMBERS: dict[str, Callable[..., Array]] = {
@@ -111,10 +125,10 @@ OF_NUMBERS: dict[str, Callable[..., Array]] = {
 OF_ANY: dict[str, Callable[..., Values]] = {
     "==": partial(_compare, np.equal),
     "!=": partial(_compare, np.not_equal),
-    "<": partial(_compare, np.less),
-    "<=": partial(_compare, np.less_equal),
-    ">": partial(_compare, np.greater),
-    ">=": partial(_compare, np.greater_equal),
+    "<": partial(_rank_against, np.less),
+    "<=": partial(_rank_against, np.less_equal),
+    ">": partial(_rank_against, np.greater),
+    ">=": partial(_rank_against, np.greater_equal),
     "in": _member,
     "I": lambda values: values,
     "where": _where,

@@ -19,7 +19,7 @@ def _levels(values: Values) -> pd.Index:
 
 def _each_level(values: Values, change: Callable[[pd.Index], pd.Index]) -> Values:
     changed = change(_levels(values))
-    return recoded(pd.Categorical(values).codes, changed.where(changed != ""))
+    return recoded(pd.Categorical(values).codes, changed.where(changed != ""), values)
 
 
 def _per_row(values: Values, numbers: Array) -> Array:
@@ -27,7 +27,7 @@ def _per_row(values: Values, numbers: Array) -> Array:
 
 
 def substr(text: Values, start: float | str, length: float | str) -> Values:
-    """Counted from 1; a negative start counts from the end, as in Stata."""
+    """Take part of each text, counting from 1, or from the end if `start` is negative."""
     if isinstance(start, str) or isinstance(length, str) or start % 1 or length % 1 or not start:
         raise UserError("the start and the length are whole numbers", "The first character is 1.")
     first = int(np.clip(start - (start > 0), -(2**30), 2**30))
@@ -36,11 +36,12 @@ def substr(text: Values, start: float | str, length: float | str) -> Values:
 
 
 def contains(text: Values, part: float | str) -> Values:
+    """Mark with 1 the rows whose text holds `part`, which is plain text and not a pattern."""
     return _per_row(text, _levels(text).str.contains(level_name(part), regex=False))
 
 
 def cut(values: Values, *breaks: float | str) -> Values:
-    """Intervals closed on the left, as in Stata, and numbered so that they sort in order."""
+    """Put numbers in intervals closed on the left, as Stata does, named so as to sort in order."""
     edges = np.array([np.nan if isinstance(edge, str) else edge for edge in breaks])
     if not (np.diff(edges) > 0).all():
         raise UserError("the breaks must be numbers that rise", "Write cut(age, 0, 18, 65, 120).")

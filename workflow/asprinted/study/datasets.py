@@ -25,6 +25,7 @@ class Derive(Options):
 class Aggregate(Options):
     aggregate: dict[ColumnName, Expression]
     by: Many[ColumnName] = ()
+    time: ColumnName | None = None
     weights: ColumnName | None = None
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
@@ -9,13 +10,14 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from asprinted.errors import UserError, unknown
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_effects, parse_term, parse_terms
+from asprinted.formula.tree import Name
 
 Item = TypeVar("Item")
 MOST_DRAWS = 1_000_000
 
 
 class Options(BaseModel):
-    """A frozen mapping that refuses unknown keys. A key set to null takes its default."""
+    """Every part of a study is frozen and refuses unknown keys. Null stands for a key's default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
@@ -31,24 +33,34 @@ class Options(BaseModel):
         return {key: value for key, value in given.items() if value is not None}
 
 
-def _as_list(given: Any) -> Any:
+def as_list(given: Any) -> Any:
+    """Take one item alone for a list of one."""
     return given if isinstance(given, list | tuple) else [given]
 
 
 def name_alone(given: Any) -> Any:
-    """`robust` stands for `{type: robust}`."""
+    """Take a name alone, such as `robust`, for `{type: robust}`."""
     return {"type": given} if isinstance(given, str) else given
 
 
-def parsed_by(parse: Callable[[str], object]) -> AfterValidator:
-    def check(text: str) -> str:
-        parse(text)
+@dataclass(frozen=True)
+class Parsed:
+    """This checks a text by parsing it, and tells `data.usage` how to find the columns in it."""
+
+    parse: Callable[[str], object]
+
+    def __call__(self, text: str) -> str:
+        self.parse(text)
         return text
 
-    return AfterValidator(check)
+
+def parsed_by(parse: Callable[[str], object]) -> AfterValidator:
+    """Mark a key whose text must be accepted by `parse`. The text itself is what is kept."""
+    return AfterValidator(Parsed(parse))
 
 
 def check_file_name(name: str) -> None:
+    """Refuse a name that cannot safely be part of a file's name."""
     if not re.fullmatch(r"\w[\w. -]{0,99}", name):
         advice = "Use letters, digits, spaces, _, - and ."
         raise UserError(f"'{name}' cannot be part of a file's name", advice)
@@ -58,9 +70,9 @@ def _without_backticks(name: str) -> str:
     return name[1:-1] if re.fullmatch(r"`[^`]+`", name) else name
 
 
-Many = Annotated[tuple[Item, ...], BeforeValidator(_as_list)]
-Some = Annotated[tuple[Item, ...], Field(min_length=1), BeforeValidator(_as_list)]
-ColumnName = Annotated[str, AfterValidator(_without_backticks)]
+Many = Annotated[tuple[Item, ...], BeforeValidator(as_list)]
+Some = Annotated[tuple[Item, ...], Field(min_length=1), BeforeValidator(as_list)]
+ColumnName = Annotated[str, AfterValidator(_without_backticks), parsed_by(Name)]
 FileName = Annotated[str, parsed_by(check_file_name)]
 Expression = Annotated[str, parsed_by(parse_expression)]
 TermText = Annotated[str, parsed_by(parse_term)]

@@ -6,7 +6,7 @@ from graphlib import CycleError, TopologicalSorter
 from asprinted.errors import UserError, listing, unknown
 from asprinted.study import limits
 from asprinted.study.expand import expand
-from asprinted.study.source import Source, Tree, Word, read_yaml
+from asprinted.study.source import StudyFile, Tree, Word, read_yaml
 from asprinted.study.study import Study
 from asprinted.study.validation import validated
 
@@ -19,9 +19,9 @@ def load_study(text: str, file: str) -> Study:
         for key, most in (("data", limits.MOST_DATA_SETS), ("grids", limits.MOST_GRIDS)):
             count = len(typed.get(key) or ()) if isinstance(typed.get(key), dict) else 0
             limits.check(count, most, f"entries under `{key}`", "Split the study.")
-        source = Source(file, text, _with_defaults(expand(typed)))
+        source = StudyFile(file, text, _with_defaults(expand(typed)))
     except UserError as error:
-        raise Source(file, text, None).blame(error) from None
+        raise StudyFile(file, text, None).blame(error) from None
     study = validated(Study, source)
     study._origin = source
     _check_references(study)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from asprinted.errors import UserError, unknown
-from asprinted.study.source import Source
+from asprinted.study.source import StudyFile
 
 Checked = TypeVar("Checked", bound=BaseModel)
 EXPECTED = {
@@ -20,7 +20,7 @@ EXPECTED = {
 KINDS = {"se": "standard error", "analyses": "analysis"}
 
 
-def validated(schema: type[Checked], source: Source) -> Checked:
+def validated(schema: type[Checked], source: StudyFile) -> Checked:
     try:
         return schema.model_validate(source.tree)
     except ValidationError as failure:

@@ -6,14 +6,15 @@ import numpy as np
 
 from asprinted.arrays import in_parallel
 from asprinted.columns.values import aligned, finite
+from asprinted.columns.weighted import SUMMARY, Grouped
 from asprinted.data.dataset import Dataset
-from asprinted.formula.summaries import SUMMARY, Grouped
 from asprinted.records import DataSummary, Statistics
 
 OF_NUMBERS = ("mean", "sd", "min", "median", "max")
 
 
 def summarise_data(data: Dataset, names: Iterable[str]) -> DataSummary:
+    """Count and summarise each of the named columns, without weights, over the whole data set."""
     scope = data.scope()
     groups = scope.groups
     # The model that names a column which is not there reports the mistake.

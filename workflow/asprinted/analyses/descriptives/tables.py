@@ -26,7 +26,7 @@ Numbers = Iterator[tuple[str, Statistics]]
 def describe(data: Dataset, keys: Descriptive) -> Description:
     rows, weights, notes = _rows(data, keys)
     kind = keys.weights.kind if keys.weights else "frequency"
-    scope = data.scope(rows=rows, weights=weights, copies=kind == "frequency")
+    scope = data.scope(rows=rows, weights=weights, is_frequency=kind == "frequency")
     everyone = Weighted(np.ones(len(rows)) if weights is None else weights, kind)
     groups = _levels(scope.column(keys.by), keys.by) if keys.by else {}
     parts = [parse_term(text).parts[0] for text in keys.of]

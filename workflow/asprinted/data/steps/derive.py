@@ -1,46 +1,71 @@
 """The steps that filter, derive and aggregate."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
+from asprinted.columns.spelling import check_spelling
 from asprinted.columns.values import Values, is_missing
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.formula.evaluate import Scope, evaluate, evaluate_numbers, summarise
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.signatures import SUMMARIES
-from asprinted.formula.tree import Call, Name, Node, rewrite, variables
+from asprinted.formula.tree import Call, Name, Node, Text, rewrite, variables, walk
 from asprinted.study.datasets import Aggregate, Derive, Filter
 from asprinted.wording import counted, in_words
 
 
 def filter_rows(data: Dataset, step: Filter) -> Dataset:
+    """Keep the rows in which the condition is true, and count those in which it is unknown."""
     test = evaluate_numbers(parse_expression(step.filter), data.scope())
     unknown = np.isnan(test)
     doubt = f" (unknown for {counted(unknown.sum(), 'row')})" if unknown.any() else ""
     return data.after(f"Keep {step.filter}{doubt}", data.frame[(test != 0) & ~unknown])
 
 
-def derive(data: Dataset, step: Derive) -> Dataset:
-    frame = data.frame.copy(deep=False)
-    made = []
-    for name, source in step.derive.items():
-        scope = Scope(frame, data.facts.unread, by=step.by, unit=step.by, time=step.time)
-        frame[name] = values = evaluate(parse_expression(source), scope)
-        gaps = is_missing(values).sum()
-        made.append(f"{name} ({gaps:,} missing)" if gaps else name)
-    labels = data.labels_under(lambda name: None if name in step.derive else name)
-    return data.after(f"Derive {in_words(made)}", frame, labels=labels)
+def derive(data: Dataset, steps: Iterable[Derive]) -> Dataset:
+    """Add or replace the columns of consecutive `derive` steps, in order.
+
+    They join the frame all at once, since pandas takes longer over each column than the last.
+    """
+    derived: dict[str, Values] = {}
+    events = []
+    for step in steps:
+        made = []
+        for name, source in step.derive.items():
+            scope = data.scope(by=step.by, unit=step.by, time=step.time, derived=derived)
+            node = parse_expression(source)
+            values = evaluate(node, scope)
+            _check_recode(node, values, scope)
+            derived[name] = values
+            gaps = is_missing(values).sum()
+            made.append(f"{name} ({gaps:,} missing)" if gaps else name)
+        events.append(f"Derive {in_words(made)}")
+    return data.with_columns(events, derived)
+
+
+def _check_recode(node: Node, values: Values, scope: Scope) -> None:
+    """A recode to "north" must not stand beside the "North" that its column already has."""
+    written = {part.value for part in walk(node) if isinstance(part, Text)}
+    if written and isinstance(values, pd.Categorical):
+        sources = (scope.column(name) for name in variables(node))
+        known = {level for s in sources if isinstance(s, pd.Categorical) for level in s.categories}
+        used = values.remove_unused_categories().categories
+        new = used[used.isin(written - known)]
+        check_spelling(new, used.difference(new))
 
 
 def aggregate(data: Dataset, step: Aggregate) -> Dataset:
+    """Collapse the rows to one for each group of `by`, which holds the step's summaries."""
     weights = None
     if step.weights:
         weights = evaluate_numbers(Name(step.weights), data.scope())
         if (weights < 0).any():
             cause = f"the weight '{step.weights}' is negative in some rows"
             raise UserError(cause, "Filter them out, or mend the column.", about=step.weights)
-    scope = data.scope(by=step.by, weights=weights)
+    scope = data.scope(by=step.by, unit=step.by, time=step.time, weights=weights)
     columns = {name: scope.column(name)[scope.groups.first] for name in step.by}
     for name, source in step.aggregate.items():
         if name in step.by:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from asprinted.arrays import Array
 from asprinted.estimators.likelihood.equation import (
@@ -38,11 +39,15 @@ FAR = 1e6
 
 
 def estimate(problem: Problem) -> Fit:
-    """P(y ≤ j) = F(cut_j − xb), as Stata's ologit and oprobit. Cuts are terms like cut[1|2]."""
+    """Fit an ordered logit or probit, P(y ≤ j) = F(cut_j − xb), as Stata's ologit and oprobit do.
+
+    The outcome is numbers or an ordered factor. The cuts are terms with names such as cut[1|2].
+    """
     check_formula(problem)
-    if has_text_outcome(problem):
+    outcome = problem.sample.values(problem.spec.formula.outcome)
+    if isinstance(outcome, pd.Categorical) and not outcome.ordered:
         advice = "Text has no order but the alphabet's. Derive numbers in the order that you mean."
-        raise refuse_outcome(problem, "an outcome of numbers", advice)
+        raise refuse_outcome(problem, "an outcome of numbers, or an ordered factor", advice)
     return without_separation(problem, _attempt)
 
 
@@ -75,14 +80,16 @@ def _attempt(problem: Problem) -> Fit:
     back = block_diagonal(whole.back[1:, 1:], np.eye(len(cuts)))
     back[len(columns) :, : len(columns)] = -whole.back[0, 1:]
     indices = (Index(columns), *(Index((INTERCEPT,), len(columns) + j) for j in range(len(cuts))))
+    statistics = fit_statistics(sample, point.loglik, loglik_of_shares(codes, sample), len(back))
+    if not has_text_outcome(problem):
+        statistics["outcome_mean"] = sample.mean(sample.numbers(problem.spec.formula.outcome))
     return finished(
         problem,
         Equation(columns, whole.design[1:], back),
         [*whole.names[1:], *(f"cut[{a}|{b}]" for a, b in itertools.pairwise(levels))],
         point.parameters,
         general_scores(likelihood, point),
-        fit_statistics(sample, point.loglik, loglik_of_shares(codes, sample), len(back))
-        | {"outcome_mean": sample.mean(sample.numbers(problem.spec.formula.outcome))},
+        statistics,
         [
             Response(
                 (indices[0], indices[min(place + 1, len(cuts))], indices[max(place, 1)]),
