@@ -129,3 +129,35 @@ def test_fama_macbeth_has_no_variance_inflation_factors():
     assert "fitted by ols" in refusal(
         run_model, firms(), formula="y ~ x + d", analyses="vif", **keys
     )
+
+
+@pytest.mark.parametrize("by", [["firm", "year"], ["year", "firm"]])
+def test_gmm_weights_its_moments_by_both_ways_of_clustering(by):
+    frame = firms(seed=4, years=20).assign(one=1.0)
+    x, z = frame[["one", "x", "d"]].to_numpy(), frame[["one", "x", "z", "z2"]].to_numpy()
+
+    def solve(spread):
+        left = x.T @ z @ np.linalg.inv(spread)
+        return np.linalg.solve(left @ z.T @ x, left @ z.T @ frame.y)
+
+    moments = z * (frame.y.to_numpy() - x @ solve(z.T @ z))[:, None]
+    firm, year = (np.equal.outer(*[frame[name].to_numpy()] * 2) for name in ("firm", "year"))
+    se = {"type": "cluster", "by": by}
+    found = coefficients(frame, "y ~ x | d ~ z + z2", estimator="gmm", se=se)
+    np.testing.assert_allclose(found.estimate, solve(moments.T @ (firm | year) @ moments))
+
+
+@pytest.mark.parametrize(
+    "terms", ["1 + x + z", "0 + x + z", "1 + x + state + C(year)", "1 + I(1e6 * state) + z", "1"]
+)
+@pytest.mark.parametrize("outcome", ["y", "z2"])
+def test_random_effects_equal_linearmodels(outcome, terms):
+    from linearmodels.panel import RandomEffects
+
+    frame, formula = firms(seed=5), f"{outcome} ~ {terms}"
+    indexed = frame.set_index(["firm", "year"], drop=False)
+    theirs = RandomEffects.from_formula(formula, indexed, check_rank=False).fit()
+    ours = fit(frame, formula, estimator="random_effects", panel=PANEL)
+    components = [ours.statistics[name] ** 2 for name in ("sigma_u", "sigma_e")]
+    assert components == pytest.approx(list(theirs.variance_decomposition[:2]), rel=1e-9)
+    np.testing.assert_allclose(np.sort(ours.coef), np.sort(theirs.params), rtol=1e-6)

@@ -9,7 +9,7 @@ from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.tools.numdiff import approx_hess
 
 from asprinted.estimators.likelihood.separation import strictly_rising
-from support import coefficients, firms, fit, refusal
+from support import coefficients, firms, fit, refusal, run_model
 
 
 def outcomes(seed=0):
@@ -189,14 +189,14 @@ def test_a_steep_fit_is_not_separation():
         ("y ~ x", "poisson", "never negative"),
         ("y ~ x", "multinomial", "from 2 to 50"),
         ("event ~ x", "negative_binomial", "not overdispersed"),
-        ("event ~ x | firm", "logit", "cannot absorb"),
+        ("event ~ x | firm", "logit", "no absorbed effects"),
         ("count ~ x | d ~ z", "poisson", "no instruments"),
         ('kind ~ I(kind != "a" & x > 0)', "multinomial", "rule out a level"),
         ("event ~ x", {"type": "heteroskedastic_probit", "variance": "I(0 * x)"}, "constant"),
     ],
 )
 def test_refusals(formula, estimator, message):
-    assert message in refusal(fit, DATA, formula, estimator=estimator)
+    assert message in refusal(run_model, DATA, formula=formula, estimator=estimator)
 
 
 def test_absorbed_effects_count_among_the_parameters():

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from asprinted.variance.registry import infer
-from support import coefficients, fit
+from support import coefficients, fit, refusal
 
 TESTS = ["std_error", "statistic", "p_value", "conf_low", "conf_high"]
 BY_STATE = [
@@ -106,3 +106,33 @@ def test_a_tiny_variance_is_kept(se):
     tiny = coefficients(frame.eval("y = x + 1e-10 * y"), "y ~ x", se=se)
     usual = coefficients(frame, "y ~ x", se=se)
     np.testing.assert_allclose(tiny.std_error, 1e-10 * usual.std_error, rtol=1e-4)
+
+
+@pytest.mark.parametrize("kind", ["cluster", "cr2", "cr3"])
+@pytest.mark.parametrize(("by", "h"), [("one", None), ("side", None), ("far", 0.5)])
+def test_a_discontinuity_with_one_cluster_on_each_side_has_no_test(kind, by, h):
+    pytest.importorskip("rdrobust")
+    frame = two_by_two(stores=200).assign(one=1, side=lambda f: 1 * (f.x > 0))
+    frame["far"] = np.where(abs(frame.x) < 0.6, -1, frame.store % 9)
+    estimator = {"type": "rd", "running": "x", "h": h}
+    found = fit(frame, "y ~ 1", estimator=estimator, se={"type": kind, "by": by})
+    inference = infer(found, found.spec.se[0])
+    assert pd.DataFrame(inference.coefficients()).loc[TESTS].isna().all().all()
+    assert "exactly zero" in inference.notes[0]
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"formula": "y ~ x", "estimator": "fama_macbeth", "panel": {"time": "post"}},
+        {"formula": "I(0.1 + d / 3) ~ d + x", "estimator": "matching", "treatment": "d"},
+        {"formula": "y ~ 1", "estimator": {"type": "rd", "running": "x", "h": 1, "vce": "hc1"}},
+    ],
+    ids=str,
+)
+def test_an_exact_fit_has_no_test_under_a_methods_own_variance(keys):
+    assert coefficients(two_by_two().eval("y = 0.7 + x / 3"), **keys)[TESTS].isna().all().all()
+
+
+def test_a_line_through_two_points_is_refused():
+    assert "three rows" in refusal(fit, two_by_two()[:2], "y ~ x", estimator="deming")

@@ -75,7 +75,9 @@ class Convention:
     sigma_is_parameter: bool = False
     # What its tables call RMSE: the root of Σe² over N−K, or over N.
     rmse: Literal["sigma", "rmse"] = "sigma"
-    survey_df_loses_slopes: bool = False
+    # A survey's df is units less strata. svyglm leaves out the units that a subpopulation misses,
+    # and loses one more for each slope.
+    survey_df: Literal["svy", "svyglm"] = "svy"
 
     def rule(self, family: Family, absorbs: bool) -> SmallSampleRule:
         return (self.absorbed if absorbs else self.plain)[family]
@@ -166,7 +168,7 @@ CONVENTIONS: dict[ConventionName, Convention] = {
         rescales_weights=False,
         rmse="rmse",
         sigma_is_parameter=True,
-        survey_df_loses_slopes=True,
+        survey_df="svyglm",
     ),
     "fixest": Convention(
         FIXEST,

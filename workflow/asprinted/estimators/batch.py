@@ -1,6 +1,5 @@
 """Many specifications fitted together. A single model is a grid of one."""
 
-import importlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -9,17 +8,19 @@ import numpy as np
 
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
+from asprinted.estimators.registry import estimator_of
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.sample import Sample, absorbing, complete, eligible
 from asprinted.model.shared_qr import SharedQR
 from asprinted.model.spec import Spec
+from asprinted.model.two_way import never_treated
+from asprinted.records import Count
 
 
 def estimate(problem: Problem) -> Fit:
-    module = problem.spec.estimator.module
-    fit: Fit = importlib.import_module(f"asprinted.estimators.{module}").estimate(problem)
-    return fit
+    """Fit a problem by its specification's estimator."""
+    return estimator_of(problem.spec.estimator.type)(problem)
 
 
 def fit_one(data: Dataset, spec: Spec, within: Sample | None = None) -> Fit:
@@ -60,23 +61,39 @@ def _among_others(rows: Sample, spec: Spec) -> Sample:
     return rows
 
 
+def _with_never_treated(rows: Sample, spec: Spec) -> Sample:
+    """Keep an event study's never-treated units, whose relative time is missing."""
+    if (found := never_treated(rows, spec)) is None:
+        return rows
+    node, values, words = found
+
+    def filled() -> Sample:
+        whole = np.full(len(rows.data.frame), np.nan)
+        whole[rows.rows] = values
+        return replace(rows, filled={node: whole}, account=(*rows.account, Count(words, len(rows))))
+
+    return rows.memo(("never treated", node, words), filled)
+
+
 def _fit_pool(rows: Sample, pool: dict[int, Spec]) -> Iterator[tuple[int, Fit | UserError]]:
     """Specifications share a sample when the same expressions cost them rows."""
-    alike: dict[Hashable, dict[int, Spec]] = {}
+    alike: dict[tuple[Sample, Hashable], dict[int, Spec]] = {}
     for index, spec in pool.items():
         try:
+            spec.check()
+            start = _with_never_treated(rows, spec)
             key = (
-                frozenset(filter(rows.has_gaps, spec.needs)),
+                frozenset(filter(start.has_gaps, spec.needs)),
                 spec.formula.effects,
                 spec.rules.drops_singletons,
             )
-            alike.setdefault(key, {})[index] = spec
+            alike.setdefault((start, key), {})[index] = spec
         except UserError as error:
             yield index, error
-    for specs in alike.values():
+    for (start, _), specs in alike.items():
         try:
             first = next(iter(specs.values()))
-            sample = absorbing(complete(rows, first.needs), first)
+            sample = absorbing(complete(start, first.needs), first)
         except UserError as error:
             yield from ((index, error) for index in specs)
         else:

@@ -10,9 +10,7 @@ from asprinted.errors import UserError
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.scores import Scores
-from asprinted.study.models import WeightKind
 
-EVERY_WEIGHT: tuple[WeightKind, ...] = ("frequency", "inverse_variance", "sampling")
 M_ESTIMATION = SmallSampleRule(
     "M-estimation", LARGE, LARGE, Adjustment(Scale.G, Distribution.NORMAL), LARGE
 )
@@ -28,20 +26,6 @@ class NoScores(Scores):
     def rows(self) -> Array:
         cause = f"{self.estimator} does not give each row's influence"
         raise UserError(cause, "Ask for this on the same model fitted by ols.")
-
-
-def check_model(
-    problem: Problem, weights: Sequence[WeightKind] = EVERY_WEIGHT, absorbs: bool = False
-) -> None:
-    spec, kind = problem.spec, problem.spec.estimator.type
-    if problem.endogenous:
-        raise UserError(f"{kind} takes no instruments", "Use ols with them.", about=kind)
-    if spec.formula.effects and not absorbs:
-        advice = "Write them as C(g) among the terms."
-        raise UserError(f"{kind} takes no absorbed effects", advice, about=kind)
-    if spec.weights and spec.weights.kind not in weights:
-        cause = f"{kind} takes no {spec.weights.kind} weights"
-        raise UserError(cause, "Remove them, or use another estimator.", about="weights")
 
 
 def row_weights(problem: Problem) -> Array:

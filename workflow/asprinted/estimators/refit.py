@@ -18,14 +18,12 @@ from asprinted.model.shared_qr import grouped_products
 BLOCK_VALUES = 2**21
 SINGULAR = 1e-11
 MOST_DUMMIES = 80
-# Estimators that are least squares on the rows of their factor.
-LINEAR = ("ols", "between", "first_difference", "random_effects")
 
 
 def by_products(fit: Fit, groups: Groups | None) -> QRScores | None:
     """The fit's scores, if cross-products are all that refitting on these units needs."""
     scores = fit.scores
-    if not isinstance(scores, QRScores) or fit.spec.estimator.type not in LINEAR:
+    if not isinstance(scores, QRScores) or not fit.spec.estimator.traits.refits_by_products:
         return None
     absorbed = fit.sample.absorbed
     return scores if absorbed is None or (groups and all(absorbed.nested(groups))) else None
@@ -37,7 +35,11 @@ def with_dummies(fit: Fit, groups: Groups | None) -> Fit:
     The fit's own terms come last. Where the effects are too large, the fit itself is returned.
     """
     problem, absorbed = fit.problem, fit.sample.absorbed
-    if absorbed is None or fit.spec.estimator.type != "ols" or by_products(fit, groups):
+    if (
+        absorbed is None
+        or not fit.spec.estimator.traits.refits_by_products
+        or by_products(fit, groups)
+    ):
         return fit
     nested = absorbed.nested(*filter(None, [groups]))
     crossing = [index for index, inside in enumerate(nested) if not inside]

@@ -1,6 +1,7 @@
 """The rows that a model is fitted on, their weights, and the account of those left out."""
 
-from collections.abc import Callable, Hashable, Iterable
+import itertools
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
@@ -19,10 +20,14 @@ from asprinted.model.fixed_effects import Absorbed, singletons
 from asprinted.model.projection import Levels
 from asprinted.model.spec import Spec
 from asprinted.records import Count
-from asprinted.study.models import Panel, WeightKind, Weights
+from asprinted.study.estimators.options import WeightKind
+from asprinted.study.models import Panel, Weights
+from asprinted.study.standard_errors import Way
 from asprinted.wording import counted
 
 Memo = TypeVar("Memo")
+# Above this N, copies of rows are drawn from the multinomial and not one by one.
+MOST_LISTED_COPIES = 20_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +45,8 @@ class Sample:
     effects: tuple[Effect, ...] = ()
     # The rows before an estimator averaged or differenced them; variants start from those.
     origin: "Sample | None" = None
+    # Values, one for each row of the data set, that stand in for those of an expression.
+    filled: Mapping[Node, Array] = field(default_factory=dict)
     memos: dict[Hashable, Any] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -81,8 +88,8 @@ class Sample:
             rows=None if len(self) == len(self.data.frame) else self.rows,
             unit=(self.panel.unit,) if self.panel.unit else (),
             time=self.panel.time,
-            weights=self.raw_weights,
-            copies=self.copies is not None,
+            weights=self.weights,
+            is_frequency=self.kind == "frequency",
         )
 
     def memo(self, key: Hashable, compute: Callable[[], Memo]) -> Memo:
@@ -96,6 +103,8 @@ class Sample:
         if self.drawn_from:
             source, kept = self.drawn_from
             return source.values(node)[kept]
+        if node in self.filled:
+            return np.asarray(self.filled[node][self.rows])
         return evaluate(node, self.scope)
 
     def numbers(self, node: Node) -> Array:
@@ -105,6 +114,12 @@ class Sample:
         """The rows grouped by columns or expressions, none of which may be missing."""
         nodes = tuple(Name(key) if isinstance(key, str) else key for key in keys)
         return self.memo(("groups", nodes), lambda: self._grouped(nodes))
+
+    def intersections(self, ways: Sequence[Way]) -> Iterator[tuple[int, Groups]]:
+        """Each way of clustering and each intersection of ways, with its sign in their union."""
+        for size in range(1, len(ways) + 1):
+            for some in itertools.combinations(ways, size):
+                yield (1 if size % 2 else -1), self.groups(*itertools.chain(*some))
 
     def _grouped(self, nodes: tuple[Node, ...]) -> Groups:
         groups = group_by(*map(self.values, nodes))
@@ -158,7 +173,11 @@ def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
     sample = Sample(data, spec.panel, rows, () if within is None else within.account)
     if spec.subset is not None:
         # A subset such as x > median(x) means the same rows, whatever sample it is applied to.
-        test = evaluate_numbers(spec.subset, sample.scope.whole_frame)[rows]
+        scope = sample.scope.whole_frame
+        if spec.weights and spec.weights.frequency:  # Its summaries are those of repeated rows.
+            copies = evaluate_numbers(Name(spec.weights.frequency), scope)
+            scope = replace(scope, weights=copies, is_frequency=True)
+        test = evaluate_numbers(spec.subset, scope)[rows]
         known = ~np.isnan(test)
         sample = sample.keep(known, f"Drop where the subset {spec.subset} is unknown")
         sample = sample.keep(test[known] != 0, f"Keep the subset {spec.subset}")

@@ -8,8 +8,6 @@ from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.terms import Formula, Term
 from asprinted.formula.tree import Name, Node
 from asprinted.study.estimators import Estimator
-from asprinted.study.estimators.designs import Prais
-from asprinted.study.estimators.linear import PanelEstimator
 from asprinted.study.models import Model, Panel, Weights
 from asprinted.study.standard_errors import StandardError
 from asprinted.study.study import Study
@@ -66,11 +64,21 @@ class Spec:
         )
 
     @property
+    def row_column(self) -> str | None:
+        """The panel's unit or time, where each row of the fit stands for a whole one of them."""
+        return {"unit": self.panel.unit, "period": self.panel.time}.get(self.estimator.traits.row)
+
+    def check(self) -> None:
+        """Refuse what the estimator does not take. A study's own models were checked on loading."""
+        weights = self.weights.kind if self.weights else None
+        self.estimator.check_model(self.formula, weights, vars(self.panel), self.se)
+
+    @property
     def needs(self) -> list[Node]:
         """Everything that a row must have a value for: one sample serves every standard error."""
         columns = [name for se in self.se for name in se.columns]
         columns += [self.weights.column] if self.weights else []
         options = map(parse_expression, self.estimator.expressions)
-        if isinstance(self.estimator, PanelEstimator | Prais):
+        if self.estimator.traits.panel:
             columns += filter(None, [self.panel.unit, self.panel.time])
         return [*self.formula.nodes, *options, *map(Name, columns), *self.also]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import Literal, Self, TypeAlias
+from typing import Literal, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
@@ -15,11 +15,11 @@ from asprinted.study.analyses import Analysis
 from asprinted.study.estimators import Estimator
 from asprinted.study.estimators.designs import Curve
 from asprinted.study.estimators.linear import LeastSquares
+from asprinted.study.estimators.options import WeightKind as WeightKind
 from asprinted.study.fields import ColumnName, Expression, Many, Options, Some
 from asprinted.study.standard_errors import Independent, StandardError
 from asprinted.term_names import find_term
 
-WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
 # Addresses of other numbers. A grid or a family may have the name of a model.
 RESERVED = ("coef", "fit", "indicators", "choices", "joint_test", "family")
 WEIGHT_ADVICE = (
@@ -101,8 +101,8 @@ class Model(Options):
             names = self.estimator.parameters or [term.name for term in self.parsed.regressors]
             error = unknown("regressor", self.treatment, names)
             raise UserError(f"{error.cause} to be the treatment", error.advice, about="treatment")
-        for se in self.se:
-            self.estimator.check_error(se.type)
+        weights = self.weights.kind if self.weights else None
+        self.estimator.check_model(self.parsed, weights, vars(self.panel), self.se)
         for analysis in self.analyses:
             self.estimator.check_analysis(analysis.type)
             if analysis.needs_treatment and not self.treatment:

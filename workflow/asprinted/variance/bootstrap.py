@@ -18,6 +18,7 @@ from asprinted.estimators.refit import (
 )
 from asprinted.formula.tree import Name
 from asprinted.model.fit import Fit
+from asprinted.model.sample import MOST_LISTED_COPIES
 from asprinted.study.standard_errors import Bootstrap
 from asprinted.variance.adjustment import applied, chosen
 from asprinted.variance.cluster import clusters_of
@@ -26,8 +27,6 @@ from asprinted.variance.hac import time_column
 from asprinted.variance.inference import Inference
 from asprinted.wording import counted, named
 
-# Above this N, copies are drawn from the multinomial and not one by one.
-MOST_LISTED_COPIES = 20_000_000
 LEAST_USABLE = 0.5
 
 

@@ -1,6 +1,5 @@
 """Cluster-robust variances, in one way or several."""
 
-import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -47,15 +46,11 @@ def on_ways(
     adjustment = chosen(se, equations.rule.cluster, SMALL_GROUPS)
     rules = applied(equations, adjustment, min(groups.count for groups in clusters), clusters)
     meat = np.zeros((equations.root.shape[1],) * 2)
-    for size in range(1, len(ways) + 1):
-        for some in itertools.combinations(ways, size):
-            groups = equations.sample.groups(*itertools.chain(*some))
-            each = len(ways) > 1 and equations.rule.multiway == "each"
-            factor = (
-                applied(equations, adjustment, groups.count, clusters) if each else rules
-            ).factor
-            sums = equations.scores.sums(groups)
-            meat += (factor if size % 2 else -factor) * (sums.T @ sums)
+    each = len(ways) > 1 and equations.rule.multiway == "each"
+    for sign, groups in equations.sample.intersections(ways):
+        factor = (applied(equations, adjustment, groups.count, clusters) if each else rules).factor
+        sums = equations.scores.sums(groups)
+        meat += sign * factor * (sums.T @ sums)
     how = attributed(equations, se, rules)
     notes: tuple[str, ...] = ()
     if len(ways) > 1:

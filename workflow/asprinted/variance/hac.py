@@ -21,7 +21,7 @@ def newey_west(equations: EstimatingEquations, se: Hac) -> Inference:
         cause = "frequency weights repeat a period, so hac has no meaning with them"
         raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
     # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
-    unit = None if equations.spec.estimator.type == "fama_macbeth" else se.unit
+    unit = None if equations.spec.estimator.traits.row == "period" else se.unit
     units = sample.groups(unit) if unit else None
     timeline = sample.memo(
         ("timeline", time, unit), lambda: Timeline(sample.values(Name(time)), time, units)
@@ -68,14 +68,14 @@ def _long_run(
     rules = applied(equations, adjustment, periods)
     meat = rules.factor * recolour @ _bartlett(scores, timeline, lags) @ recolour.T
     words = f"{name} with {counted(lags, 'lag')} of {named(se.time)}"
-    words += (
-        ", chosen by Newey and West's 1994 rule" * (se.lags is None) + ", prewhitened" * prewhite
-    )
-    notes: tuple[str, ...] = ()
-    if lags and (timeline.previous < 0).all():
-        notes = (f"No two values of {named(se.time)} are 1 apart; lags count its units, not rows.",)
+    if timeline.period_length:
+        words += f" (a lag is {timeline.period_length})"
+    if se.lags is None:
+        words += ", chosen by Newey and West's 1994 rule"
+    if prewhite:
+        words += ", prewhitened"
     how = attributed(equations, se, rules) if se.type == "hac" else rules.words
-    return Inference(equations, equations.root, meat, rules.df, f"{words} ({how})", notes=notes)
+    return Inference(equations, equations.root, meat, rules.df, f"{words} ({how})")
 
 
 def _bartlett(scores: Array, timeline: Timeline, lags: int) -> Array:

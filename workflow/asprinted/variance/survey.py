@@ -1,64 +1,99 @@
-"""The linearised variance of a stratified, clustered survey."""
+"""The linearised variance of a stratified, clustered survey, for a subpopulation of it."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.columns.values import Groups
+from asprinted.columns.values import Groups, as_numbers, group_by
 from asprinted.errors import UserError
 from asprinted.formula.tree import Name
 from asprinted.model.equations import EstimatingEquations
+from asprinted.model.sample import Sample
 from asprinted.study.standard_errors import Survey
 from asprinted.variance.adjustment import parameters
 from asprinted.variance.inference import Inference
 from asprinted.wording import counted, named
 
+NO_DF = "The survey's design leaves no degrees of freedom in this sample, so there are no tests."
+
+
+class SurveyStrata(NamedTuple):
+    """The strata of the sample's rows, and how many units the whole survey drew in each."""
+
+    groups: Groups
+    drawn: Array
+
 
 def survey(equations: EstimatingEquations, se: Survey) -> Inference:
-    """Σ_h (1 − f_h)·n_h/(n_h − 1)·Σ(s − s̄_h)(s − s̄_h)' over sampling units, as svy and svyglm."""
+    """The design-based covariance, as Stata's `svy, subpop()` and R's svyglm on `subset(design)`.
+
+    The meat is Σ_h (1 − f_h)·n_h/(n_h − 1)·Σ(s − s̄_h)(s − s̄_h)' over the n_h sampling units of
+    stratum h. A unit with no row in the model's sample has s = 0, and still counts.
+    """
     sample = equations.sample
-    strata = sample.groups(se.strata) if se.strata else Groups(np.zeros(len(sample), np.intp), 1)
-    units = sample.groups(*filter(None, [se.strata, se.psu])) if se.psu else None
+    strata, drawn = _strata(equations, se)
+    units = sample.groups(*se.dependence.clusters[0]) if se.psu else None
     sums = equations.scores.sums(units) if units else equations.scores.rows
     owners = Groups(strata.codes[units.first], strata.count) if units else strata
     copies = np.ones(len(sums)) if units or sample.copies is None else sample.copies
-    drawn = owners.sum(copies)
-    unsampled = 1 - drawn / _population(equations, se, strata, drawn)
+    present = owners.sum(copies)
+    unsampled = 1 - drawn / _population(sample, se, strata, drawn)
     if ((drawn < 2) & (unsampled > 0)).any():
-        cause = "a stratum has one sampling unit in this sample, so its variance is unknown"
+        cause = "a stratum of the survey has one sampling unit, so its variance is unknown"
         raise UserError(cause, "Join it to a similar stratum.", about=se.strata or "survey")
     scale = unsampled * (1 if se.small is False else drawn / np.maximum(drawn - 1, 1))
-    centred = sums / copies[:, None] - (owners.sum(sums) / drawn[:, None])[owners.codes]
+    means = owners.sum(sums) / drawn[:, None]
+    centred = sums / copies[:, None] - means[owners.codes]
     meat = centred.T @ (centred * (copies * scale[owners.codes])[:, None])
-    df = (
-        drawn.sum()
-        - strata.count
-        - equations.spec.rules.survey_df_loses_slopes * (parameters(equations) - 1)
-    )
+    meat += means.T @ (means * (scale * (drawn - present))[:, None])
+
+    if equations.spec.rules.survey_df == "svyglm":
+        count, slopes = present.sum(), parameters(equations) - 1
+    else:
+        count, slopes = drawn.sum(), 0
+    df = math.inf if se.small is False else float(count - strata.count - slopes)
+    words = _words(se, drawn, present, df)
+    clusters = (int(count),) if units else ()
     if df < 1:
-        raise UserError(
-            "the design leaves no degrees of freedom", "Use fewer terms.", about="survey"
-        )
-    design = [counted(drawn.sum(), "sampling unit"), counted(strata.count, "stratum", "strata")]
-    words = f"for the survey design ({' in '.join(design)}"
-    words += f", corrected by {named(se.fpc)}" if se.fpc else ""
-    words += "; normal tests)" if se.small is False else f"; t({df:,.0f}))"
-    clusters = (units.count,) if units else ()
-    return Inference(
-        equations,
-        equations.root,
-        meat,
-        math.inf if se.small is False else float(df),
-        words,
-        clusters,
-    )
+        return Inference(equations, equations.root, meat, math.nan, words, clusters, (NO_DF,))
+    return Inference(equations, equations.root, meat, df, words, clusters)
 
 
-def _population(equations: EstimatingEquations, se: Survey, strata: Groups, drawn: Array) -> Array:
+def _strata(equations: EstimatingEquations, se: Survey) -> SurveyStrata:
+    """The design is every row of the data set that has a stratum, a sampling unit and a weight."""
+    sample, spec = equations.sample, equations.spec
+    # Where a row of the fit is a whole unit or period of a panel, those are what was sampled.
+    psu = se.psu or spec.row_column
+
+    def count() -> SurveyStrata:
+        data, length = sample.data, len(sample.data.frame)
+        whole = Groups(np.zeros(length, np.intp), 1)
+        strata = group_by(*data.columns([se.strata])) if se.strata else whole
+        copies = (strata.codes >= 0).astype(float)
+        if spec.weights:
+            weights = as_numbers(data.columns([spec.weights.column])[0], spec.weights.column)
+            copies *= weights >= 0 if sample.copies is None else np.fmax(weights, 0)
+        if psu:
+            units = group_by(*data.columns(filter(None, [se.strata, psu])))
+            rows = np.flatnonzero((copies > 0) & (units.codes >= 0))
+            heads = rows[np.unique(units.codes[rows], return_index=True)[1]]
+            copies = np.bincount(heads, minlength=length)
+        drawn = np.bincount(strata.codes + 1, copies)[1:]
+        own = group_by(strata.codes[sample.rows])
+        return SurveyStrata(own, drawn[strata.codes[sample.rows[own.first]]])
+
+    if se.strata:
+        sample.groups(se.strata)  # It refuses a sample in which the stratum is missing.
+    return sample.memo(("survey strata", se.strata, psu, spec.weights), count)
+
+
+def _population(sample: Sample, se: Survey, strata: Groups, drawn: Array) -> Array:
+    """Each stratum's population count of sampling units, which is infinite without `fpc`."""
     if se.fpc is None:
         return np.full(strata.count, np.inf)
-    values = equations.sample.numbers(Name(se.fpc))
+    values = sample.numbers(Name(se.fpc))
     counts = values[strata.first]
     if (counts[strata.codes] != values).any() or (counts < drawn).any():
         raise UserError(
@@ -67,3 +102,14 @@ def _population(equations: EstimatingEquations, se: Survey, strata: Groups, draw
             about=se.fpc,
         )
     return np.asarray(counts)
+
+
+def _words(se: Survey, drawn: Array, present: Array, df: float) -> str:
+    units, strata = counted(drawn.sum(), "sampling unit"), counted(len(drawn), "stratum", "strata")
+    design = f"{units} in {strata}"
+    if present.sum() < drawn.sum():
+        design += f", {present.sum():,.0f} of them in this subpopulation"
+    if se.fpc:
+        design += f", corrected by {named(se.fpc)}"
+    tests = "normal tests" if math.isinf(df) else f"t({df:,.0f})" if df >= 1 else "no tests"
+    return f"for the survey design ({design}; {tests})"

@@ -4,6 +4,7 @@ import math
 from statistics import NormalDist
 
 from asprinted.numbers import Address, Numbers
+from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.study.study import Study
 
 # Three standard deviations of the difference between two runs.
@@ -23,20 +24,19 @@ def simulation_margin(study: Study, numbers: Numbers, at: Address) -> float:
     se = next(
         (se for se in model.se if se.label == at.se), getattr(analysis, "se", None) or model.se[0]
     )
-    drawn = analysis if analysis is not None and analysis.type == "permutation" else se
-    if drawn.type not in ("bootstrap", "wild", "permutation"):
+    if isinstance(analysis, Permutation):
+        reps, has_drawn_error = analysis.reps or ours("reps"), False
+    else:
+        reps, has_drawn_error = se.resamples, se.refits
+    if not reps:
         return 0.0
-    reps, normal, tail = (
-        getattr(drawn, "reps", None) or ours("reps"),
-        NormalDist(),
-        (1 - study.level) / 2,
-    )
+    normal, tail = NormalDist(), (1 - study.level) / 2
     relative, size = 1 / math.sqrt(2 * reps), abs(ours("statistic"))
     quantile = (
         math.sqrt(tail * (1 - tail) / reps) / normal.pdf(normal.inv_cdf(tail)) * ours("std_error")
     )
     spread = {"conf_low": quantile, "conf_high": quantile}
-    if drawn.type == "bootstrap":
+    if has_drawn_error:
         spread |= {"std_error": relative * ours("std_error"), "statistic": relative * size}
         spread["p_value"] = 2 * normal.pdf(size) * size * relative
     else:

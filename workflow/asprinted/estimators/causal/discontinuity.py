@@ -11,7 +11,7 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.custom_fit import bare_fit, check_model
+from asprinted.estimators.custom_fit import bare_fit
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit, OwnVariance
@@ -23,6 +23,8 @@ from asprinted.wording import format_number, named
 ROWS = ["Conventional", "Robust"]
 # rdrobust speaks through the process's own output and warnings.
 ONE_AT_A_TIME = threading.Lock()
+# An error below this share of its usual size is rounding noise.
+VANISHING = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,13 +46,53 @@ class Jump:
 
 
 def jump(problem: Problem, se: StandardError, rows: Array | None = None, **changes: Any) -> Jump:
-    """rdrobust on the rows chosen, with `changes` to its arguments."""
+    """Run rdrobust on the rows chosen, with `changes` to its arguments.
+
+    An error is NaN where the variance is zero. So it is with one cluster on each side, where
+    rdrobust fails or returns noise; the estimate is then the one without clusters.
+    """
+    arguments = _arguments(problem, se, rows) | changes
+    try:
+        found = _rdrobust(arguments)
+    except UserError:
+        if "cluster" not in arguments:
+            raise
+        found = _rdrobust(arguments | {"cluster": None, "vce": "hc1"})
+        if not _has_lone_clusters(arguments, found):
+            raise
+        found = replace(found, variance=arguments["vce"].upper())
+    if "cluster" in arguments and _has_lone_clusters(arguments, found):
+        return replace(found, errors=np.full(len(ROWS), np.nan))
+    is_noise = found.errors <= VANISHING * _usual_error(arguments, found)
+    return replace(found, errors=np.where(is_noise, np.nan, found.errors))
+
+
+def _has_lone_clusters(arguments: dict[str, Any], found: Jump) -> bool:
+    """Whether the rows within the bandwidth are in one cluster on each side of the cutoff."""
+    distance = arguments["x"] - arguments["c"]
+    left, right = (
+        (distance > -found.h[0]) & (distance < 0),
+        (distance >= 0) & (distance < found.h[1]),
+    )
+    return all(len(np.unique(arguments["cluster"][side])) < 2 for side in (left, right))
+
+
+def _usual_error(arguments: dict[str, Any], found: Jump) -> float:
+    """The size that the error would have if the running variable explained nothing."""
+    size = arguments["y"].std() / found.rows.sum() ** 0.5 or np.inf
+    if arguments.get("fuzzy") is not None:
+        return float(size / arguments["fuzzy"].std())
+    return float(
+        size * abs(arguments.get("scalepar", 1)) / found.h.max() ** arguments.get("deriv", 0)
+    )
+
+
+def _rdrobust(arguments: dict[str, Any]) -> Jump:
     try:
         from rdrobust import rdrobust
     except ImportError:
         advice = "Install it with: pip install rdrobust"
         raise UserError("rd needs the optional package rdrobust", advice, about="rd") from None
-    arguments = _arguments(problem, se, rows) | changes
     printed = io.StringIO()
     with ONE_AT_A_TIME, contextlib.redirect_stdout(printed):  # noqa: SIM117
         with warnings.catch_warnings(record=True, action="always") as caught:
@@ -77,7 +119,7 @@ def _arguments(problem: Problem, se: StandardError, rows: Array | None) -> dict[
     options, sample, factor = problem.spec.estimator, problem.sample, problem.factor
     assert isinstance(options, Discontinuity)
     options.check_error(se.type)
-    by = getattr(se, "by", ())
+    by = se.dependence.clusters
     if len(by) > 1:
         raise UserError("rd clusters on one column only", "Keep one in `by`.", about="by")
     columns = {"y": problem.values(problem.outcome)}
@@ -88,7 +130,7 @@ def _arguments(problem: Problem, se: StandardError, rows: Array | None) -> dict[
         values = np.column_stack([problem.values(column) for column in covariates])
         columns["covs"] = values / values.std(axis=0)
     if by:
-        columns["cluster"] = sample.groups(by[0]).codes
+        columns["cluster"] = sample.groups(*by[0]).codes
     if sample.weights is not None and sample.copies is None:
         columns["weights"] = sample.weights
     taken = np.arange(len(sample)) if rows is None else np.flatnonzero(rows)
@@ -104,15 +146,14 @@ def estimate(problem: Problem) -> Fit:
     """The first standard error chooses the bandwidths, and the others keep them."""
     options, headline = problem.spec.estimator, problem.spec.se[0]
     assert isinstance(options, Discontinuity)
-    check_model(problem)
     found = jump(problem, headline)
 
     def variance(se: StandardError) -> OwnVariance:
         own = found if se == headline else jump(problem, se, **found.bandwidths)
         kind = "nearest-neighbour" if own.variance == "NN" else own.variance
-        kind += "".join(f", clustered by {named(name)}" for name in getattr(se, "by", ()))
+        kind += "".join(f", clustered by {named(name)}" for name in se.columns)
         words = f"rdrobust's ({kind}; normal tests)"
-        return OwnVariance(words, np.diag(own.errors), own.clusters, apart=True)
+        return OwnVariance(words, np.diag(np.nan_to_num(own.errors)), own.clusters, apart=True)
 
     sides = {"h": found.h, "b": found.b, "nobs": found.rows}
     statistics = {

@@ -14,13 +14,15 @@ from asprinted.estimators.causal.propensity import (
     Reweighting,
     propensity_of,
 )
-from asprinted.estimators.custom_fit import bare_fit, check_model, row_weights
+from asprinted.estimators.custom_fit import bare_fit, row_weights
 from asprinted.model.fit import Fit, OwnVariance
 from asprinted.model.problem import Problem
 from asprinted.study.estimators.designs import Matching
 from asprinted.wording import counted
 
 TIE = 1e-12
+# The share of the outcome that rounding may leave in the error, where nothing is unexplained.
+EXACT = 1e-12
 # A row and its two nearest in its own arm give its variance, as in Stata's teffects.
 OWN_ARM = 3
 
@@ -79,7 +81,6 @@ def estimate(problem: Problem) -> Fit:
     """As Stata's teffects psmatch, with the variance of Abadie and Imbens (2006, 2016)."""
     options = problem.spec.estimator
     assert isinstance(options, Matching)
-    check_model(problem, ("frequency",))
     propensity = propensity_of(problem, options.estimand)
     score, copies, outcome = propensity.score, row_weights(problem), problem.values(problem.outcome)
     order = np.argsort(score)
@@ -104,6 +105,8 @@ def estimate(problem: Problem) -> Fit:
     variance = known + _for_the_score(
         propensity, weights * noise[:, 0], noise[:, 1:], copies * spread / total, options.estimand
     )
+    if known <= EXACT**2 * float(weights**2 @ outcome**2):
+        variance = known = 0.0
     how = "allowing for the estimated score" if variance > 0 else "taking the score as known"
     error = math.sqrt(variance if variance > 0 else known)
     own = OwnVariance(f"Abadie and Imbens' ({how}; normal tests)", np.array([[error]]))

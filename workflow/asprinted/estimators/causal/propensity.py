@@ -69,7 +69,7 @@ def propensity_of(problem: Problem, estimand: str) -> Propensity:
         problem.regression(treatment, [INTERCEPT, *others]),
         spec=replace(spec, estimator=Binary(type="logit")),
     )
-    logit = binary.estimate(choice)
+    logit = binary.logit(choice)
     certain = len(sample) - len(logit.sample)
     # Summed column by column, so that rows with the same controls have exactly the same score.
     pairs = zip(logit.coef, logit.columns, strict=True)

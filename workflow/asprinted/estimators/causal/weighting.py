@@ -7,7 +7,7 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.causal.propensity import ESTIMANDS, Reweighting, propensity_of
-from asprinted.estimators.custom_fit import bare_fit, check_model, row_weights
+from asprinted.estimators.custom_fit import bare_fit, row_weights
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.study.estimators.designs import Weighting
@@ -16,11 +16,20 @@ from asprinted.study.estimators.designs import Weighting
 EXACT = 1e-13
 
 
-def estimate(problem: Problem) -> Fit:
-    """As Stata's teffects ipw and aipw. A row's influence includes its pull on the first steps."""
+def ipw(problem: Problem) -> Fit:
+    """The difference of the arms' inverse-probability-weighted means, as Stata's teffects ipw."""
+    return _weighted_effect(problem, augmented=False)
+
+
+def doubly_robust(problem: Problem) -> Fit:
+    """Weighting augmented by a regression in each arm, as Stata's teffects aipw."""
+    return _weighted_effect(problem, augmented=True)
+
+
+def _weighted_effect(problem: Problem, augmented: bool) -> Fit:
+    """A row's influence includes what it does to the first steps."""
     options = problem.spec.estimator
     assert isinstance(options, Weighting)
-    check_model(problem, ("frequency", "sampling"))
     propensity = propensity_of(problem, options.estimand)
     treated, p, design = propensity.treated, propensity.score, propensity.design
     weights, outcome = row_weights(problem), problem.values(problem.outcome)
@@ -34,7 +43,7 @@ def estimate(problem: Problem) -> Fit:
         tilted = weights * tilt * arm
         shares = tilted / tilted.sum()
         balancing += shares
-        if options.type == "ipw":
+        if not augmented:
             mean = float(shares @ outcome)
             pull = weighted = shares * (outcome - mean)
         else:
@@ -48,7 +57,7 @@ def estimate(problem: Problem) -> Fit:
     if np.linalg.norm(influence) <= EXACT * np.linalg.norm(balancing * outcome):
         influence[:] = 0
     fit = bare_fit(problem, [propensity.treatment.name], np.array([effect]), influence[:, None])
-    steps = "the score" if options.type == "ipw" else "the score and each arm's regression"
+    steps = "the score and each arm's regression" if augmented else "the score"
     note = (
         f"The estimate is the {ESTIMANDS[options.estimand]}, and its error allows for having"
         f" estimated {steps}."

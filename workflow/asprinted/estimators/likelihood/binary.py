@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.values import is_binary
 from asprinted.estimators.likelihood.equation import (
     Equation,
-    check_formula,
     equation_of,
     finished,
     fit_statistics,
@@ -33,14 +34,17 @@ from asprinted.model.scores import Scores
 from asprinted.records import Statistics
 
 
-def estimate(problem: Problem) -> Fit:
-    """P(y = 1) = F(xb), as Stata's logit and probit, and R's glm."""
-    check_formula(problem)
-    return without_separation(problem, _attempt)
+def logit(problem: Problem) -> Fit:
+    """Fit P(y = 1) = 1/(1 + exp(−xb)), as Stata's logit and R's glm."""
+    return without_separation(problem, partial(_attempt, LOGIT))
 
 
-def _attempt(problem: Problem) -> Fit:
-    link = LOGIT if problem.spec.estimator.type == "logit" else PROBIT
+def probit(problem: Problem) -> Fit:
+    """Fit P(y = 1) = Φ(xb), as Stata's probit and R's glm."""
+    return without_separation(problem, partial(_attempt, PROBIT))
+
+
+def _attempt(link: Link, problem: Problem) -> Fit:
     events, sample = events_of(problem), problem.sample
     equation = equation_of(problem)
     likelihood, point = solve(link, equation, events, sample)
@@ -57,7 +61,7 @@ def events_of(problem: Problem) -> Array:
     """The outcome as 0 and 1. Any other coding is refused, since packages read it differently."""
     if problem.outcome.factors[0][1] is not None or not has_text_outcome(problem):
         outcome = outcome_of(problem)
-        if ((outcome == 0) | (outcome == 1)).all():
+        if is_binary(outcome):
             return outcome
     name = problem.spec.formula.outcome
     example = f'{name} == "a"' if has_text_outcome(problem) else f"{name} > 0"
@@ -68,20 +72,23 @@ def events_of(problem: Problem) -> Array:
     )
 
 
-def binary_likelihood(link: Link, design: Array, events: Array, sample: Sample) -> Likelihood:
+def binary_likelihood(
+    link: Link, design: Array, events: Array, weights: Array | None
+) -> Likelihood:
+    """The likelihood of 0/1 `events` (n,) whose index is the parameters times `design` (k, n)."""
     signs = 2 * events - 1
 
     def density(indices: Sequence[Array], rows: slice) -> Derivatives:
         value, first, second = link.log_cdf(signs[rows] * indices[0])
         return Derivatives(value, [signs[rows] * first], [[second]])
 
-    return Likelihood([design], density, sample.weights)
+    return Likelihood([design], density, weights)
 
 
 def solve(
     link: Link, equation: Equation, events: Array, sample: Sample
 ) -> tuple[Likelihood, Point]:
-    likelihood = binary_likelihood(link, equation.design, events, sample)
+    likelihood = binary_likelihood(link, equation.design, events, sample.weights)
     share = sample.mean(events)
     centre = link.quantile(np.array(share))
     # One step from the model with a constant alone, held back where events are rare.

@@ -13,7 +13,6 @@ from asprinted.estimators.likelihood import absorbed
 from asprinted.estimators.likelihood.equation import (
     Equation,
     block_diagonal,
-    check_formula,
     equation_of,
     fit_statistics,
     general_scores,
@@ -32,13 +31,16 @@ from asprinted.model.response import Derivatives
 from asprinted.model.sample import Sample
 
 
-def estimate(problem: Problem) -> Fit:
-    """E[y] = exp(xb + offset), as Stata's poisson, ppmlhdfe and nbreg."""
-    poisson = problem.spec.estimator.type == "poisson"
-    check_formula(problem, absorbs=poisson)
+def poisson(problem: Problem) -> Fit:
+    """Fit E[y] = exp(xb + offset), as Stata's poisson and ppmlhdfe."""
     if problem.spec.formula.effects:
         return absorbed.estimate(problem)
-    return without_separation(problem, _poisson if poisson else _negative_binomial)
+    return without_separation(problem, _poisson)
+
+
+def negative_binomial(problem: Problem) -> Fit:
+    """Fit a count with mean μ = exp(xb + offset) and variance μ + αμ², as Stata's nbreg."""
+    return without_separation(problem, _negative_binomial)
 
 
 def _solve_poisson(counts: Counts, equation: Equation) -> Point:

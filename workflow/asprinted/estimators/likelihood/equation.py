@@ -71,17 +71,8 @@ def equation_of(problem: Problem, constant: bool = False) -> Equation:
     return Equation.of(problem.factor, span)
 
 
-def check_formula(problem: Problem, absorbs: bool = False) -> None:
-    name, formula = problem.spec.estimator.type, problem.spec.formula
-    if formula.endogenous:
-        cause = f"the estimator {name} takes no instruments"
-        raise UserError(cause, "Use ols, which is then two-stage least squares.", about="formula")
-    if formula.effects and not absorbs:
-        raise UserError(
-            f"the estimator {name} cannot absorb effects; of the likelihoods only poisson can",
-            "If each group is large, write its effects as C(g) among the terms.",
-            about="formula",
-        )
+def check_formula(problem: Problem) -> None:
+    problem.spec.check()
 
 
 def outcome_of(problem: Problem) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.estimators.likelihood.binary import binary_fit, binary_likelihood, events_of
-from asprinted.estimators.likelihood.equation import check_formula, equation_of, index_scores
+from asprinted.estimators.likelihood.equation import equation_of, index_scores
 from asprinted.estimators.likelihood.links import LOGIT
 from asprinted.estimators.likelihood.newton import Point, maximise
 from asprinted.model.fit import Fit
@@ -18,11 +18,10 @@ MOST_PRODUCTS = 2e8
 
 def estimate(problem: Problem) -> Fit:
     """Maximises log L + ½·log|I|, as R's logistf. The bread is the inverse of I."""
-    check_formula(problem)
     events, sample = events_of(problem), problem.sample
     equation = equation_of(problem)
     design, weights = equation.design, sample.weights
-    plain = binary_likelihood(LOGIT, design, events, sample)
+    plain = binary_likelihood(LOGIT, design, events, weights)
 
     def penalised(parameters: Array) -> Point:
         point = plain.at(parameters)

@@ -11,7 +11,6 @@ from asprinted.estimators.likelihood.binary import binary_statistics, events_of,
 from asprinted.estimators.likelihood.equation import (
     Equation,
     block_diagonal,
-    check_formula,
     equation_of,
     finished,
     general_scores,
@@ -30,7 +29,6 @@ from asprinted.study.estimators.likelihood import HeteroskedasticProbit
 
 def estimate(problem: Problem) -> Fit:
     """P(y = 1) = Φ(xb/exp(zγ)), as Stata's hetprobit. The terms of γ are `ln(sigma)/z`."""
-    check_formula(problem)
     return without_separation(problem, _attempt)
 
 

@@ -11,7 +11,6 @@ from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.likelihood.equation import (
     categories_of,
-    check_formula,
     equation_of,
     finished,
     fit_statistics,
@@ -34,7 +33,6 @@ from asprinted.wording import named
 
 def estimate(problem: Problem) -> Fit:
     """P(y = j) ∝ exp(x·b_j), with b = 0 for the first level. Terms are `level/term`."""
-    check_formula(problem)
     # The outcome may be text, which has no place among the factored columns.
     problem = replace(problem, outcome=replace(INTERCEPT, name=problem.outcome.name), shared=None)
     fit = without_separation(problem, _attempt)

@@ -11,7 +11,6 @@ from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.likelihood.equation import (
     block_diagonal,
-    check_formula,
     equation_of,
     finished,
     fit_statistics,
@@ -35,7 +34,6 @@ from asprinted.wording import counted
 
 def estimate(problem: Problem) -> Fit:
     """As Stata's tobit: a value at or beyond a limit is censored. The last term is ln(sigma)."""
-    check_formula(problem)
     return without_separation(problem, _attempt)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.errors import UserError
-from asprinted.estimators.custom_fit import bare_fit, check_model, row_weights
+from asprinted.estimators.custom_fit import bare_fit, row_weights
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -20,7 +20,6 @@ def estimate(problem: Problem) -> Fit:
     """The slope b solves sxy·b² − (syy − ratio·sxx)·b − ratio·sxy = 0."""
     options, sample, columns = problem.spec.estimator, problem.sample, problem.exogenous
     assert isinstance(options, Deming)
-    check_model(problem)
     if len(columns) != 2 or columns[0] != INTERCEPT:
         cause = "deming fits an intercept and one regressor"
         raise UserError(cause, "Write y ~ x.", about="formula")

@@ -8,8 +8,8 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.columns.timeline import Timeline
 from asprinted.errors import UserError
-from asprinted.estimators.custom_fit import check_model
 from asprinted.estimators.linear import least_squares
+from asprinted.estimators.linear.least_squares import transforms_once
 from asprinted.formula.tree import Name
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
@@ -17,12 +17,6 @@ from asprinted.model.problem import Problem
 from asprinted.wording import counted, format_number
 
 MOST_PASSES, SETTLED = 500, 1e-10
-
-
-def estimate(problem: Problem) -> Fit:
-    if problem.sample.origin is not None:  # A resample of rows that are already whitened.
-        return least_squares.estimate(problem)
-    return _fgls(problem) if problem.spec.estimator.type == "fgls" else _prais(problem)
 
 
 def whitened(problem: Problem, change: Callable[[Array], Array]) -> Fit:
@@ -41,13 +35,13 @@ def _residual(problem: Problem, fit: Fit) -> Array:
     return np.asarray(problem.values(problem.outcome) - sum(parts))
 
 
-def _fgls(problem: Problem) -> Fit:
+@transforms_once
+def fgls(problem: Problem) -> Fit:
     """Weights of exp(−fitted log e²), scaled to a mean of one as Stata's aweights are."""
-    check_model(problem, ("frequency", "sampling"))
     sample, factor = problem.sample, problem.factor
     first = least_squares.estimate(problem)
     size = abs(_residual(problem, first))
-    if exact := (size <= 1e-10 * first.statistics["rmse"]).sum():
+    if exact := (size <= (1e-10 * first.statistics["rmse"] or np.inf)).sum():
         cause = f"fgls takes the log of each residual, and {counted(exact, 'row')} fit exactly"
         raise UserError(cause, "Leave out categories that have one row.", about="fgls")
     basis = factor.span(list(dict.fromkeys([INTERCEPT, *first.columns]))).basis
@@ -68,13 +62,11 @@ def _fgls(problem: Problem) -> Fit:
     return replace(fit, statistics=fit.statistics | shares, notes=(*fit.notes, note))
 
 
-def _prais(problem: Problem) -> Fit:
+@transforms_once
+def prais(problem: Problem) -> Fit:
     """Iterated, as Stata's prais: ρ is the residual's slope on its lag, and a gap starts afresh."""
-    check_model(problem, ())
     sample, panel = problem.sample, problem.spec.panel
-    if not panel.time:
-        advice = "Give the model panel: {time: ...}."
-        raise UserError("prais needs to know the time", advice, about="prais")
+    assert panel.time
     units = sample.groups(panel.unit) if panel.unit else None
     before = Timeline(sample.values(Name(panel.time)), panel.time, units).earlier(1)
     follows = before >= 0
@@ -86,6 +78,8 @@ def _prais(problem: Problem) -> Fit:
     def change(values: Array) -> Array:
         return np.where(follows, values - rho * values[before], (1 - rho**2) ** 0.5 * values)
 
+    if not fit.dispersion:
+        raise UserError("prais has no residuals, since the model fits exactly", "Use ols.")
     for _ in range(MOST_PASSES):
         residual, last = _residual(problem, fit), rho
         lagged = residual[before[follows]]

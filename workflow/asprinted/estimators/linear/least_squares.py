@@ -1,7 +1,9 @@
 """Ordinary and two-stage least squares, solved in the coordinates of the shared factor."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
+from functools import wraps
 
 import numpy as np
 
@@ -38,6 +40,16 @@ def estimate(problem: Problem) -> Fit:
         gap = np.zeros_like(gap)
     fit = linear_fit(problem, span, coef, root, gap, QRScores(factor, fitted.basis, gap))
     return replace(fit, notes=fit.notes + _idle_instruments(problem)) if problem.endogenous else fit
+
+
+def transforms_once(estimator: Callable[[Problem], Fit]) -> Callable[[Problem], Fit]:
+    """Mark an estimator that transforms the rows, and whose resamples draw the transformed ones."""
+
+    @wraps(estimator)
+    def fit(problem: Problem) -> Fit:
+        return estimator(problem) if problem.sample.origin is None else estimate(problem)
+
+    return fit
 
 
 def linear_fit(

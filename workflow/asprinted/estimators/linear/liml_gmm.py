@@ -1,5 +1,6 @@
 """LIML and two-step GMM, each a small correction of 2SLS in the coordinates of the factor."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -15,17 +16,26 @@ from asprinted.model.shared_qr import Span
 NOTHING = 1e-14
 
 
-def estimate(problem: Problem) -> Fit:
-    kind = problem.spec.estimator.type
-    if not problem.endogenous:
-        advice = "Write y ~ controls | endogenous ~ instruments."
-        raise UserError(f"{kind} needs instruments", advice, about=kind)
+def liml(problem: Problem) -> Fit:
+    """Limited-information maximum likelihood, as Stata's ivregress liml."""
+    return _corrected(problem, _liml)
+
+
+def gmm(problem: Problem) -> Fit:
+    """Two-step efficient GMM, as Stata's ivregress gmm."""
+    return _corrected(problem, _gmm)
+
+
+def _corrected(
+    problem: Problem, correct: Callable[[Fit, Span, Array], tuple[Array, Array, Array]]
+) -> Fit:
+    """`correct` takes 2SLS to the coefficients, the bread's root and the basis of the scores."""
     start = least_squares.estimate(problem)
     if not start.dispersion:  # Every estimator agrees on an exact fit.
         return start
     span = problem.identified.span
     outcome = problem.factor.of([problem.outcome])[:, 0]
-    coef, root, basis = (_liml if kind == "liml" else _gmm)(start, span, outcome)
+    coef, root, basis = correct(start, span, outcome)
     gap = outcome - span.basis @ (span.triangle @ coef)
     scores = Scores(QRScores(problem.factor, basis, gap).rows)
     fit = least_squares.linear_fit(problem, span, coef, root, gap, scores)
@@ -76,24 +86,21 @@ def _gmm(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
     problem, se = start.problem, start.spec.se[0]
     fitted, extra = bases(start)
     fitted = fitted @ (fitted.T @ problem.factor.of(start.columns) @ start.root)
-    if se.type == "iid" or not extra.size:
+    if se.is_classical or not extra.size:
         return start.coef, start.root, fitted
     gap = outcome - span.basis @ (span.triangle @ start.coef)
-    moments, copies = (
-        QRScores(problem.factor, np.hstack([fitted, extra]), gap),
-        problem.sample.copies,
-    )
-    if by := getattr(se, "by", ()):
-        sums = moments.sums(problem.sample.groups(by[0]))
-        spread = sums.T @ sums
+    moments = QRScores(problem.factor, np.hstack([fitted, extra]), gap)
+    sample, ways, width = problem.sample, start.dependence().clusters, fitted.shape[1]
+    if ways:
+        signed = ((sign, moments.sums(groups)) for sign, groups in sample.intersections(ways))
+        spread = np.sum([sign * (sums.T @ sums) for sign, sums in signed], axis=0)
     else:
-        spread = moments.outer(None if copies is None else copies**-0.5)
-    width = fitted.shape[1]
-    if np.linalg.matrix_rank(spread[width:, width:]) < extra.shape[1] or (
-        by and len(sums) <= extra.shape[1]
+        spread = moments.outer(None if sample.copies is None else sample.copies**-0.5)
+    spectrum = np.linalg.eigvalsh(spread[width:, width:])
+    if spectrum[0] <= NOTHING * max(spectrum[-1], moments.scale) or any(
+        sample.groups(*way).count <= extra.shape[1] for way in ways
     ):
-        raise UserError(
-            "gmm has more moments than its clusters can weight", "Use 2SLS.", about="gmm"
-        )
+        cause = "gmm has more moments than its clusters can weight"
+        raise UserError(cause, "Use 2SLS, which is ols with instruments.", about="gmm")
     basis = fitted - extra @ np.linalg.solve(spread[width:, width:], spread[width:, :width])
     return start.coef + start.root @ (basis.T @ gap), start.root, basis

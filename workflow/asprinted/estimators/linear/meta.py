@@ -7,7 +7,6 @@ from scipy import special
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.custom_fit import check_model
 from asprinted.estimators.linear.gls import whitened
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.model.fit import Fit, OwnVariance
@@ -28,7 +27,6 @@ def estimate(problem: Problem) -> Fit:
     """Weights of 1/(se² + τ²), with τ² zero or by REML. Under iid, V = (X'WX)⁻¹ with z."""
     options = problem.spec.estimator
     assert isinstance(options, Meta)
-    check_model(problem, ())
     if problem.sample.origin:  # A resample: τ² is estimated afresh from its studies.
         problem = replace(problem, sample=replace(problem.sample, origin=None), given={})
     errors = problem.sample.numbers(parse_expression(options.std_error))
@@ -54,7 +52,7 @@ def estimate(problem: Problem) -> Fit:
         fit,
         statistics={name: fit.statistics[name] for name in ("nobs", "outcome_mean")},
         notes=(*fit.notes, note),
-        own_variance=lambda se: known if se.type == "iid" else None,
+        own_variance=lambda se: known if se.is_classical else None,
         detail=Studies(outcome, errors, spread),
     )
 

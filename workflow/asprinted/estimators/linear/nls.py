@@ -8,7 +8,7 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError, listing
-from asprinted.estimators.custom_fit import bare_fit, check_model
+from asprinted.estimators.custom_fit import bare_fit
 from asprinted.formula.derivative import derivative
 from asprinted.formula.tree import Name, Node, Number, rewrite
 from asprinted.model.fit import Fit
@@ -26,7 +26,6 @@ def estimate(problem: Problem) -> Fit:
     """As Stata's nl and R's nls: the errors are those of least squares on the derivatives."""
     options, sample, curve = problem.spec.estimator, problem.sample, problem.spec.formula.curve
     assert isinstance(options, Curve)
-    check_model(problem)
     if curve is None:
         advice = "Give nls a model of its own, as in y ~ a * exp(b * x)."
         raise UserError("nls needs a formula written in its parameters", advice, about="nls")

@@ -10,6 +10,7 @@ from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
+from asprinted.estimators.linear.least_squares import transforms_once
 from asprinted.estimators.refit import solve_products
 from asprinted.formula.tree import Name
 from asprinted.model.design_matrix import INTERCEPT, Column
@@ -20,33 +21,8 @@ from asprinted.model.scores import QRScores, Scores
 from asprinted.model.shared_qr import grouped_products
 from asprinted.wording import counted, format_number, named
 
-WEIGHTS = {
-    "first_difference": ("inverse_variance", "sampling"),
-    "fama_macbeth": ("inverse_variance", "sampling", "frequency"),
-}
-SERIES_ERRORS = ("iid", "robust", "hc0", "hc1", "hac")
-
-
-def estimate(problem: Problem) -> Fit:
-    kind = problem.spec.estimator.type
-    if problem.sample.origin is not None:  # A resample of rows that are already transformed.
-        return least_squares.estimate(problem)
-    _check(problem, kind)
-    return ESTIMATORS[kind](problem)
-
-
-def _check(problem: Problem, kind: str) -> None:
-    spec = problem.spec
-    needed = {"first_difference": ["time"], "fama_macbeth": ["time"]}.get(kind, ["unit"])
-    if not all(getattr(spec.panel, key) for key in needed):
-        advice = "Give the model panel: {unit: ..., time: ...}."
-        raise UserError(f"{kind} needs to know the panel's {needed[0]}", advice, about=kind)
-    if spec.formula.effects or problem.endogenous:
-        advice = "Use ols with them, or write the effects as C(g)."
-        raise UserError(f"{kind} takes no absorbed effects or instruments", advice, about=kind)
-    if spec.weights and spec.weights.kind not in WEIGHTS.get(kind, ()):
-        cause = f"{kind} takes no {spec.weights.kind} weights"
-        raise UserError(cause, "Remove them, or use ols.", about="weights")
+# A direction of the orthonormal regressors that is shorter than this is only rounding.
+NO_VARIATION = 1e-8
 
 
 def _transformed(
@@ -66,6 +42,7 @@ def unit_means(units: Groups, values: Array) -> Array:
     return np.asarray((units.sum(values) / units.sizes)[units.codes])
 
 
+@transforms_once
 def first_difference(problem: Problem) -> Fit:
     """Changes from the period before; a gap gives none. An intercept is a common trend."""
     sample, panel = problem.sample, problem.spec.panel
@@ -79,6 +56,7 @@ def first_difference(problem: Problem) -> Fit:
     return least_squares.estimate(_transformed(problem, before >= 0, event, change))
 
 
+@transforms_once
 def between(problem: Problem) -> Fit:
     """Least squares on the units' means, as xtreg, be."""
     sample, unit = problem.sample, str(problem.spec.panel.unit)
@@ -93,11 +71,9 @@ def between(problem: Problem) -> Fit:
     return least_squares.estimate(means)
 
 
+@transforms_once
 def random_effects(problem: Problem) -> Fit:
-    """Swamy and Arora's GLS, as xtreg, re. linearmodels gives the variance components."""
-    import pandas as pd
-    from linearmodels.panel import RandomEffects
-
+    """Swamy and Arora's GLS, as Stata's xtreg, re and linearmodels' RandomEffects."""
     sample, panel = problem.sample, problem.spec.panel
     units = sample.groups(str(panel.unit))
     if panel.time:
@@ -106,21 +82,7 @@ def random_effects(problem: Problem) -> Fit:
     if min(units.count, len(sample) - units.count + 1) <= pooled.rank:
         cause = "random_effects needs more units than terms, and units that are seen repeatedly"
         raise UserError(cause, "Use fewer terms, or pooled ols.", about="random_effects")
-    turn = np.empty(len(sample), int)
-    turn[units.order] = np.arange(len(sample)) - np.repeat(
-        np.cumsum(units.sizes) - units.sizes, units.sizes
-    )
-    index = pd.MultiIndex.from_arrays([units.codes, turn])
-    regressors = np.column_stack(
-        [_standardised(problem.values(c), INTERCEPT in pooled.columns) for c in pooled.columns]
-    )
-    outcome = pd.Series(problem.values(problem.outcome), index)
-    parts = (
-        RandomEffects(outcome, pd.DataFrame(regressors, index), check_rank=False)
-        .fit()
-        .variance_decomposition
-    )
-    shared, own = float(parts["Effects"]), float(parts["Residual"])
+    shared, own = _variance_components(pooled, units)
     theta = (1 - np.sqrt(own / (own + units.sizes * shared)))[units.codes]
     every = np.ones(len(sample), bool)
     fit = least_squares.estimate(
@@ -140,17 +102,40 @@ def random_effects(problem: Problem) -> Fit:
     return replace(fit, family="random", statistics=statistics, notes=(*fit.notes, note))
 
 
-def _standardised(values: Array, centre: bool) -> Array:
-    return (values - centre * values.mean()) / values.std() if np.ptp(values) else values
+def _variance_components(pooled: Fit, units: Groups) -> tuple[float, float]:
+    """The variances of the units' effects and of the rows' own errors (Swamy and Arora 1972).
+
+    The second is that of the within regression. The first is that of the between regression, less
+    the second over the harmonic mean of the units' sizes.
+    """
+    scores = pooled.scores
+    assert isinstance(scores, QRScores)
+    # The pooled residual leaves the same residuals in both regressions as the outcome does.
+    values = np.column_stack([scores.design, scores.residual])
+    means = units.sum(values) / units.sizes[:, None]
+    within, within_rank = _residual_squares(values - means[units.codes])
+    between, between_rank = _residual_squares(means * units.sizes.mean() ** 0.5)
+    own = within / (len(values) - units.count - within_rank)
+    if own <= NO_VARIATION**2 * pooled.dispersion or not pooled.dispersion:
+        cause = "random_effects needs errors that vary within units, and these fit exactly"
+        raise UserError(cause, "Use between, or absorb the units.", about="random_effects")
+    of_means = between / units.sizes.mean() / (units.count - between_rank)
+    return max(0.0, float(of_means - own * np.mean(1 / units.sizes))), own
 
 
+def _residual_squares(values: Array) -> tuple[float, int]:
+    """Σe² of the last column on the others, and their rank."""
+    triangle = np.asarray(np.linalg.qr(values, mode="r"))
+    axes, sizes, _ = np.linalg.svd(triangle[:, :-1])
+    rank = int((sizes > NO_VARIATION).sum())
+    residual = triangle[:, -1] @ axes[:, rank:]
+    return float(residual @ residual), rank
+
+
+@transforms_once
 def fama_macbeth(problem: Problem) -> Fit:
     """The mean of one regression for each period. Its errors are those of that series."""
-    spec, sample, time = problem.spec, problem.sample, str(problem.spec.panel.time)
-    for se in spec.se:
-        if se.type not in SERIES_ERRORS:
-            cause = f"fama_macbeth has a series of estimates, to which {se.type} does not apply"
-            raise UserError(cause, "Use iid, or hac.", about=se.type)
+    sample, time = problem.sample, str(problem.spec.panel.time)
     pooled, periods = least_squares.estimate(problem), sample.groups(time)
     scores = pooled.scores
     assert isinstance(scores, QRScores)
@@ -167,6 +152,8 @@ def fama_macbeth(problem: Problem) -> Fit:
     series = replace(series, origin=sample, raw_weights=None, kind=None)
     estimates = each[periods.codes[_heads(periods) & inside]]
     basis, triangle = np.linalg.qr((estimates - estimates.mean(axis=0)) / len(estimates))
+    if not pooled.dispersion:  # An exact fit: the periods' estimates differ only by rounding.
+        basis, triangle = np.zeros((len(estimates), pooled.rank)), pooled.root.T
     return replace(
         pooled,
         problem=problem.on(series),
@@ -174,7 +161,7 @@ def fama_macbeth(problem: Problem) -> Fit:
         root=triangle.T,
         scores=Scores(basis),
         rank=1,
-        dispersion=1.0,
+        dispersion=1.0 if pooled.dispersion else 0.0,
         statistics={
             "nobs": rows.nobs,
             "periods": len(estimates),
@@ -183,11 +170,3 @@ def fama_macbeth(problem: Problem) -> Fit:
         notes=(f"The coefficients are means over {counted(len(estimates), 'period')}.",),
         fitted=None,
     )
-
-
-ESTIMATORS = {
-    "first_difference": first_difference,
-    "between": between,
-    "random_effects": random_effects,
-    "fama_macbeth": fama_macbeth,
-}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.errors import UserError
-from asprinted.estimators.custom_fit import bare_fit, check_model
+from asprinted.estimators.custom_fit import bare_fit
 from asprinted.estimators.penalised.path import Shrinkage, unidentified_terms
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit, OwnVariance
@@ -16,7 +16,6 @@ NO_ERRORS = OwnVariance("none, since the coefficients are shrunken", None)
 
 def estimate(problem: Problem) -> Fit:
     """As R's glmnet, with coefficients on the original scale. A removed one is 0."""
-    check_model(problem, absorbs=True)
     found, factor = Shrinkage.of(problem, problem.outcome, problem.exogenous), problem.factor
     if found.free.all():
         cause = f"{found.options.type} has no term to penalise"

@@ -11,10 +11,13 @@ from asprinted.arrays import Array
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError, unknown
 from asprinted.formula.formula_parser import parse_terms
+from asprinted.formula.tree import plain
 from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.problem import Problem
+from asprinted.model.sample import MOST_LISTED_COPIES
 from asprinted.model.shared_qr import grouped_products
 from asprinted.study.estimators.designs import Penalised
+from asprinted.study.standard_errors import Way
 from asprinted.wording import counted, format_number, named
 
 STEPS, MOST_SWEEPS = 100, 100_000
@@ -110,7 +113,7 @@ class Shrinkage:
     def errors(self) -> Array:
         """The mean squared error of prediction in the held-out folds, for each of `penalties`."""
         total, both = np.zeros(STEPS), self.coordinates
-        for held in grouped_products(self.problem.factor.q, self._folds()):
+        for held in self._held_out():
             sizes, directions = np.linalg.eigh(np.eye(len(held)) - held)
             rows = np.sqrt(np.where(sizes > 1e-12, sizes, 0))[:, None] * (directions.T @ both)
             slopes = self.path(self.penalties, rows)
@@ -120,26 +123,47 @@ class Shrinkage:
             total += (gaps * (held @ gaps)).sum(axis=0)
         return total / self.problem.sample.nobs
 
-    @property
-    def _cluster(self) -> str | None:
-        se = self.problem.spec.se[0]
-        return next(iter(getattr(se, "by", ())), getattr(se, "psu", None))
+    @cached_property
+    def _cluster(self) -> Way | None:
+        """The way of clustering that folds keep whole: the coarsest that has enough clusters."""
+        sample, ways = self.problem.sample, self.problem.spec.se[0].dependence.clusters
+        ordered = sorted(ways, key=lambda way: (sample.groups(*way).count, str(way)))
+        enough = (way for way in ordered if sample.groups(*way).count >= self.options.folds)
+        return next(enough, ordered[-1]) if ordered else None
 
-    def _folds(self) -> Groups:
-        """Seeded. Rows are dealt in an order that their values set, and not that of the file."""
-        sample, count = self.problem.sample, self.options.folds
+    def _held_out(self) -> Array:
+        """The cross-products q'q of each fold, (folds, p, p).
+
+        Folds are seeded. Rows are dealt in an order that their values set, and not that of the
+        file, and under frequency weights each copy of a row is dealt by itself.
+        """
+        sample, count, q = self.problem.sample, self.options.folds, self.problem.factor.q
         random = np.random.default_rng(self.problem.spec.seed)
         if self._cluster:
-            codes = sample.groups(self._cluster).codes
+            clusters = sample.groups(*self._cluster)
+            codes = self._dealt(random, clusters.count, "cluster")[clusters.codes]
+            return grouped_products(q, Groups(codes, count))
+        centred = self.coordinates[:, 1:]
+        blend = centred / np.linalg.norm(centred, axis=0) @ random.normal(size=centred.shape[1])
+        order = np.argsort(q @ blend / sample.root_weights)
+        if sample.copies is None:
+            codes = self._dealt(random, len(order), "row")[np.argsort(order)]
+            return grouped_products(q, Groups(codes, count))
+        copies = sample.copies.astype(np.int64)
+        if sample.nobs > MOST_LISTED_COPIES:
+            counts = random.multinomial(copies[order], [1 / count] * count)[np.argsort(order)].T
         else:
-            centred = self.coordinates[:, 1:]
-            blend = centred / np.linalg.norm(centred, axis=0) @ random.normal(size=centred.shape[1])
-            codes = np.argsort(np.argsort(self.problem.factor.q @ blend / sample.root_weights))
-        if (units := int(codes.max()) + 1) < count:
-            have = counted(units, "cluster" if self._cluster else "row")
-            cause = f"{self.options.type} cannot make {count} folds of {have}"
+            cells = self._dealt(random, copies.sum(), "row") * len(q) + order.repeat(copies[order])
+            counts = np.bincount(cells, minlength=count * len(q)).reshape(count, -1)
+        return np.array([q.T @ (q * shares[:, None]) for shares in counts / copies])
+
+    def _dealt(self, random: np.random.Generator, units: int, noun: str) -> Array:
+        """The fold of each of so many units."""
+        count = self.options.folds
+        if units < count:
+            cause = f"{self.options.type} cannot make {count} folds of {counted(units, noun)}"
             raise UserError(cause, "Give fewer `folds`, or a `penalty`.", about=self.options.type)
-        return Groups(random.permutation(units)[codes] % count, count)
+        return np.asarray(random.permutation(units) % count)
 
     @cached_property
     def penalty(self) -> float:
@@ -161,7 +185,7 @@ class Shrinkage:
     def how(self) -> str:
         if self.options.penalty:
             return f"a penalty of {format_number(self.penalty)}"
-        whole = f" by {named(self._cluster)}" if self._cluster else ""
+        whole = f" by {named(plain(self._cluster[-1]))}" if self._cluster else ""
         folds = f"{self.options.folds}-fold cross-validation{whole}"
         return f"a penalty of {format_number(self.penalty)}, from {folds}"
 

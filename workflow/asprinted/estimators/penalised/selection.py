@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from asprinted.errors import UserError
-from asprinted.estimators.custom_fit import check_model
 from asprinted.estimators.linear import least_squares
 from asprinted.estimators.penalised.path import Shrinkage, unidentified_terms
 from asprinted.model.design_matrix import INTERCEPT, Column
@@ -12,10 +11,18 @@ from asprinted.model.problem import Problem
 from asprinted.wording import counted
 
 
-def estimate(problem: Problem) -> Fit:
-    check_model(problem, absorbs=True)
-    double = problem.spec.estimator.type == "double_selection"
-    targets = _treatment_columns(problem) if double else []
+def post_lasso(problem: Problem) -> Fit:
+    """Least squares on the terms that a lasso selects for the outcome."""
+    return _on_selected(problem, [])
+
+
+def double_selection(problem: Problem) -> Fit:
+    """Least squares on the terms that a lasso selects for the outcome or for the treatment."""
+    return _on_selected(problem, _treatment_columns(problem))
+
+
+def _on_selected(problem: Problem, targets: list[Column]) -> Fit:
+    """`targets` are always kept, and each has a lasso of its own."""
     pool = [column for column in problem.exogenous if column not in (INTERCEPT, *targets)]
     lassos = [Shrinkage.of(problem, outcome, pool) for outcome in (problem.outcome, *targets)]
     chosen = {INTERCEPT, *targets}.union(*(lasso.selected for lasso in lassos))
@@ -30,7 +37,7 @@ def estimate(problem: Problem) -> Fit:
     fit = least_squares.estimate(selected)
     unselected = tuple(column for column in pool if column not in columns)
     count = f"{len(pool) - len(unselected)} of {counted(len(pool), 'term')}"
-    if double:
+    if targets:
         note = (
             f"Least squares with {count}, those that a lasso selects for the outcome or for the"
             " treatment. Only the treatment's error allows for the selection."

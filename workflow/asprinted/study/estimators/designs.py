@@ -5,7 +5,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from asprinted.errors import UserError
-from asprinted.study.estimators.options import EstimatorOptions
+from asprinted.study.estimators.options import EstimatorOptions, Traits
 from asprinted.study.fields import ColumnName, Expression, Many, Some, TermsText
 
 Positive = Annotated[float, Field(gt=0)]
@@ -18,15 +18,21 @@ OF_COVARIATES = ("balance", "overlap", "permutation")
 class Penalised(EstimatorOptions):
     """`penalty` is glmnet's lambda, and `mix` its alpha."""
 
-    module = "penalised.elastic_net"
-    analyses: ClassVar[tuple[str, ...]] = (
-        "combine",
-        "slope",
-        "predict",
-        "leave_one_out",
-        "bounds",
-        "balance",
-        "overlap",
+    TRAITS: ClassVar = dict.fromkeys(
+        ["lasso", "ridge", "elastic_net"],
+        Traits(
+            absorbs=True,
+            follows_errors=True,
+            analyses=(
+                "combine",
+                "slope",
+                "predict",
+                "leave_one_out",
+                "bounds",
+                "balance",
+                "overlap",
+            ),
+        ),
     )
     type: Literal["lasso", "ridge", "elastic_net"]
     penalty: Positive | None = None
@@ -47,26 +53,39 @@ class Penalised(EstimatorOptions):
 
 
 class Selection(Penalised):
-    module = "penalised.selection"
-    errors = (*SANDWICHES, "iid", "hc2", "hc3", "cr2", "cr3", "wild")
-    analyses = (*OF_COEFFICIENTS, "balance", "overlap", "vif")
+    TRAITS: ClassVar = dict.fromkeys(
+        ["post_lasso", "double_selection"],
+        Traits(
+            absorbs=True,
+            follows_errors=True,
+            errors=(*SANDWICHES, "iid", "hc2", "hc3", "cr2", "cr3", "wild"),
+            analyses=(*OF_COEFFICIENTS, "balance", "overlap", "vif"),
+        ),
+    )
     type: Literal["post_lasso", "double_selection"]  # type: ignore[assignment]
     mix: float | None = Field(None, gt=0, le=1)
 
 
 class Weighting(EstimatorOptions):
-    module = "causal.weighting"
-    errors = (*SANDWICHES, "cr3", "bootstrap")
-    analyses = (*OF_COEFFICIENTS, *OF_COVARIATES)
+    TRAITS: ClassVar = dict.fromkeys(
+        ["ipw", "doubly_robust"],
+        Traits(
+            weights=("frequency", "sampling"),
+            errors=(*SANDWICHES, "cr3", "bootstrap"),
+            analyses=(*OF_COEFFICIENTS, *OF_COVARIATES),
+        ),
+    )
     type: Literal["ipw", "doubly_robust"]
     estimand: Literal["ate", "att"] = "ate"
 
 
 class Matching(EstimatorOptions):
-    module = "causal.matching"
-    # Abadie and Imbens (2008) show that the bootstrap fails for matching.
-    errors = ("robust",)
-    analyses = (*OF_COEFFICIENTS, *OF_COVARIATES)
+    TRAITS: ClassVar = {
+        # Abadie and Imbens (2008) show that the bootstrap fails for matching.
+        "matching": Traits(
+            weights=("frequency",), errors=("robust",), analyses=(*OF_COEFFICIENTS, *OF_COVARIATES)
+        )
+    }
     type: Literal["matching"]
     estimand: Literal["ate", "att"] = "ate"
     neighbors: int = Field(1, ge=1, le=1_000)
@@ -76,10 +95,14 @@ class Matching(EstimatorOptions):
 class Discontinuity(EstimatorOptions):
     """From `p` on, the options are rdrobust's, and so are their defaults."""
 
-    module = "causal.discontinuity"
-    errors = ("robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3")
-    analyses = ("combine",)
     own: ClassVar[set[str]] = {"type", "running", "cutoff", "fuzzy", "vce"}
+    TRAITS: ClassVar = {
+        "rd": Traits(
+            errors=("robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3"),
+            analyses=("combine",),
+            follows_errors=True,
+        )
+    }
     type: Literal["rd"]
     running: Expression
     cutoff: float = 0.0
@@ -112,18 +135,19 @@ class Discontinuity(EstimatorOptions):
 
 
 class FeasibleGls(EstimatorOptions):
-    module = "linear.gls"
+    TRAITS: ClassVar = {
+        "fgls": Traits(weights=("frequency", "sampling"), least_squares="transformed")
+    }
     type: Literal["fgls"]
 
 
 class Prais(EstimatorOptions):
-    module = "linear.gls"
+    TRAITS: ClassVar = {"prais": Traits(weights=(), panel="time", least_squares="transformed")}
     type: Literal["prais"]
 
 
 class Curve(EstimatorOptions):
-    module = "linear.nls"
-    analyses = ("combine", "test", "leave_one_out")
+    TRAITS: ClassVar = {"nls": Traits(analyses=("combine", "test", "leave_one_out"))}
     type: Literal["nls"]
     start: dict[ColumnName, float] = Field(min_length=1)
 
@@ -135,9 +159,9 @@ class Curve(EstimatorOptions):
 class Deming(EstimatorOptions):
     """`ratio` is the outcome's error variance over the regressor's."""
 
-    module = "linear.deming"
-    errors = (*SANDWICHES, "cr3", "bootstrap")
-    analyses = OF_COEFFICIENTS
+    TRAITS: ClassVar = {
+        "deming": Traits(errors=(*SANDWICHES, "cr3", "bootstrap"), analyses=OF_COEFFICIENTS)
+    }
     type: Literal["deming"]
     ratio: Positive = 1.0
 
@@ -145,9 +169,14 @@ class Deming(EstimatorOptions):
 class Meta(EstimatorOptions):
     """`label` names each study in the forest plot."""
 
-    module = "linear.meta"
-    errors = ("iid", "robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "wild")
-    analyses = ("combine", "test", "slope", "predict", "leave_one_out")
+    TRAITS: ClassVar = {
+        "meta": Traits(
+            weights=(),
+            errors=("iid", "robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "wild"),
+            analyses=("combine", "test", "slope", "predict", "leave_one_out"),
+            least_squares="transformed",
+        )
+    }
     type: Literal["meta"]
     std_error: Expression
     effects: Literal["fixed", "random"] = "random"

@@ -1,34 +1,27 @@
 """The options of estimators that maximise a likelihood."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self, get_args
 
 from pydantic import model_validator
 
 from asprinted.errors import UserError
 from asprinted.formula.formula_parser import parse_terms
-from asprinted.study.estimators.options import EstimatorOptions
+from asprinted.study.estimators.options import EstimatorOptions, Traits
 from asprinted.study.fields import Expression, Some, TermsText
-
-# What exp(b) is, for the estimators in which it has a meaning.
-RATIOS = {
-    **dict.fromkeys(["logit", "firth", "ordered_logit"], "odds ratios"),
-    **dict.fromkeys(["poisson", "negative_binomial"], "rate ratios"),
-    "multinomial": "relative-risk ratios",
-}
 
 
 class Binary(EstimatorOptions):
-    module = "likelihood.binary"
+    TRAITS: ClassVar = {"logit": Traits(ratio="odds ratios"), "probit": Traits()}
     type: Literal["logit", "probit"]
 
 
 class Firth(EstimatorOptions):
-    module = "likelihood.firth"
+    TRAITS: ClassVar = {"firth": Traits(ratio="odds ratios")}
     type: Literal["firth"]
 
 
 class HeteroskedasticProbit(EstimatorOptions):
-    module = "likelihood.heteroskedastic"
+    TRAITS: ClassVar = {"heteroskedastic_probit": Traits()}
     type: Literal["heteroskedastic_probit"]
     variance: Some[TermsText]
 
@@ -40,7 +33,10 @@ class HeteroskedasticProbit(EstimatorOptions):
 class Counts(EstimatorOptions):
     """`offset` enters the index with a coefficient of one, and so does the log of `exposure`."""
 
-    module = "likelihood.counts"
+    TRAITS: ClassVar = {
+        "poisson": Traits(absorbs=True, ratio="rate ratios"),
+        "negative_binomial": Traits(ratio="rate ratios"),
+    }
     type: Literal["poisson", "negative_binomial"]
     offset: Expression | None = None
     exposure: Expression | None = None
@@ -58,17 +54,17 @@ class Counts(EstimatorOptions):
 
 
 class Multinomial(EstimatorOptions):
-    module = "likelihood.multinomial"
+    TRAITS: ClassVar = {"multinomial": Traits(ratio="relative-risk ratios")}
     type: Literal["multinomial"]
 
 
 class Ordered(EstimatorOptions):
-    module = "likelihood.ordered"
+    TRAITS: ClassVar = {"ordered_logit": Traits(ratio="odds ratios"), "ordered_probit": Traits()}
     type: Literal["ordered_logit", "ordered_probit"]
 
 
 class Tobit(EstimatorOptions):
-    module = "likelihood.tobit"
+    TRAITS: ClassVar = {"tobit": Traits()}
     type: Literal["tobit"]
     left: float | None = None
     right: float | None = None
@@ -84,3 +80,10 @@ class Tobit(EstimatorOptions):
 
 
 Likelihood = Binary | Firth | HeteroskedasticProbit | Counts | Multinomial | Ordered | Tobit
+# What exp(b) is called, by the estimator's name.
+RATIOS = {
+    name: traits.ratio
+    for options in get_args(Likelihood)
+    for name, traits in options.TRAITS.items()
+    if traits.ratio
+}

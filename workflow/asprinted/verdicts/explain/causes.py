@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from asprinted.columns.values import is_missing, is_text
-from asprinted.conventions import CONVENTIONS
+from asprinted.conventions import CONVENTIONS, Scale
 from asprinted.formula.tree import Name, variables
 from asprinted.model.fit import Fit
 from asprinted.model.spec import Spec
@@ -76,7 +76,7 @@ def other_errors(fit: Fit, declared: StandardError, named: Sequence[str]) -> lis
         with_errors(words, 0.02 * odds, Independent.model_validate({"type": kind}))
         for kind, (words, odds) in INDEPENDENT.items()
     ]
-    if fit.rule.hetero.scale.name != "H" or fit.rule.robust != "hetero":
+    if fit.rule.hetero.scale is not Scale.HC1 or fit.rule.robust != "hetero":
         found.append(
             with_errors("the convention's robust errors", 0.08, Independent(type="robust"))
         )
@@ -96,7 +96,7 @@ def other_errors(fit: Fit, declared: StandardError, named: Sequence[str]) -> lis
 
 def small_sample(cause: Cause) -> list[Cause]:
     """The cause's errors with the finite-sample rules forced, and with them dropped."""
-    if cause.se is None or cause.se.type in ("bootstrap", "wild", "hc0", "hc1"):
+    if cause.se is None or cause.se.resamples or cause.se.type in ("hc0", "hc1"):
         return []
     lead = f"{cause.words} and " if cause.words else ""
     return [

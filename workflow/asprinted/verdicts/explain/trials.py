@@ -17,7 +17,7 @@ from asprinted.model.spec import Spec
 from asprinted.numbers import Address
 from asprinted.records import Statistics
 from asprinted.study.analyses import Analysis
-from asprinted.study.standard_errors import Hac, StandardError
+from asprinted.study.standard_errors import Hac
 from asprinted.variance.registry import infer
 from asprinted.verdicts.explain.causes import Cause
 
@@ -66,7 +66,7 @@ class Trials:
         if isinstance(fit, UserError):
             raise fit
         gaps = any(fit.sample.has_gaps(Name(name)) for se in spec.se for name in se.columns)
-        if gaps or spec.estimator.type == "gmm":
+        if gaps or (spec.estimator.traits.follows_errors and spec.se[0] != self.spec.se[0]):
             return fit_one(self.data, spec)
         problem = fit.problem
         return replace(fit, problem=replace(problem, spec=spec, shared=lambda: problem.factor))
@@ -86,10 +86,13 @@ class Trials:
         coefficients = cache(lambda name: inference(name).coefficients())
         first: list[str] = []
 
+        def is_estimated(term: str) -> bool:
+            return term in fit.terms and term not in fit.omitted
+
         def coefficient(name: str, term: str) -> dict[str, Statistics]:
             """Most causes fail at the first term, whose variance alone costs less than all."""
             first.append(term)
-            if term != first[0] or term not in fit.terms:
+            if term != first[0] or not is_estimated(term):
                 return coefficients(name)
             se = by_label[name]
             whitens = isinstance(se, Hac) and (
@@ -106,9 +109,9 @@ class Trials:
                 return fit.statistics[at.statistic]
             if at.analysis == "coef" and at.statistic == "estimate":
                 return (
-                    float(fit.coef[fit.terms.index(at.term)]) if at.term in fit.terms else math.nan
+                    float(fit.coef[fit.terms.index(at.term)]) if is_estimated(at.term) else math.nan
                 )
-            if _is_drawn(by_label.get(at.se, errors[0])) or at.analysis not in (
+            if by_label.get(at.se, errors[0]).resamples or at.analysis not in (
                 "coef",
                 "fit",
                 *self.analyses,
@@ -124,7 +127,3 @@ class Trials:
             return terms.get(at.term, {}).get(at.statistic, math.nan)
 
         return lookup
-
-
-def _is_drawn(se: StandardError) -> bool:
-    return se.type in ("bootstrap", "wild")

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from asprinted.errors import UserError, listing, nearest
 from asprinted.numbers import Address
+from asprinted.term_names import find_term
 from asprinted.verdicts.read.directory import Directory
 from asprinted.verdicts.read.pasted import Row, figures_in, rows_of
 from asprinted.verdicts.read.printed import Printed, parse_printed
@@ -81,10 +82,10 @@ class Reader:
         found, key = {}, normal(label)
         statistic = next((name for name, form in FOOT.items() if re.fullmatch(form, key)), None)
         keys = [key, *map(normal, respelt(label))]
-        spellings = [label, *keys, *(":".join(key.split(":")[::-1]) for key in keys)]
         for column, model in enumerate(self.columns):
             names = self.names(model)
-            term = next(filter(None, map(names.get, spellings)), None)
+            reordered = (find_term(key, names) or "" for key in keys if ":" in key)
+            term = next(filter(None, map(names.get, [label, *keys, *reordered])), None)
             if term and not (statistic == "nobs" and label != term):
                 found[column] = self.directory.find(
                     {"model": model, "term": term, "statistic": "estimate"}
