@@ -108,6 +108,8 @@ class GridFindings(Record):
 class ModelResult(Record):
     """`coefficients` is by standard error, then term. `terms` has the omitted ones too.
 
+    `effects` holds the treatment's identified effects of interest, by standard error and then arm;
+    `arms` names them all, and `is_averaged` says that they are average effects, not coefficients.
     `findings` are those that come with the model unasked.
     """
 
@@ -118,11 +120,21 @@ class ModelResult(Record):
     treatment: tuple[str, ...]
     errors: dict[str, str]
     account: tuple[Count, ...]
+    effects: dict[str, dict[str, Statistics]] = {}
+    is_averaged: bool = False
+    arms: tuple[str, ...] = ()
     findings: dict[str, Finding] = {}
     notes: tuple[str, ...] = ()
 
+    @property
+    def noun(self) -> str:
+        """What a sentence calls the effects of interest."""
+        return "average effect" if self.is_averaged else "coefficient"
+
 
 class GridRow(NamedTuple):
+    """`term` names the effect: the `treatment` itself, or one of its arms."""
+
     outcome: str
     controls: str
     fixed_effects: str
@@ -140,6 +152,7 @@ class GridRow(NamedTuple):
     nobs: float
     r2: float
     note: str
+    treatment: str
 
 
 class GridResult(Record):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from asprinted.analyses.each_arm import MOST_ARMS
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
 from asprinted.formula.tree import Name
@@ -15,7 +16,6 @@ MOST_GROUPS, FEWEST_GROUPS, REFITTED_ROWS = 1_000, 3, 20_000_000
 def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
     """By name, in the report's order. One that the design leaves open raises UserError."""
     of_instruments: dict[str, Callable[[], Analysis]] = {
-        "first_stage": lambda: Identification(type="first_stage"),
         "overidentification": lambda: Identification(type="overidentification"),
         "hausman": lambda: Identification(type="hausman"),
     }
@@ -36,6 +36,13 @@ def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
     if model.spec.treatment in model.spec.formula.endogenous:
         found |= dict.fromkeys(("balance", "overlap", "vif"), _rests_on_instruments)
     return found
+
+
+def check_arms(model: FittedModel, analysis: Analysis) -> Analysis:
+    """Refuse to repeat an analysis unasked for a great many arms."""
+    if analysis.follows_one_effect and (count := len(model.estimands)) > MOST_ARMS:
+        raise UserError(f"the treatment has {count:,} arms; name the analysis to follow them all")
+    return analysis
 
 
 def _rests_on_instruments() -> Analysis:
@@ -61,7 +68,7 @@ def _permutation(model: FittedModel) -> Analysis:
         raise UserError("no reshuffle keeps the dependence that the model's errors allow for")
     by, strata = next(iter(clusters), None), _first_effect(model)
     if by and strata:
-        units, outer = sample.groups(by), sample.groups(*strata)
+        units, outer = sample.groups(*model.cluster_keys(by)), sample.groups(*strata)
         strata = strata if outer.count < units.count and units.nested_in(outer) else ()
     return diagnostics.Permutation(type="permutation", by=by, within=strata)
 
@@ -72,4 +79,5 @@ def _leave_one_out(model: FittedModel) -> Analysis:
         raise UserError("the model has no clusters, panel or absorbed effects to group its rows")
     affordable = REFITTED_ROWS // ((len(model.sample) + 2_000) * model.effort)
     most = min(MOST_GROUPS, max(FEWEST_GROUPS, affordable))
-    return diagnostics.LeaveOneOut(type="leave_one_out", by=by, most=most)
+    shared = model.sample.data.facts.is_shared
+    return diagnostics.LeaveOneOut(type="leave_one_out", by=by, most=most, names=shared)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -9,8 +10,11 @@ from asprinted.analyses.causal import discontinuity, reweighting
 from asprinted.analyses.diagnostics import meta_heterogeneity, penalty_path
 from asprinted.analyses.did import event_study, staggered
 from asprinted.analyses.effects import binary_models, detectable, lower_terms, reading
+from asprinted.analyses.estimands import Estimand
 from asprinted.analyses.few_clusters import few_clusters
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.iv import exogenous_terms, first_stage
+from asprinted.analyses.margins.delta import inferred
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import matrix
 from asprinted.model.fit import Fit
@@ -30,6 +34,8 @@ UNASKED: dict[str, tuple[str, Callable[[FittedModel], Finding | None]]] = {
     "effect": ("reading of the treatment's effect", _effect),
     "detectable": ("smallest detectable effect", detectable.detectable),
     "lower_terms": ("check of the interactions", lower_terms.missing_lower_terms),
+    "first_stage": ("first stage", first_stage.unasked),
+    "exogenous_terms": ("check of the exogenous terms", exogenous_terms.left_exogenous),
     "binary_models": ("comparison of linear, logit and probit", binary_models.unasked),
     "few_clusters": ("check for few clusters", few_clusters),
     "path": ("path of the penalty", penalty_path.path),
@@ -48,11 +54,14 @@ def model_result(fit: Fit) -> ModelResult:
     inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
     statistics = fit.statistics | _of_outcome(fit) | under_headline(model.inference)
     findings, failures = _unasked(model)
+    estimands: dict[str, Estimand] = {}
+    with suppress(UserError):  # The reading of the effect gives the cause.
+        estimands = model.estimands
     notes = [*fit.notes, *(note for found in inferences.values() for note in found.notes)]
     if collinear := [term for term in fit.omitted if term not in fit.separating]:
         shown = [named(term) for term in collinear[:6]]
         shown += [f"{len(collinear) - 6} more"] * (len(collinear) > 6)
-        notes.append(f"Omitted as collinear with earlier terms or absorbed: {in_words(shown)}.")
+        notes.append(f"Omitted as collinear with other terms or absorbed: {in_words(shown)}.")
     if math.isnan(statistics.get("f", 0)):
         notes.append(
             "The model's F cannot be computed: its variance supports too few restrictions."
@@ -69,9 +78,21 @@ def model_result(fit: Fit) -> ModelResult:
         treatment=tuple(fit.treatment_terms),
         errors={name: found.words for name, found in inferences.items()},
         account=fit.sample.account,
+        effects={name: _effects(found, estimands) for name, found in inferences.items()},
+        is_averaged=bool(estimands) and model.is_averaged,
+        arms=tuple(estimands),
         findings=findings,
         notes=tuple(dict.fromkeys(notes + failures)),
     )
+
+
+def _effects(inference: Inference, estimands: dict[str, Estimand]) -> dict[str, Statistics]:
+    """Give inference for the effects of interest that are identified."""
+    estimates = {}
+    for arm, estimand in estimands.items():
+        with suppress(UserError):
+            estimates[arm] = estimand.of(inference.fit)
+    return inferred(inference, estimates) if estimates else {}
 
 
 def _unasked(model: FittedModel) -> tuple[dict[str, Finding], list[str]]:
@@ -115,7 +136,7 @@ def under_headline(inference: Inference) -> Statistics:
     fit, found = inference.fit, {}
     slopes = [column.name for column in fit.columns if column.factors and column.name in fit.terms]
     if slopes and fit.family != "ml":
-        places = [fit.index(term) for term in slopes]
+        places = [fit.terms.index(term) for term in slopes]
         test = inference.large_sample_wald(fit.coef[places], np.eye(len(fit.terms))[places])
         found["f"] = test["statistic"] / (test["df"] if math.isinf(inference.df) else 1)
     if inference.clusters:

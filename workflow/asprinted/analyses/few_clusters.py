@@ -1,13 +1,15 @@
 """When clustered errors rest on few clusters, the methods made for that case beside them."""
 
+import math
+
+from asprinted.analyses.each_arm import MOST_ARMS, for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import Column
-from asprinted.records import INFERENCE, Finding, NumberTable
+from asprinted.records import Finding, NumberTable
 from asprinted.study.standard_errors import FewClusters, StandardError, Wild
-from asprinted.variance.registry import infer
 from asprinted.wording import counted, in_words, named, percent
 
 FEW = 50
@@ -20,7 +22,7 @@ METHODS = {"cr2": "CR2", "cr3": "CR3, the jackknife", "wild": "Wild bootstrap"}
 
 
 def few_clusters(model: FittedModel) -> Finding | None:
-    """Follows the treatment, or else the first regressor."""
+    """Follows each of the treatment's effects, or else the first regressor's coefficient."""
     fit, se = model.fit, model.spec.se[0]
     slopes = sorted(
         (c for c in fit.columns if c.factors and c.name in fit.terms),
@@ -30,27 +32,36 @@ def few_clusters(model: FittedModel) -> Finding | None:
     if not ways or not slopes or model.spec.estimator.type in ("between", "fama_macbeth"):
         return None
     by = min(ways, key=lambda name: model.sample.groups(name).count)
-    groups, term = model.sample.groups(by), slopes[0].name
-    reasons = _reasons(model, groups, slopes[0])
-    if not reasons:
+    groups, own = model.sample.groups(by), [c for c in slopes if c.term == model.spec.treatment]
+    reasons = {column.name: _reasons(model, groups, column) for column in own or slopes[:1]}
+    if not any(reasons.values()):
         return None
-    numbers, rows, notes = (
-        {"declared": model.row(term)},
-        {"declared": f"As declared ({se.label})"},
-        [],
-    )
+    if not own:
+        return _compared(model.of_coefficient(slopes[0].name), by, reasons[slopes[0].name])
+    if len(model.estimands) > MOST_ARMS:
+        raise UserError(f"the treatment has {len(model.estimands):,} arms, too many to follow")
+
+    def of_arm(arm: FittedModel) -> Finding:
+        if not (why := reasons.get(arm.treatment, reasons[own[0].name])):
+            raise UserError("it has clusters enough")
+        return _compared(arm, by, why)
+
+    return for_each_arm(model, of_arm)
+
+
+def _compared(model: FittedModel, by: str, reasons: list[str]) -> Finding:
+    term, row = model.treatment, model.effect_row
+    groups, notes = model.sample.groups(by), []
+    numbers, rows = {"declared": row()}, {"declared": f"As declared ({model.spec.se[0].label})"}
+    if math.isnan(numbers["declared"]["std_error"]):
+        raise UserError(f"the clusters give {named(term)} no standard error to check")
     for other in _alternatives(by, groups):
         try:
             _check_cost(model, groups, other)
-            found = infer(fit, other, only=term).coefficients()[term]
+            numbers[other.type], rows[other.type] = row(other), METHODS[other.type]
         except UserError as error:
             notes.append(f"{METHODS[other.type]} is left out: {error.cause}.")
-        else:
-            numbers[other.type], rows[other.type] = (
-                {s: found[s] for s in INFERENCE},
-                METHODS[other.type],
-            )
-    verdicts = {row["p_value"] < model.alpha for row in numbers.values() if row["p_value"] >= 0}
+    verdicts = {one["p_value"] < model.alpha for one in numbers.values() if one["p_value"] >= 0}
     sentence = f"Errors clustered by {named(by)} may be too small, since {in_words(reasons)}."
     if len(numbers) > 1:
         sentence += f" For {named(term)}, the methods made for this case"

@@ -6,12 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
+from asprinted.analyses.estimands import Coefficient, Estimand, effects_of_interest
+from asprinted.analyses.margins.averages import Estimate
+from asprinted.analyses.margins.delta import inferred
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.batch import estimate, fit_all
+from asprinted.estimators.batch import estimate, fit_all, fit_one
 from asprinted.formula.terms import Term
-from asprinted.formula.tree import variables
-from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.formula.tree import Name
+from asprinted.model.design_matrix import INTERCEPT, Column, matrix
 from asprinted.model.fit import Fit
 from asprinted.model.fixed_effects import QUICK_LEVELS
 from asprinted.model.problem import Problem
@@ -20,17 +23,26 @@ from asprinted.model.scores import IndexScores
 from asprinted.model.spec import Spec
 from asprinted.records import INFERENCE, Statistics
 from asprinted.study.estimators.linear import LeastSquares
-from asprinted.study.standard_errors import Conley, Hac, StandardError, Survey
+from asprinted.study.standard_errors import StandardError, Survey
 from asprinted.variance.hc import full_leverage
 from asprinted.variance.inference import Inference
-from asprinted.variance.registry import infer, is_separable
+from asprinted.variance.registry import infer
 
 OLS = LeastSquares(type="ols")
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
+    """Of a treatment's several effects, `arm` names the one that is followed.
+
+    `whole` is the model that this one was taken from, whose variance it shares. `chosen` stands in
+    for the effects of interest.
+    """
+
     fit: Fit
+    arm: str | None = None
+    whole: "FittedModel | None" = None
+    chosen: dict[str, Estimand] | None = None
 
     @property
     def spec(self) -> Spec:
@@ -42,7 +54,7 @@ class FittedModel:
 
     @cached_property
     def inference(self) -> Inference:
-        return infer(self.fit, self.spec.se[0])
+        return self.whole.inference if self.whole else infer(self.fit, self.spec.se[0])
 
     @property
     def alpha(self) -> float:
@@ -54,14 +66,86 @@ class FittedModel:
             raise UserError("the model has no treatment", "Give it a `treatment`.")
         return self.spec.treatment
 
+    @cached_property
+    def estimands(self) -> dict[str, Estimand]:
+        """The effects of interest, by name."""
+        return self.chosen or (
+            self.whole.estimands if self.whole else effects_of_interest(self.fit)
+        )
+
+    def following(self, arm: str) -> "FittedModel":
+        return FittedModel(self.fit, arm, self.whole or self)
+
+    def of_coefficient(self, term: str) -> "FittedModel":
+        """Follow one coefficient, whatever the treatment."""
+        return FittedModel(self.fit, term, self.whole or self, {term: Coefficient(term)})
+
     @property
     def treatment(self) -> str:
-        """The name of the treatment's one coefficient."""
-        name, terms = self.treatment_term.name, self.fit.treatment_terms
-        if len(terms) != 1:
-            cause = f"the treatment {name} has {len(terms)} coefficients, and this follows one"
+        """The name of the effect that is followed."""
+        names = list(self.estimands)
+        if self.arm is None and len(names) != 1:
+            name = self.treatment_term.name
+            cause = f"the treatment {name} has {len(names)} effects, and this follows one"
             raise UserError(cause, "Derive a 0/1 column for the level of interest.")
-        return terms[0]
+        if self.arm is not None and self.arm not in names:
+            raise UserError(f"these rows give no effect of {self.arm}", about=self.arm)
+        return self.arm or names[0]
+
+    @cached_property
+    def effect(self) -> Estimate:
+        """The effect that is followed, with its gradient by the coefficients."""
+        return self.estimands[self.treatment].of(self.fit)
+
+    @property
+    def is_averaged(self) -> bool:
+        """Whether the effects of interest are averages, and not coefficients."""
+        return not all(isinstance(one, Coefficient) for one in self.estimands.values())
+
+    @property
+    def noun(self) -> str:
+        """What a sentence calls the effect."""
+        return "average effect" if self.is_averaged else "coefficient"
+
+    @property
+    def loading(self) -> Array:
+        """(k,): the effect's gradient in the coordinates of the scores."""
+        return np.asarray(self.effect.gradient @ self.fit.root)
+
+    def influence(self) -> Array:
+        """(n,): how far each row moves the effect, to first order."""
+        return self.fit.scores.along(self.loading[:, None]).rows[:, 0]
+
+    def effect_row(self, se: StandardError | None = None) -> Statistics:
+        """Inference for the effect, under `se` or else the headline error."""
+        return self.inferred_effect(se)[0]
+
+    def inferred_effect(self, se: StandardError | None = None) -> tuple[Statistics, Inference]:
+        """Inference for the effect, and the variance that it is from."""
+        term = self.treatment
+        if self.is_averaged:
+            effect = self.effect
+            inference = self.inference if se is None else infer(self.fit, se)
+            found = inferred(inference, {term: effect})
+            notes = inference.zero_variance_notes([term], effect.gradient[None])
+            inference = replace(inference, notes=notes or inference.notes)
+        else:
+            inference = self._of_term(term) if se is None else infer(self.fit, se, term)
+            found = inference.coefficients()
+        return {name: found[term][name] for name in INFERENCE}, inference
+
+    def against_reference(self) -> "FittedModel":
+        """Refit on the rows of the reference and of the arm that is followed, and no others."""
+        own = self.treatment_column
+        others = [
+            column
+            for column in self.fit.problem.regressors
+            if column.term == own.term and column != own and column.name in self.estimands
+        ]
+        if not others:
+            return self
+        rows = self.source.keep(matrix(others, self.source).sum(axis=1) == 0, "Drop the other arms")
+        return FittedModel(fit_one(rows.data, self.spec, rows), self.arm)
 
     @property
     def treatment_column(self) -> Column:
@@ -78,12 +162,12 @@ class FittedModel:
 
     @property
     def estimate(self) -> float:
-        """The treatment's coefficient."""
-        return float(self.fit.coef[self.fit.index(self.treatment)])
+        """The effect that is followed."""
+        return self.effect.value
 
     @cached_property
     def is_significant(self) -> bool:
-        return self.row(self.treatment)["p_value"] < self.alpha
+        return self.effect_row()["p_value"] < self.alpha
 
     @property
     def is_least_squares(self) -> bool:
@@ -91,7 +175,8 @@ class FittedModel:
 
     @property
     def fits_exactly(self) -> bool:
-        return self.fit.statistics.get("r2", 0) > 1 - 1e-15
+        """Whether the residuals are only rounding. A constant outcome has no R² to tell it by."""
+        return self.fit.dispersion == 0 or self.fit.statistics.get("r2", 0) > 1 - 1e-15
 
     @property
     def constant(self) -> list[Column]:
@@ -101,18 +186,21 @@ class FittedModel:
     @property
     def clusters(self) -> tuple[str, ...] | None:
         """The columns that the headline error clusters on. None where it has other dependence."""
-        se, effects = self.spec.se[0], self.spec.formula.effects
-        if se.type == "robust" and self.fit.rule.robust == "first_effect":
-            names = variables(*effects[0].groups) if effects else [str(self.spec.panel.unit)]
-            return tuple(names) if len(names) == 1 else None
-        if isinstance(se, Survey):
-            return (se.psu,) if se.psu else ()
-        by: tuple[str, ...] = getattr(se, "by", ())
-        if isinstance(se, Hac | Conley) or getattr(se, "block", None):
+        dependence = self.fit.dependence()
+        by = tuple(way[-1].name for way in dependence.clusters if isinstance(way[-1], Name))
+        named_ways = tuple(tuple(map(Name, self.cluster_keys(name))) for name in by)
+        if dependence.serial or dependence.spatial or named_ways != dependence.clusters:
             return None
         # Each row of these estimators stands for a whole unit or period.
         rows = {"between": self.spec.panel.unit, "fama_macbeth": self.spec.panel.time}
         return by or tuple(filter(None, [rows.get(self.spec.estimator.type)]))
+
+    def cluster_keys(self, name: str) -> tuple[str, ...]:
+        """The columns that tell the groups of `name` apart: sampling units are nested in strata."""
+        se = self.spec.se[0]
+        if isinstance(se, Survey) and se.strata and se.psu == name:
+            return se.strata, name
+        return (name,)
 
     @property
     def effort(self) -> int:
@@ -163,7 +251,7 @@ class FittedModel:
         if spec.estimator.type == "ols":
             problem, factor = Problem.of(spec, self.sample), self.fit.problem.factor
             if all(column in factor.place for column in problem.columns):
-                return FittedModel(estimate(replace(problem, shared=lambda: factor)))
+                return self._alike(estimate(replace(problem, shared=lambda: factor)))
         return self.refit([spec])[0]
 
     def under(self, se: StandardError) -> "FittedModel":
@@ -171,17 +259,23 @@ class FittedModel:
         problem, panel = self.fit.problem, self.spec.panel
         spec = replace(self.spec, se=(se.in_panel(panel.unit, panel.time),))
         return FittedModel(
-            replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.factor))
+            replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.factor)),
+            self.arm,
         )
 
     def row(self, term: str) -> Statistics:
         """Inference for one coefficient."""
-        self.fit.index(term)
-        se = self.spec.se[0]
-        shared = "inference" in vars(self) or not is_separable(se)
-        inference = replace(self.inference, only=term) if shared else infer(self.fit, se, term)
-        found = inference.coefficients()
-        return {name: found[term][name] for name in INFERENCE}
+        (found,) = self._of_term(term).coefficients().values()
+        return {name: found[name] for name in INFERENCE}
+
+    def _of_term(self, term: str) -> Inference:
+        term, se = self.fit.terms[self.fit.index(term)], self.spec.se[0]
+        shared = "inference" in vars(self.whole or self) or not se.is_separable
+        return replace(self.inference, only=term) if shared else infer(self.fit, se, term)
+
+    def _alike(self, fit: Fit) -> "FittedModel":
+        """Follow the same arm in another fit, if that has the same treatment."""
+        return FittedModel(fit, self.arm if fit.spec.treatment == self.spec.treatment else None)
 
     def refit(self, specs: Sequence[Spec]) -> list["FittedModel"]:
         """Variants on this model's rows, less any for which they lack a value. They share work."""
@@ -190,5 +284,5 @@ class FittedModel:
         for _, fit in sorted(fits.items()):
             if isinstance(fit, UserError):
                 raise fit
-            found.append(FittedModel(fit))
+            found.append(self._alike(fit))
         return found

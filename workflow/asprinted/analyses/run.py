@@ -3,7 +3,8 @@
 import importlib
 from collections.abc import Sequence
 
-from asprinted.analyses.audit import audit_of
+from asprinted.analyses.audit import audit_of, check_arms
+from asprinted.analyses.each_arm import for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
 from asprinted.model.fit import Fit
@@ -17,6 +18,8 @@ def _run(model: FittedModel, analysis: Analysis) -> Finding:
         model = model.under(analysis.se)
     family = type(analysis).__module__.rpartition(".")[2]
     module = importlib.import_module(f"asprinted.analyses.{family}.{analysis.type}")
+    if analysis.follows_one_effect:
+        return for_each_arm(model, lambda arm: module.run(arm, analysis))
     finding: Finding = module.run(model, analysis)
     return finding
 
@@ -38,7 +41,7 @@ def run_analyses(fit: Fit, analyses: Sequence[Analysis], audit: bool = False) ->
     found: dict[str, Finding] = {}
     for name, options in audit_of(model).items() if audit else ():
         try:
-            found[name] = asked.get(name) or _run(model, options())
+            found[name] = asked.get(name) or _run(model, check_arms(model, options()))
         except UserError as error:
             notes.append(f"The audit leaves out {name}: {error.cause}.")
     return Findings(found=found | asked, notes=tuple(notes))

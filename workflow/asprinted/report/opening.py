@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from asprinted.formula.tree import plain
+from asprinted.records import Statistics
 from asprinted.report.blocks import Table
-from asprinted.report.figures.forest import coefficient_is_effect
 from asprinted.report.findings import anchor
 from asprinted.report.results import Results
 from asprinted.verdicts.verdict import CLASS_RULE
@@ -15,7 +15,8 @@ from asprinted.wording import counted, format_number, percent, some_of
 MOST_FLAGS = 5
 # What threatens the estimate comes first, then what threatens its test, and last the fit.
 IMPORTANCE = (
-    *("first_stage", "diagram", "placebo", "overidentification", "lower_terms", "sensitivity"),
+    *("first_stage", "exogenous_terms", "diagram", "placebo", "overidentification"),
+    *("event_study", "sun_abraham", "negative_weights", "lower_terms", "sensitivity"),
     *("stability", "indicators", "joint_test", "few_clusters", "permutation", "family", "other"),
     *("leave_one_out", "influence", "balance", "overlap", "hausman", "chow", "anatomy", "vif"),
     "residuals",
@@ -82,19 +83,21 @@ def headline(results: Results) -> str:
         if reading and reading.numbers:
             return f"{results.text(reading.sentence).removesuffix('.')}, in the model {name}."
         keys = results.study.models[name]
-        for term in model.treatment[:1] if coefficient_is_effect(keys) and not reading else ():
-            estimate, low, high = (
-                results.number(name, "coef", results.headline_se(name), term, statistic)
-                for statistic in ("estimate", "conf_low", "conf_high")
-            )
-            if not math.isnan(estimate):
-                outcome = results.label(plain(keys.parsed.outcome))
-                interval = (
-                    f" ({percent(results.study.level)} interval {format_number(low)}"
-                    f" to {format_number(high)})"
-                )
-                return (
-                    f"In the model {name}, for {outcome}, the coefficient of {results.label(term)}"
-                    f" is {format_number(estimate)}{'' if math.isnan(low) else interval}."
-                )
-    return ""
+        effects = {} if reading else model.effects.get(results.headline_se(name), {})
+        said = [
+            f"the {model.noun} of {results.label(arm)} is {_with_interval(results, row)}"
+            for arm, row in effects.items()
+        ]
+        if said and not keys.estimator.parameters:
+            outcome = results.label(plain(keys.parsed.outcome))
+            return f"In the model {name}, for {outcome}, {some_of(said, 3)}."
+    main = results.models.get(results.main)
+    reading = main.findings.get("effect") if main else None
+    return f"{results.main}: {results.text(reading.sentence)}" if reading else ""
+
+
+def _with_interval(results: Results, row: Statistics) -> str:
+    estimate, low, high = (format_number(row[key]) for key in ("estimate", "conf_low", "conf_high"))
+    if math.isnan(row["conf_low"]):
+        return estimate
+    return f"{estimate} ({percent(results.study.level)} interval {low} to {high})"

@@ -24,6 +24,7 @@ def run(model: FittedModel, options: Bounds) -> Finding:
     """Each row's unseen outcome is put at one end of the range, and then at the other."""
     formula = Formula(model.spec.formula.outcome, (model.treatment_term,))
     (plain,) = model.refit([replace(model.spec, formula=formula, estimator=OLS)])
+    plain = plain.against_reference()
     problem, sample = plain.fit.problem, plain.sample
     (column, treated), outcome = treatment_of(problem), plain.values(problem.outcome)
     name, low, high = problem.outcome.name, options.low, options.high
@@ -44,12 +45,16 @@ def run(model: FittedModel, options: Bounds) -> Finding:
     columns = {key: heading for key, heading in ESTIMATES.items() if key != "p_value"}
     drawn = {heading: numbers[key] for key, heading in ROWS.items()}
     caption = "The ends of the range in which the average effect must lie"
+    interval = (
+        f"{percent(model.spec.level)} interval for that range {format_number(lower['conf_low'])}"
+        f" to {format_number(upper['conf_high'])}"
+    )
+    interval = interval if lower["std_error"] > 0 else "no interval, since its variance is zero"
     return Finding(
         title="Bounds without assumptions",
         sentence=f"Assuming only that {named(name)} lies between {low:g} and {high:g}, the average"
         f" effect of {named(column.name)} is between {format_number(bound)} and"
-        f" {format_number(upper['estimate'])} ({percent(model.spec.level)} interval for that range"
-        f" {format_number(lower['conf_low'])} to {format_number(upper['conf_high'])}).",
+        f" {format_number(upper['estimate'])} ({interval}).",
         numbers=numbers,
         tables=(NumberTable(rows=ROWS, columns=columns),),
         charts=(intervals("ends", caption, f"Effect of {named(column.name)}", drawn),),

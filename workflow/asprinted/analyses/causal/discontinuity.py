@@ -59,11 +59,12 @@ def effect(model: FittedModel) -> Finding | None:
         change += f" for each unit of the jump in {named(options.fuzzy)}"
     if options.scalepar is not None:
         change += f", once multiplied by {level_name(options.scalepar)}"
-    sentence = (
-        f"Where {setting.name} reaches {level_name(options.cutoff)}, {change} (robust"
-        f" {percent(model.spec.level)} interval {format_number(row['conf_low'])} to"
-        f" {format_number(row['conf_high'])})."
+    interval = (
+        f"robust {percent(model.spec.level)} interval {format_number(row['conf_low'])} to"
+        f" {format_number(row['conf_high'])}"
     )
+    interval = "no interval" if math.isnan(row["conf_low"]) else interval
+    sentence = f"Where {setting.name} reaches {level_name(options.cutoff)}, {change} ({interval})."
     charts = [_plot(model, setting, "outcome", outcome, model.values(model.fit.problem.outcome))]
     if options.fuzzy:
         taken = model.sample.numbers(parse_expression(options.fuzzy))

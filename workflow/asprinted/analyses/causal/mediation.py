@@ -40,9 +40,9 @@ def run(model: FittedModel, options: Mediation) -> Finding:
         cause = "the mediator does not vary beside the model's terms and effects"
         raise UserError(cause, "Choose another.", about=mediators[0].name)
     total = direct.variant(spec)
-    influence = total.fit.influence(term) - direct.fit.influence(term)
+    influence = total.influence() - direct.influence()
     indirect = stacked_row(direct.fit, total.estimate - direct.estimate, influence)
-    numbers = {"indirect": indirect, "direct": direct.row(term), "total": total.row(term)}
+    numbers = {"indirect": indirect, "direct": direct.effect_row(), "total": total.effect_row()}
     notes = [ASSUMED, *sandwich_notes(direct.fit, "The indirect effect")]
     if lost := model.sample.nobs - direct.sample.nobs:
         notes.append(f"All three leave out {counted(lost, 'row')} for want of the mediator.")

@@ -3,7 +3,7 @@
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, binned_means, cloud, short
-from asprinted.analyses.diagnostics.partial import others, require_least_squares, residualised
+from asprinted.analyses.diagnostics.partial import net_of_rest, require_least_squares
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
@@ -22,15 +22,14 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
     """A row's weight is its squared residualised treatment, as in Aronow and Samii (2016)."""
     require_least_squares(model)
     term, sample, problem = model.treatment, model.sample, model.fit.problem
-    left = residualised(problem.factor, [model.treatment_column, problem.outcome], others(model))
-    dose, outcome = left @ problem.factor.q.T
+    dose, outcome = np.array(net_of_rest(model)) @ problem.factor.q.T
     copies = np.ones(len(sample)) if sample.copies is None else sample.copies
     weight = dose**2 / (dose @ dose)
     effective = float(1 / (weight**2 / copies).sum())
     means = _means(model, weight)
     ranked = sorted(means, key=lambda name: -abs(means[name]["shift"]))[:MOST_ROWS]
     sentence = (
-        f"The coefficient of {named(term)} rests on an effective sample of {fixed(effective, 0)},"
+        f"The {model.noun} of {named(term)} rests on an effective sample of {fixed(effective, 0)},"
         f" {percent(effective / sample.nobs)} of the {fixed(sample.nobs, 0)} observations"
     )
     for name in ranked[:1]:
@@ -54,7 +53,7 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
 
 def _means(model: FittedModel, weight: Array) -> dict[str, Statistics]:
     found = {}
-    for column in others(model):
+    for column in model.fit.columns:
         if column.term in model.controls and np.ptp(values := model.values(column)):
             nominal, effective = model.sample.mean(values), float(weight @ values)
             shift = (effective - nominal) / model.sample.mean((values - nominal) ** 2) ** 0.5

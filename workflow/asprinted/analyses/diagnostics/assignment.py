@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError
@@ -28,16 +29,18 @@ class Assignment:
     words: str
 
     @classmethod
-    def of(cls, sample: Sample, values: Array, options: Permutation, seed: int) -> "Assignment":
+    def of(cls, model: FittedModel, values: Array, options: Permutation) -> "Assignment":
+        sample, seed = model.source, model.spec.seed
         strata = sample.groups(*options.within) if options.within else None
         inside = f" within {in_words(map(named, options.within))}" if strata else ""
         if not options.by:
             return cls(values[:, None], None, strata, seed, f"among rows{inside}")
-        units = sample.groups(options.by)
+        keys = model.cluster_keys(options.by)
+        units = sample.groups(*keys)
         if strata and not units.nested_in(strata):
             cause = f"some clusters of {options.by} lie in more than one stratum"
             raise UserError(cause, "Check `by` and `within`.", about="within")
-        cells = _cells(sample, values, options.by)
+        cells = _cells(sample, values, keys)
         table = values[cells.first].reshape(units.count, -1)
         strata = strata and Groups(strata.codes[units.first], strata.count)
         paths = ", each with its whole path in time," * (table.shape[1] > 1)
@@ -68,21 +71,22 @@ class Assignment:
         return self.dealt(draw) if self.cells is None else self.dealt(draw)[self.cells]
 
 
-def _cells(sample: Sample, values: Array, by: str) -> Groups:
+def _cells(sample: Sample, values: Array, keys: tuple[str, ...]) -> Groups:
     """The clusters; or, where the treatment changes over time, each cluster in each period."""
 
     def constant_in(groups: Groups) -> bool:
         return bool((values[groups.first][groups.codes] == values).all())
 
-    if constant_in(units := sample.groups(by)):
+    if constant_in(units := sample.groups(*keys)):
         return units
     if time := sample.panel.time:
-        cells = sample.groups(by, time)
+        cells = sample.groups(*keys, time)
         if cells.count == units.count * sample.groups(time).count and constant_in(cells):
             return cells
     raise UserError(
-        f"the treatment varies inside the clusters of {by}, and not as paths in a balanced panel",
+        f"the treatment varies inside the clusters of {keys[-1]}, and not as paths in a"
+        " balanced panel",
         "If it was assigned inside them, use `within`. If it changes over time, give the model a"
         " `panel` in which every cluster has every period.",
-        about=by,
+        about=keys[-1],
     )

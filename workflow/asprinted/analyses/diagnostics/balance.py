@@ -28,7 +28,7 @@ OF_DOSES = {"standardised_slope": "Standardised slope"}
 
 def run(model: FittedModel, options: Balance) -> Finding:
     """Each covariate on the treatment, and the treatment on them all, under the model's effects."""
-    model = model.untransformed
+    model = model.untransformed.against_reference()
     term, terms = model.treatment, parse_terms(*options.covariates) or model.controls
     if model.treatment_term in terms:
         raise UserError(f"{term} is the treatment", "Take it out of `covariates`.", about=term)
@@ -114,6 +114,6 @@ def variance(sample: Sample, values: Array, rows: Array | slice = slice(None)) -
 
 def _verdict(term: str, p_value: float, alpha: float) -> str:
     if math.isnan(p_value):
-        return "The model's errors cannot support a joint test of so many covariates"
+        return "The model's errors cannot support a joint test of the covariates"
     verb = "predict" if p_value < alpha else "do not clearly predict"
     return f"Together the covariates {verb} {named(term)} ({p_is(p_value)})"

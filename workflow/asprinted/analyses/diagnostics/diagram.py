@@ -1,6 +1,7 @@
 """A causal diagram, and whether the model's controls close its back doors."""
 
 import itertools
+from typing import TypeAlias
 
 import networkx as nx
 
@@ -11,7 +12,7 @@ from asprinted.records import Chart, Finding, Layer
 from asprinted.study.analyses.diagnostics import HIDDEN, Diagram
 from asprinted.wording import in_words, named
 
-MOST_PATHS = 20_000
+State: TypeAlias = tuple[str, bool]
 
 
 def run(model: FittedModel, options: Diagram) -> Finding:
@@ -80,18 +81,65 @@ def _node(graph: nx.DiGraph, names: list[str], role: str) -> str:
 def _paths(
     graph: nx.DiGraph, sources: list[str], outcome: str, held: set[str]
 ) -> tuple[set[str], list[str]]:
-    """The controls that open a collider on some path, and the shortest path that is open."""
+    """Find the controls that open a collider on some path, and the shortest path that is open.
+
+    No path is listed, since a dense diagram has too many.
+    """
     opens = {node: held & (nx.descendants(graph, node) | {node}) for node in graph}
-    skeleton, colliders, unblocked = nx.Graph(graph), set[str](), []
-    paths = (path for source in sources for path in nx.all_simple_paths(skeleton, source, outcome))
-    for path in itertools.islice(paths, MOST_PATHS):
-        steps = zip(path, path[1:], path[2:], strict=False)
-        meet = {b for a, b, c in steps if graph.has_edge(a, b) and graph.has_edge(c, b)}
-        if all(opens[node] if node in meet else node not in held for node in path[1:-1]):
-            unblocked.append(path)
-            colliders.update(*(opens[node] for node in meet))
-        colliders |= meet & held
-    return colliders, min(unblocked, key=len, default=[])
+    steps = _open_steps(graph, held, {node for node in graph if opens[node]}, {*sources, outcome})
+    starts, ends = [(source, False) for source in sources], [(outcome, False), (outcome, True)]
+    routes = nx.multi_source_dijkstra_path(steps, starts)
+    shortest = min((routes[end] for end in ends if end in routes), key=len, default=[])
+    colliders = set[str]()
+    for node in (node for node in graph if opens[node] and node not in (*sources, outcome)):
+        if not _is_collider(graph, node, sources, outcome):
+            continue
+        if node in held:
+            colliders.add(node)
+        if _is_open_at(steps, node, starts, ends[:1]):
+            colliders |= opens[node]
+    return colliders, [node for node, _ in shortest]
+
+
+def _open_steps(graph: nx.DiGraph, held: set[str], opened: set[str], ends: set[str]) -> nx.DiGraph:
+    """Give the steps that an open path may take. A state is a node, and whether an arrow led in.
+
+    `opened` are the nodes that let a path through as colliders. A path only leaves its `ends`.
+    """
+    steps = nx.DiGraph()
+    steps.add_nodes_from(itertools.product(graph, (False, True)))
+    for cause, effect in graph.edges:
+        if cause not in held:
+            steps.add_edge((cause, False), (effect, True))
+        if cause not in held | ends:
+            steps.add_edge((cause, True), (effect, True))
+        if effect not in held:
+            steps.add_edge((effect, False), (cause, False))
+        if effect in opened - ends:
+            steps.add_edge((effect, True), (cause, False))
+    return steps
+
+
+def _is_collider(graph: nx.DiGraph, node: str, sources: list[str], outcome: str) -> bool:
+    """Whether two routes that share no node lead from its parents to a source and the outcome."""
+    if graph.in_degree(node) < 2:
+        return False
+    skeleton = nx.Graph(graph.edges)
+    skeleton.remove_edges_from(graph.out_edges(node))
+    # Numbers serve as two further nodes, since the diagram's own are all names.
+    skeleton.add_edges_from([*((source, 0) for source in sources), (0, 1), (outcome, 1)])
+    return bool(nx.node_connectivity(skeleton, node, 1) == 2)
+
+
+def _is_open_at(steps: nx.DiGraph, node: str, starts: list[State], ends: list[State]) -> bool:
+    """Whether open paths from both sides reach the node along arrows from two of its parents."""
+    rest = nx.restricted_view(steps, [(node, False), (node, True)], [])
+    entries = set(steps.predecessors((node, True)))
+    left, right = (
+        {name for name, _ in entries & set(nx.multi_source_dijkstra_path_length(rest, side))}
+        for side in (starts, ends)
+    )
+    return bool(left and right) and len(left | right) > 1
 
 
 def _written(graph: nx.DiGraph, path: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""The fewest rows whose removal changes the sign of the treatment's coefficient."""
+"""The fewest rows whose removal changes the sign of the treatment's effect."""
 
 import math
 
@@ -8,7 +8,6 @@ from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
-from asprinted.model.fit import Fit
 from asprinted.model.scores import IndexScores
 
 REFITTED_ROWS = 6_000_000
@@ -20,13 +19,13 @@ def rows_to_flip(model: FittedModel) -> float:
 
     The search is greedy, so a smaller set may exist. Copies count one by one.
     """
-    term, sample = model.treatment, model.sample
+    sample = model.sample
     copies = np.broadcast_to(1.0, len(sample)) if sample.copies is None else sample.copies
     rounds = int(np.clip(REFITTED_ROWS / len(sample) / model.effort, FEWEST_ROUNDS, MOST_ROUNDS))
     best = _adaptive(model, copies, rounds)
     if best < math.inf and rounds == MOST_ROUNDS:
         # One ranking, made once, now and then does better than ranking anew.
-        for pull in (_pull(model.fit, term, exact) for exact in (True, False)):
+        for pull in (_pull(model, exact) for exact in (True, False)):
             order = np.argsort(-pull)
             for _ in range(rounds):
                 if best == 1 or _state(model, _without(copies, order, best - 1))[0] >= 0:
@@ -38,7 +37,7 @@ def rows_to_flip(model: FittedModel) -> float:
 def _adaptive(model: FittedModel, copies: Array, rounds: int) -> float:
     """Take out some of the rows that should be enough, refit, and rank the rest again."""
     counts, total = copies, model.sample.nobs
-    size, pull = abs(model.estimate), _pull(model.fit, model.treatment)
+    size, pull = abs(model.estimate), _pull(model)
     for left in range(rounds, 0, -1):
         # The last rounds aim past zero, so that the search ends with a confirmed count.
         part = 1.05 if left <= 2 else min(0.9, 15 / rounds)
@@ -73,25 +72,26 @@ def _without(counts: Array, order: Array, number: float) -> Array:
 
 
 def _state(model: FittedModel, counts: Array) -> tuple[float, Array]:
-    """The coefficient on what is left, in the direction of the original, and each row's pull."""
-    term = model.treatment
+    """The effect on what is left, in the direction of the original, and each row's pull."""
     try:
-        fit = estimate(model.fit.problem.on(model.sample.resampled(counts)))
-        size = float(fit.coef[fit.index(term)] * np.sign(model.estimate))
+        rest = FittedModel(
+            estimate(model.fit.problem.on(model.sample.resampled(counts))), model.arm
+        )
+        size = float(rest.estimate * np.sign(model.estimate))
     except UserError:
         return math.inf, np.zeros(len(counts))
-    rows, own = fit.sample.rows, _pull(fit, term) if size >= 0 else 0.0
-    del fit
+    rows, own = rest.sample.rows, _pull(rest) if size >= 0 else 0.0
+    del rest
     pull = np.zeros(len(counts))
     pull[np.searchsorted(model.sample.rows, rows)] = own
     return size, pull
 
 
-def _pull(fit: Fit, term: str, exact: bool = True) -> Array:
-    """How far removing one copy of each row brings the coefficient towards zero."""
-    copies = 1.0 if fit.sample.copies is None else fit.sample.copies
-    pull = fit.influence(term) / copies * np.sign(fit.coef[fit.index(term)])
-    if exact and isinstance(fit.scores, IndexScores):
-        room = 1 - fit.scores.leverage / copies
+def _pull(model: FittedModel, exact: bool = True) -> Array:
+    """How far removing one copy of each row brings the effect towards zero."""
+    copies = 1.0 if model.sample.copies is None else model.sample.copies
+    pull = model.influence() / copies * np.sign(model.estimate)
+    if exact and isinstance(model.fit.scores, IndexScores):
+        room = 1 - model.fit.scores.leverage / copies
         pull /= np.where(room > 1e-9, room, np.inf)
     return np.asarray(pull)

@@ -29,13 +29,13 @@ def run(model: FittedModel, options: Influence) -> Finding:
     leverage, notes = model.leverage, tuple[str, ...]()
     # A row that is fitted exactly has no residual, and no say in the other coefficients.
     room = np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
-    change = fit.influence(term) / copies / room
+    change = model.influence() / copies / room
     k = parameters(fit)
     scale = (fit.dispersion * (1 if fit.family == "ml" else n / (n - k))) or math.nan
     cooks = model.index_scores.residual**2 / copies * leverage / (k * scale * room**2)
     largest = float(abs(change).max())
     numbers = dict(zip(COLUMNS, (leverage.max(), cooks.max(), largest, flips), strict=True))
-    classical = math.sqrt(scale) * np.linalg.norm(fit.root[fit.index(term)])
+    classical = math.sqrt(scale) * np.linalg.norm(model.loading)
     brittle = flips <= min(HANDFUL, n / 100) and model.is_significant
     ending = "no set of rows was found whose removal changes its sign"
     if not math.isnan(flips):
@@ -51,7 +51,7 @@ def run(model: FittedModel, options: Influence) -> Finding:
     layers = (cloud(leverage, -change, model.sample.copies), ZERO_ACROSS)
     return Finding(
         title="Influential rows",
-        sentence=f"Leaving out one row moves the coefficient of {named(term)},"
+        sentence=f"Leaving out one row moves the {model.noun} of {named(term)},"
         f" {format_number(model.estimate)}, by at most {format_number(largest)}; {ending}.",
         numbers={term: numbers},
         needs_look=bool(largest > classical or brittle),
@@ -63,9 +63,9 @@ def run(model: FittedModel, options: Influence) -> Finding:
         charts=(
             Chart(
                 name="changes",
-                caption="The change in the coefficient when one row is left out",
+                caption=f"The change in the {model.noun} when one row is left out",
                 x_label="Leverage",
-                y_label="Change in the coefficient",
+                y_label=f"Change in the {model.noun}",
                 layers=layers,
                 wide=True,
             ),

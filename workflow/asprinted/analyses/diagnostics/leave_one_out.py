@@ -1,8 +1,9 @@
-"""The treatment's coefficient with each group left out in turn."""
+"""The treatment's effect with each group left out in turn."""
 
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, dots
+from asprinted.analyses.estimands import at_coefficients
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.columns.values import Groups
@@ -15,15 +16,19 @@ from asprinted.study.analyses.diagnostics import LeaveOneOut
 from asprinted.wording import counted, format_number, named
 
 FEW_REFITS = 20
+BY_RANK = (
+    "The groups are numbered by how much they matter. To see their names, list leave_one_out under"
+    " `analyses`, or give the data `share: true`."
+)
 
 
 def run(model: FittedModel, options: LeaveOneOut) -> Finding:
     term, by, full = model.treatment, options.by, model.estimate
-    groups = model.source.groups(by)
+    keys = model.cluster_keys(by)
+    groups = model.source.groups(*keys)
     if groups.count < 2:
         raise UserError(f"{by} has one value in this sample", "Use another column.", about=by)
     estimates, tried, notes = _estimates(model, groups, options.most or groups.count)
-    names = groups.names(model.source.values(Name(by)))
     known = tried[~np.isnan(estimates[tried])]
     if not len(known):
         cause = f"{term} cannot be estimated without any one value of {by}"
@@ -33,53 +38,82 @@ def run(model: FittedModel, options: LeaveOneOut) -> Finding:
             f"Without {counted(lost, 'group')} of {named(by)} there is no estimate at all."
         )
     ranked = known[np.argsort(-abs(estimates[known] - full), kind="stable")]
-    low, high, row = estimates[known].min(), estimates[known].max(), model.row(term)
+    if options.names:
+        names = _names(model, groups, keys, tried)
+    else:
+        # The order of the groups would name them too, so they are listed by rank.
+        tried = np.concatenate([ranked, np.setdiff1d(tried, known)])
+        names = {
+            group: (f"{by} #{rank}", f"{named(by)} #{rank}") for rank, group in enumerate(tried, 1)
+        }
+        notes.append(BY_RANK)
+    low, high, row = estimates[known].min(), estimates[known].max(), model.effect_row()
     halved = model.is_significant and min(low / full, high / full) < 0.5
     drawn = sorted(ranked[:MOST_ROWS], key=lambda group: estimates[group])
     which = "each group" if len(drawn) == groups.count else f"the {len(drawn)} that matter most"
-    marks = {f"{named(by)} = {names[group]}": estimates[group] for group in drawn}
+    marks = {names[group][1]: estimates[group] for group in drawn}
     caption = f"The estimate without {which}; the rule is the estimate on all of them"
+    leader = f"; {names[ranked[0]][1]} matters most" if options.names else ""
     return Finding(
         title="One group left out",
         sentence=f"Leaving out one of the {groups.count:,} groups of {named(by)} at a time gives"
-        f" coefficients from {format_number(low)} to {format_number(high)}, against"
-        f" {format_number(full)} on all;"
-        f" {named(by)} = {names[ranked[0]]} matters most.",
-        numbers={f"{by}={names[group]}": {"estimate": estimates[group]} for group in tried},
+        f" {model.noun}s from {format_number(low)} to {format_number(high)}, against"
+        f" {format_number(full)} on all{leader}.",
+        numbers={names[group][0]: {"estimate": estimates[group]} for group in tried},
         needs_look=bool(lost or halved or low < row["conf_low"] or high > row["conf_high"]),
-        charts=(dots("groups", caption, f"Coefficient of {named(term)}", marks, (full,)),),
+        charts=(
+            dots("groups", caption, f"{model.noun.capitalize()} of {named(term)}", marks, (full,)),
+        ),
         notes=tuple(notes),
         section="robustness",
     )
+
+
+def _names(
+    model: FittedModel, groups: Groups, keys: tuple[str, ...], wanted: Array
+) -> dict[int, tuple[str, str]]:
+    """Give each group's term in numbers.csv, and its words in the report."""
+    values = {key: groups.names(model.source.values(Name(key))) for key in keys}
+    return {
+        group: (
+            ", ".join(f"{key}={values[key][group]}" for key in keys),
+            ", ".join(f"{named(key)} = {values[key][group]}" for key in keys),
+        )
+        for group in wanted
+    }
 
 
 def _estimates(model: FittedModel, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
     """An estimate for each group, which groups to report, and a note if that is not all."""
     # Dummies cost memory, which a few refits do not repay.
     fit = with_dummies(model.fit, groups) if most > FEW_REFITS else model.fit
-    term = model.treatment
-    index, part = fit.index(term), f"{most:,} of the {groups.count:,} groups"
+    part = f"{most:,} of the {groups.count:,} groups"
     if not model.is_transformed and (scores := by_products(fit, groups)):
-        estimates = without_each(fit, scores, groups)[:, index]
+        own = [fit.terms.index(term) for term in model.fit.terms]
+        estimates = _effects(model, without_each(fit, scores, groups)[:, own])
         tried = _largest(np.nan_to_num(estimates - model.estimate, nan=np.inf), most)
         note = f"Every group is tried; numbers.csv lists the {part} that matter most."
     else:
         estimates = np.full(groups.count, np.nan)
-        codes = groups.codes[np.searchsorted(model.source.rows, fit.sample.rows)]
-        tried = _largest(np.bincount(codes, fit.influence(term), groups.count), most)
+        codes = groups.codes[np.searchsorted(model.source.rows, model.sample.rows)]
+        tried = _largest(np.bincount(codes, model.influence(), groups.count), most)
         del codes
         estimates[tried] = [_refitted(model, groups, group) for group in tried]
         note = f"Only the {part} with the largest first-order influence are refitted."
     return estimates, tried, [note] * (len(tried) < groups.count)
 
 
+def _effects(model: FittedModel, coefficients: Array) -> Array:
+    return at_coefficients(model.estimands[model.treatment], model.fit, coefficients)
+
+
 def _refitted(model: FittedModel, groups: Groups, left_out: int) -> float:
     if not model.is_transformed:
         counts = (np.arange(groups.count) != left_out).astype(np.uint8)
-        return float(refit(model.fit, groups, counts)[model.fit.index(model.treatment)])
+        return float(_effects(model, refit(model.fit, groups, counts)[None])[0])
     try:
         rest = model.source.keep(groups.codes != left_out, "Leave one group out")
-        return FittedModel(fit_one(rest.data, model.spec, rest)).estimate
+        return FittedModel(fit_one(rest.data, model.spec, rest), model.arm).estimate
     except UserError:
         return np.nan
 

@@ -19,12 +19,15 @@ def heterogeneity(model: FittedModel) -> Finding | None:
     found, options, sample = model.fit.detail, model.spec.estimator, model.sample
     if not isinstance(found, Studies) or not isinstance(options, Meta):
         return None
-    shown = np.sort(np.argsort(found.errors, kind="stable")[:MOST_STUDIES])
+    shown = np.argsort(found.errors, kind="stable")[:MOST_STUDIES]
+    if is_named := bool(options.label or sample.data.facts.is_shared):
+        shown = np.sort(shown)
     labels = np.asarray(sample.values(Name(options.label))[shown]) if options.label else None
     rows = {}
     for turn, place in enumerate(shown):
         number = sample.rows[place] + 1
         name = f"Row {number}" if labels is None else f"{number}. {level_name(labels[turn])}"
+        name = name if is_named else f"#{turn + 1} by precision"
         rows[name] = tested(found.estimates[place], found.errors[place], np.inf, model.spec.level)
     pooled = model.fit.terms == ("Intercept",)
     if pooled:

@@ -28,7 +28,7 @@ COLUMNS = {
 
 
 def run(model: FittedModel, options: Overlap) -> Finding:
-    model = model.untransformed
+    model = model.untransformed.against_reference()
     term, sample = model.treatment, model.sample
     mass = np.ones(len(sample)) if sample.weights is None else sample.weights
     treated, arms, notes = _arms(model, mass)

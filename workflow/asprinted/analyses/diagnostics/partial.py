@@ -19,10 +19,25 @@ def require_least_squares(model: FittedModel) -> None:
         raise UserError(cause, "Ask for it on a model fitted by least squares.")
 
 
-def others(model: FittedModel, without: Collection[Column] = ()) -> list[Column]:
+def others(model: FittedModel) -> list[Column]:
     """The model's columns apart from the treatment's own."""
-    left_out = {model.treatment_column, *without}
-    return [column for column in model.fit.columns if column not in left_out]
+    return [column for column in model.fit.columns if column != model.treatment_column]
+
+
+def net_of_rest(model: FittedModel, without: Collection[Column] = ()) -> tuple[Array, Array]:
+    """Give the treatment and the outcome, each (p,), net of all else in the model but `without`.
+
+    The effect is the slope of the second on the first. For an average effect g'b, all else is what
+    the columns span with g'b held at zero: the regression with its interactions centred.
+    """
+    fit, factor = model.fit, model.fit.problem.factor
+    kept = [place for place, column in enumerate(fit.columns) if column not in without]
+    gradient, span = model.effect.gradient[kept], factor.span([fit.columns[at] for at in kept])
+    direction = span.basis @ np.linalg.solve(span.triangle.T, gradient)
+    treatment = direction / (direction @ direction)
+    outcome = factor.of([fit.problem.outcome])[:, 0]
+    residual = outcome - span.basis @ (span.basis.T @ outcome)
+    return treatment, residual + (direction @ outcome) * treatment
 
 
 def basis_of(factor: SharedQR, columns: Sequence[Column]) -> Array:

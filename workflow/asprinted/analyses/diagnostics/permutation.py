@@ -1,6 +1,7 @@
-"""Randomisation inference: the coefficient when the treatment is dealt out again at random."""
+"""Randomisation inference: the effect when the treatment is dealt out again at random."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -8,7 +9,8 @@ import pandas as pd
 
 from asprinted.analyses.charts import null_distribution
 from asprinted.analyses.diagnostics.assignment import Assignment
-from asprinted.analyses.diagnostics.partial import basis_of, others, residualised, within
+from asprinted.analyses.diagnostics.partial import basis_of, residualised, within
+from asprinted.analyses.each_arm import for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.columns.values import Groups, aligned, restored, values_of
@@ -27,18 +29,26 @@ MOST_COPIES = 20_000_000
 
 
 def run(model: FittedModel, options: Permutation) -> Finding:
-    """p = (1 + draws at least as far from zero) / (1 + draws)."""
-    term, observed = model.treatment, model.estimate
-    if model.treatment_term in model.spec.formula.endogenous:
-        cause = f"{term} is instrumented, so it was not assigned at random"
+    """Reshuffle all arms at once. p = (1 + draws at least as far from zero) / (1 + draws)."""
+    treatment, formula = model.treatment_term, model.spec.formula
+    if treatment in formula.endogenous:
+        cause = f"{treatment.name} is instrumented, so it was not assigned at random"
         raise UserError(cause, "Permute the instrument, in a model of the outcome on it.")
+    if np.isnan(_estimates(model, list(model.estimands))).all():
+        model.estimands[next(iter(model.estimands))].of(model.fit)  # It raises the cause.
     shuffled = model if options.by else _with_copies_listed(model)
-    formula, source = model.spec.formula, set(model.treatment_term.variables)
-    rest = replace(formula, terms=tuple(t for t in formula.terms if t != model.treatment_term))
-    quick = model.is_least_squares and not source & set(variables(*rest.nodes[1:]))
+    rest = replace(formula, terms=tuple(term for term in formula.terms if term != treatment))
+    alone = not set(treatment.variables) & set(variables(*rest.nodes[1:]))
+    quick = model.is_least_squares and alone and not model.is_averaged
+    quick &= len(treatment.parts) == 1 or len(model.estimands) == 1
     plan, compute, cost = (_projected if quick else _refitted)(shuffled, options)
     reps = options.reps or _affordable(cost)
-    draws = over_draws(reps, 24 * cost, compute)
+    draws = dict(zip(model.estimands, over_draws(reps, 24 * cost, compute).T, strict=True))
+    return for_each_arm(model, lambda arm: _present(arm, draws[arm.treatment], plan, options))
+
+
+def _present(model: FittedModel, draws: Array, plan: Assignment, options: Permutation) -> Finding:
+    term, observed, reps = model.treatment, model.estimate, len(draws)
     draws = draws[~np.isnan(draws)]
     if len(draws) < reps / 2:
         raise UserError("most reshuffles leave no estimate", "Check `by` and `within`.")
@@ -47,22 +57,35 @@ def run(model: FittedModel, options: Permutation) -> Finding:
     extreme = int((abs(draws) >= abs(observed) * (1 - 1e-10)).sum())
     p_value = (1 + extreme) / (1 + len(draws))
     notes = ["The test holds if the treatment was assigned at random in the way that is stated."]
+    if len(model.estimands) > 1:
+        notes.append("All arms are reshuffled at once, so the null is that none has any effect.")
     if len(draws) < reps:
         notes.append(f"{reps - len(draws):,} reshuffles gave no estimate and are left out.")
     if not options.reps and reps < USUAL_DRAWS:
         notes.append("The number of reshuffles is lowered to fit their cost; reps raises it.")
-    caption = "The coefficient over reshuffles of the treatment"
+    own, subject = model.effect_row()["p_value"], f"{model.noun} of {named(term)}"
+    beside = "" if np.isnan(own) else f"; by the model's standard error, {p_is(own)}"
+    caption = f"The {subject} over reshuffles of the treatment"
     return Finding(
         title="Permutation test",
-        sentence=f"When {named(term)} is reshuffled {plan.words}, {extreme:,} of {len(draws):,}"
-        f" draws give a coefficient as far from zero as the real one ({p_is(p_value)}; by the"
-        f" model's standard error, {p_is(model.row(term)['p_value'])}).",
+        sentence=f"When {named(model.treatment_term.name)} is reshuffled {plan.words}, {extreme:,}"
+        f" of {len(draws):,} draws put the {subject} as far from zero as the real one"
+        f" ({p_is(p_value)}{beside}).",
         numbers={term: {"p_value": p_value, "reps": len(draws)}},
         needs_look=model.is_significant and p_value > max(model.alpha, 1 / (1 + len(draws))),
-        charts=(null_distribution(caption, f"Coefficient of {named(term)}", draws, observed),),
+        charts=(null_distribution(caption, subject[0].upper() + subject[1:], draws, observed),),
         notes=tuple(notes),
         section="robustness",
     )
+
+
+def _estimates(model: FittedModel, arms: list[str]) -> Array:
+    """(arms,): the model's effects, with NaN for those that it does not identify."""
+    found = np.full(len(arms), np.nan)
+    for place, arm in enumerate(arms):
+        with suppress(UserError):
+            found[place] = model.following(arm).estimate
+    return found
 
 
 def _affordable(cost: int) -> int:
@@ -88,12 +111,17 @@ def _with_copies_listed(model: FittedModel) -> FittedModel:
 def _projected(
     model: FittedModel, options: Permutation
 ) -> tuple[Assignment, Callable[[range], Array], int]:
-    """b = d'e / (d'd − |Q'd|²), where Q spans the other columns and e is y net of them."""
-    sample, factor, rest = model.sample, model.fit.problem.factor, others(model)
-    dose = model.values(model.treatment_column)
-    if sample.absorbed is not None or any(not column.factors for column in rest):
+    """b = (D'D − D'QQ'D)⁻¹D'e, where Q spans the other columns and e is y net of them."""
+    sample, factor = model.sample, model.fit.problem.factor
+    own = [column for column in model.fit.columns if column.term == model.treatment_term]
+    rest = [column for column in model.fit.columns if column not in own]
+    dummies = np.array([model.values(column) for column in own])
+    # Several arms are dealt out as one column of their numbers, the reference being 0.
+    numbers = np.arange(1, len(own) + 1)
+    dose = numbers @ dummies
+    if len(own) == 1 and (sample.absorbed is not None or any(not c.factors for c in rest)):
         dose = dose - dose.mean()
-    plan = Assignment.of(sample, dose, options, model.spec.seed)
+    plan = Assignment.of(model, dose, options)
     basis, (outcome,) = (
         basis_of(factor, rest),
         residualised(factor, [model.fit.problem.outcome], rest),
@@ -104,41 +132,51 @@ def _projected(
     if cells:
         q = np.column_stack([cells.sum(column * root) for column in q.T])
         mass = cells.sizes if mass is None else cells.sum(mass)
-    floor = 1e-10 * sample.nobs * float(np.mean(dose**2))
+    floor = 1e-10 * sample.nobs * (float(np.mean(dose**2)) if len(own) == 1 else 1)
 
     def compute(block: range) -> Array:
         doses = np.empty((len(block), len(q)))
         for row, draw in zip(doses, block, strict=True):
             row[:] = plan.dealt(draw) if cells else plan.rows(draw)
+        if len(own) > 1:
+            doses = (doses[:, None] == numbers[:, None]).reshape(-1, len(q)).astype(float)
         doses = within(sample, doses.T).T
-        squares = np.einsum("ij,ij->i", doses, doses if mass is None else doses * mass)
-        moments = (doses if cells or mass is None else doses * root) @ q
-        left = squares - ((moments @ basis) ** 2).sum(axis=1)
-        return np.asarray(moments @ outcome / np.where(left > floor, left, np.nan))
+        arms = doses.reshape(len(block), len(own), -1)
+        squares = np.einsum("dan,dbn->dab", arms, arms if mass is None else arms * mass)
+        weighted = doses if cells or mass is None else doses * root
+        moments = (weighted @ q).reshape(len(block), len(own), -1)
+        explained = moments @ basis
+        left = squares - explained @ explained.transpose(0, 2, 1)
+        lost = np.linalg.eigvalsh(left)[:, 0] <= floor
+        left[lost] = np.eye(len(own))
+        found = np.linalg.solve(left, (moments @ outcome)[..., None])[..., 0]
+        return np.where(lost[:, None], np.nan, found)
 
-    return plan, compute, len(q) * model.effort
+    return plan, compute, len(q) * model.effort * len(own)
 
 
 def _refitted(
     model: FittedModel, options: Permutation
 ) -> tuple[Assignment, Callable[[range], Array], int]:
     """The source variable is reshuffled, so that its powers and interactions follow it."""
-    sample, term, names = model.source, model.treatment, model.treatment_term.variables
+    sample, term, arms = model.source, model.treatment_term.name, list(model.estimands)
+    names = model.treatment_term.variables
     if len(names) != 1:
         cause = f"the treatment {term} is made of several variables that other terms use too"
         raise UserError(cause, "Derive it as one column.")
     frame, spec = sample.data.frame, replace(model.spec, subset=None)
     (whole,), levels = aligned([values_of(frame[names[0]])])
-    plan = Assignment.of(sample, whole[sample.rows], options, spec.seed)
+    plan = Assignment.of(model, whole[sample.rows], options)
 
-    def one(draw: int) -> float:
+    def one(draw: int) -> Array:
         column = whole.copy()
         column[sample.rows] = plan.rows(draw)
         changed = frame.assign(**{names[0]: pd.Series(restored(column, levels), frame.index)})
         try:
-            return FittedModel(fit_one(replace(sample.data, frame=changed), spec, sample)).estimate
+            fit = fit_one(replace(sample.data, frame=changed), spec, sample)
+            return _estimates(FittedModel(fit), arms)
         except UserError:
-            return np.nan
+            return np.full(len(arms), np.nan)
 
     cost = 5 * (len(sample) + 10_000) * model.effort
     return plan, lambda block: np.array([one(draw) for draw in block]), cost

@@ -1,5 +1,6 @@
 """Placebos: the same model with an outcome or a treatment that should show nothing."""
 
+import math
 from dataclasses import replace
 
 from asprinted.analyses.fitted_model import FittedModel
@@ -7,7 +8,7 @@ from asprinted.analyses.headings import ESTIMATES
 from asprinted.errors import UserError
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_term
-from asprinted.formula.terms import Part, Term
+from asprinted.formula.terms import Term
 from asprinted.formula.tree import Call, Number, plain
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.diagnostics import Placebo
@@ -27,17 +28,24 @@ def run(model: FittedModel, options: Placebo) -> Finding:
         variant = replace(spec, formula=changed, treatment=term)
         variants.append((term.name, "as the treatment", variant))
     for periods in options.leads:
-        lead = Term(tuple(Part(Call("lead", (p.node, Number(float(periods))))) for p in real.parts))
+        ahead = Number(float(periods))
+        lead = Term(tuple(replace(p, node=Call("lead", (p.node, ahead))) for p in real.parts))
         changed = replace(formula, terms=(*formula.terms, lead))
         variant = replace(spec, formula=changed, treatment=lead)
         variants.append((lead.name, f"{counted(periods, 'period')} ahead", variant))
     numbers, rows = {}, {}
     refits = model.refit([variant for _, _, variant in variants])
     for (name, role, _), fitted in zip(variants, refits, strict=True):
-        if name in numbers:
-            raise UserError(f"{name} is tried twice", "Use two placebos, each with a `name`.")
-        numbers[name] = fitted.row(fitted.treatment) | {"nobs": fitted.sample.nobs}
-        rows[name] = f"{named(real.name if role.endswith('ahead') else name)}, {role}"
+        subject = real.name if role.endswith("ahead") else name
+        followed = _followed(model, fitted, is_lead=role.endswith("ahead"))
+        for one in followed:
+            key, shown = (name, subject) if len(followed) == 1 else (one.treatment,) * 2
+            if key in numbers:
+                raise UserError(f"{key} is tried twice", "Use two placebos, each with a `name`.")
+            numbers[key] = one.effect_row() | {"nobs": fitted.sample.nobs}
+            rows[key] = f"{named(shown)}, {role}"
+    if all(math.isnan(row["p_value"]) for row in numbers.values()):
+        raise UserError("the model's errors give no test of any placebo", "Use other errors.")
     failed = [rows[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
     # The placebos share the level, or trying more of them would be sure to raise a flag.
     firm = any(row["p_value"] < model.alpha / len(numbers) for row in numbers.values())
@@ -56,3 +64,14 @@ def run(model: FittedModel, options: Placebo) -> Finding:
         tables=(NumberTable(rows=rows, columns=ESTIMATES | {"nobs": "N"}),),
         section="robustness",
     )
+
+
+def _followed(model: FittedModel, placebo: FittedModel, is_lead: bool) -> list[FittedModel]:
+    """Give the placebo's effects that stand for the one followed: that arm's, or else all."""
+    if placebo.arm:
+        return [placebo]
+    names = list(placebo.estimands)
+    if is_lead and len(names) > 1:
+        arm = model.treatment.removeprefix(model.treatment_term.name)
+        names = [placebo.treatment_term.name + arm]
+    return [placebo.following(name) for name in names]

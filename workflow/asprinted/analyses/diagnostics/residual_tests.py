@@ -58,7 +58,8 @@ def heteroskedasticity(
         return np.asarray((block[left] * block[right] * root[rows]).T)
 
     explained, rank = _explained(target, columns, len(left))
-    usable = 1 < rank < n
+    # Residuals that all have one size leave their squares nothing to explain.
+    usable = 1 < rank < n and target @ target > 1e-24 * (of.mass @ of.errors**4)
     return _chi_squared(n * explained / (target @ target) if usable else np.nan, rank - 1)
 
 
@@ -77,6 +78,8 @@ def jarque_bera(of: Residuals) -> Statistics:
     second, third, fourth = (
         np.average(power, weights=of.mass) for power in (squares, squares * centred, squares**2)
     )
+    if not second > 1e-24 * np.average(of.errors**2, weights=of.mass):
+        return _chi_squared(np.nan, 2)
     departure = third**2 / second**3 + (fourth / second**2 - 3) ** 2 / 4
     return _chi_squared(of.mass.sum() / 6 * departure, 2)
 

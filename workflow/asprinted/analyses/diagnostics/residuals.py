@@ -148,12 +148,12 @@ def _curvature(model: FittedModel, found: tests.Residuals) -> dict[str, Statisti
     del design
     added = independent(powers, floors)[1]
     numbers = {} if fit.family == "ml" else {"reset": tests.added_columns(found, added)}
-    if fit.family == "ml" or model.spec.se[0].type != "iid":
+    if fit.family == "ml" or not model.spec.se[0].is_classical:
         numbers["robust_reset"] = {"statistic": math.nan}
         if count := added.shape[1]:
             moments = added * found.weighted[:, None]
             inference = stacked(fit, moments.sum(axis=0), moments)
-            numbers["robust_reset"] = inference.wald(inference.fit.coef, np.eye(count))
+            numbers["robust_reset"] = inference.wald(inference.equations.coef, np.eye(count))
     return numbers
 
 
@@ -179,7 +179,7 @@ def _reading(model: FittedModel, numbers: dict[str, Statistics]) -> tuple[str, b
         p_values.pop("reset", None)
     if not p_values:
         return "No test applies to this model's residuals; the plots show them.", False
-    ignored = {UNEQUAL} if model.spec.se[0].type == "iid" else set()
+    ignored = {UNEQUAL} if model.spec.se[0].is_classical else set()
     ignored |= {SERIAL} if model.clusters == () else set()
     matter = [name for name in p_values if SIGNS[name] in {CURVATURE, *ignored}]
     firm = {SIGNS[name] for name in matter if p_values[name] < model.alpha / len(matter)}
@@ -203,7 +203,7 @@ def _notes(model: FittedModel, numbers: dict[str, Statistics]) -> tuple[str, ...
         notes.append(
             "The tests of variance, normality and serial correlation are for linear models."
         )
-    elif model.spec.se[0].type != "iid":
+    elif not model.spec.se[0].is_classical:
         notes.append(
             "Breusch-Pagan, White, Jarque-Bera, Breusch-Godfrey and the plain RESET are classical:"
             " they assume independent rows, and the last three equal variances too. The model's"

@@ -7,11 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from asprinted.analyses.charts import short
-from asprinted.analyses.diagnostics.partial import others, require_least_squares, residualised
+from asprinted.analyses.diagnostics.partial import net_of_rest, require_least_squares
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.arrays import Array
 from asprinted.errors import UserError, unknown
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import Term
+from asprinted.model.design_matrix import Column
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Sensitivity
 from asprinted.variance.adjustment import parameters
@@ -52,7 +54,7 @@ def run(model: FittedModel, options: Sensitivity) -> Finding:
     term, own = model.treatment, _classical(model)
     numbers = _robustness(own, model.spec.level)
     sentence = (
-        f"To bring the coefficient of {named(term)} to zero, a confounder would have to explain"
+        f"To bring the {model.noun} of {named(term)} to zero, a confounder would have to explain"
         f" {percent(numbers['robustness_value'])} of what the model leaves unexplained in both the"
         " treatment and the outcome"
     )
@@ -87,11 +89,9 @@ def _times(options: Sensitivity) -> str:
 def _classical(model: FittedModel) -> Classical:
     fit, n = model.fit, model.sample.nobs
     df = n - parameters(fit)
-    error = math.sqrt(fit.dispersion * n / df) * np.linalg.norm(
-        fit.root[fit.index(model.treatment)]
-    )
     if df < 2 or model.fits_exactly:
         raise UserError("the model leaves nothing for a confounder to explain", "Use more rows.")
+    error = math.sqrt(fit.dispersion * n / df) * np.linalg.norm(model.loading)
     return Classical(model.estimate, float(error), df)
 
 
@@ -129,21 +129,15 @@ def _benchmark(model: FittedModel, options: Sensitivity) -> tuple[Sequence[Term]
 
 
 def _bound(model: FittedModel, terms: Sequence[Term], multiple: float) -> Bound | None:
-    factor, treatment = model.fit.problem.factor, model.treatment_column
-    rest = others(model, [column for column in model.fit.columns if column.term in terms])
+    def unexplained(without: Sequence[Column]) -> Array:
+        """The sums of squares that the other terms leave of the treatment and of the outcome."""
+        treatment, outcome = net_of_rest(model, without)
+        residual = outcome - treatment * (treatment @ outcome) / (treatment @ treatment)
+        return np.array([treatment @ treatment, residual @ residual])
 
-    def unexplained(of_outcome: bool) -> float:
-        """The share of the target's residual variation that the benchmark leaves."""
-        target, also = (
-            ([model.fit.problem.outcome], [treatment]) if of_outcome else ([treatment], [])
-        )
-        sums = [
-            (residualised(factor, target, given + also) ** 2).sum()
-            for given in (others(model), rest)
-        ]
-        return min(1.0, float(sums[0] / sums[1]))
-
-    with_treatment, with_outcome = 1 - unexplained(False), 1 - unexplained(True)
+    benchmark = [column for column in model.fit.columns if column.term in terms]
+    shares = np.minimum(1.0, unexplained([]) / unexplained(benchmark))
+    with_treatment, with_outcome = map(float, 1 - shares)
     if (1 + multiple) * with_treatment >= 1 - 1e-9:
         return None
     implied = multiple * with_treatment / (1 - with_treatment)
@@ -198,7 +192,7 @@ def _notes(model: FittedModel, options: Sensitivity, bound: Bound | None) -> tup
         notes.append("The bound on the partial R² with the outcome is held at one.")
     if model.controls and not bound:
         notes.append("No control gives a bound: a confounder as strong would fix the treatment.")
-    if model.spec.se[0].type != "iid":
+    if not model.spec.se[0].is_classical:
         notes.append(
             "The figures for the estimate hold under any errors. Those for its interval rest on"
             " classical errors, which the model does not use, so they are a rough guide."

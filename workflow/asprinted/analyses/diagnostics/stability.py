@@ -8,15 +8,9 @@ import numpy as np
 
 from asprinted.analyses.charts import intervals
 from asprinted.analyses.diagnostics.oster import Selection
-from asprinted.analyses.diagnostics.partial import (
-    basis_of,
-    others,
-    require_least_squares,
-    residualised,
-)
+from asprinted.analyses.diagnostics.partial import basis_of, net_of_rest, require_least_squares
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
-from asprinted.arrays import Array
 from asprinted.errors import UserError, unknown
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import Term
@@ -27,8 +21,8 @@ from asprinted.wording import format_number, named, p_is
 CEILING = 1.3
 MOST_REFITTED_ROWS = 20_000_000
 SUMMARY = {
-    "short": "Coefficient in the short model",
-    "long": "Coefficient in the long model",
+    "short": "Estimate in the short model",
+    "long": "Estimate in the long model",
     "difference": "Difference",
     "std_error": "Its standard error",
     "p_value": "Its p-value (Pei, Pischke and Schwandt)",
@@ -37,9 +31,9 @@ SUMMARY = {
     "r2_long": "R² of the long model",
     "r2_max": "R² if all confounders were seen (assumed)",
     "oster_beta": "Oster's bound, at δ = {:g}",
-    "oster_delta": "Oster's δ for a coefficient of zero",
+    "oster_delta": "Oster's δ for an estimate of zero",
 }
-STEPS = {"estimate": "Coefficient once it enters", "std_error": "SE"}
+STEPS = {"estimate": "Estimate once it enters", "std_error": "SE"}
 SPLIT = {"contribution": "Part of the difference", "contribution_error": "SE"}
 
 
@@ -53,7 +47,7 @@ def run(model: FittedModel, options: Stability) -> Finding:
         raise UserError("the short model does not use the same rows", "Remove the analysis.")
     if math.isclose(before, after, rel_tol=1e-12):
         before = after
-    influence = short.fit.influence(term) - model.fit.influence(term)
+    influence = short.influence() - model.influence()
     test = stacked_row(model.fit, before - after, influence)
     numbers = {"short": before, "long": after, "difference": before - after}
     numbers |= {name: test[name] for name in ("std_error", "p_value")}
@@ -69,13 +63,16 @@ def run(model: FittedModel, options: Stability) -> Finding:
         note = "Controls enter in the formula's order; Gelbach's parts do not depend on that order."
         rows, columns = {name: named(name) for name in steps}, STEPS | (SPLIT if split else {})
         tables.append(NumberTable(rows=rows, columns=columns, note=note if split else ""))
-    drawn = {f"+ {named(name)}": row for name, row in path.items()} or {"Long": model.row(term)}
-    drawn = {"Short model": short.row(term), **drawn}
-    caption, axis = "The estimate as the controls enter", f"Coefficient of {named(term)}"
+    drawn = {f"+ {named(name)}": row for name, row in path.items()} or {"Long": model.effect_row()}
+    drawn = {"Short model": short.effect_row(), **drawn}
+    caption, axis = (
+        "The estimate as the controls enter",
+        f"{model.noun.capitalize()} of {named(term)}",
+    )
     fragile = before * after < 0 or 0 < numbers.get("oster_delta", numbers["selection_ratio"]) < 1
     return Finding(
         title="Coefficient stability",
-        sentence=_sentence(term, numbers),
+        sentence=_sentence(f"{model.noun} of {named(term)}", numbers),
         numbers={term: numbers, **steps},
         needs_look=fragile and numbers["p_value"] < model.alpha,
         tables=tuple(tables),
@@ -108,14 +105,9 @@ def _path(model: FittedModel, kept: list[Term], added: list[Term]) -> dict[str, 
     if model.spec.estimator.type != "ols" and len(added) * len(model.sample) > MOST_REFITTED_ROWS:
         return {}
     return {
-        term.name: _with_controls(model, kept + added[:count]).row(model.treatment)
+        term.name: _with_controls(model, kept + added[:count]).effect_row()
         for count, term in enumerate(added, 1)
     }
-
-
-def _left_of_treatment(model: FittedModel) -> Array:
-    factor = model.fit.problem.factor
-    return np.asarray(residualised(factor, [model.treatment_column], others(model))[0])
 
 
 def _oster(model: FittedModel, short: FittedModel, options: Stability) -> Statistics:
@@ -127,10 +119,10 @@ def _oster(model: FittedModel, short: FittedModel, options: Stability) -> Statis
         cause = f"r2_max is {ceiling:g}, below the model's own R² of {high:.4f}"
         raise UserError(cause, "Raise it, or leave it out.", about="r2_max")
     found = {"r2_short": low, "r2_long": high, "r2_max": ceiling}
-    if high > 1 - 1e-12:
+    if high > 1 - 1e-12 or model.fits_exactly:
         return found | {"oster_beta": math.nan, "oster_delta": math.nan}
     total = model.fit.dispersion * model.sample.nobs / (1 - high)
-    before, after = (float((_left_of_treatment(one) ** 2).sum()) for one in (short, model))
+    before, after = (float((net_of_rest(one)[0] ** 2).sum()) for one in (short, model))
     moved, seen, unseen = short.estimate - model.estimate, high - low, ceiling - high
     selection = Selection(model.estimate, moved, before, after, seen * total, unseen * total)
     return found | {"oster_beta": selection.beta(options.delta), "oster_delta": selection.delta()}
@@ -144,7 +136,7 @@ def _gelbach(model: FittedModel, short: FittedModel, added: list[Term]) -> dict[
     fit, factor = model.fit, model.fit.problem.factor
     if short.fit.problem.factor is not factor:
         return {}  # The short model codes a category differently, so it has columns of its own.
-    left = _left_of_treatment(short)
+    left = net_of_rest(short)[0]
     left, basis = left / (left @ left), basis_of(factor, short.fit.columns)
     vectors, reach, found = factor.of(fit.columns), factor.q @ left, {}
     for term in added:
@@ -157,15 +149,14 @@ def _gelbach(model: FittedModel, short: FittedModel, added: list[Term]) -> dict[
     return found
 
 
-def _sentence(term: str, numbers: Statistics) -> str:
+def _sentence(subject: str, numbers: Statistics) -> str:
     before, after = numbers["short"], numbers["long"]
-    moved = f"The controls move the coefficient of {named(term)}"
-    moved += f" from {format_number(before)} to {format_number(after)} ({p_is(numbers['p_value'])})"
+    moved = f"The controls move the {subject}"
+    moved += f" from {format_number(before)} to {format_number(after)}"
+    if not math.isnan(numbers["p_value"]):
+        moved += f" ({p_is(numbers['p_value'])})"
     if before == after:
-        return (
-            f"The controls leave the coefficient of {named(term)} exactly at"
-            f" {format_number(after)}."
-        )
+        return f"The controls leave the {subject} exactly at {format_number(after)}."
     if before * after < 0:
         return f"{moved}, across zero."
     if numbers["selection_ratio"] < 0:
@@ -184,7 +175,7 @@ def _notes(model: FittedModel, numbers: Statistics, has_path: bool) -> tuple[str
             not model.is_least_squares
         ),
         "In a nonlinear model a control can rescale the coefficient without confounding it.": (
-            model.fit.family == "ml"
+            model.fit.family == "ml" and not model.is_averaged
         ),
         "Oster's equation has no root that continues the movement, so her bound is empty.": (
             math.isnan(numbers.get("oster_beta", 0))

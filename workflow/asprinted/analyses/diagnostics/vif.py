@@ -7,7 +7,7 @@ from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import Column
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Vif
 from asprinted.wording import format_number, named
 
@@ -30,9 +30,21 @@ def run(model: FittedModel, options: Vif) -> Finding:
     treatment = model.spec.treatment
     subject = treatment.name if treatment and treatment.name in per_column else ranked[0]
     rows = {name: named(name) for name in numbers if name in (subject, *ranked[:MOST_ROWS])}
+    columns, words, inflation = (
+        {"vif": "Variance inflation factor"},
+        named(subject),
+        per_column[subject],
+    )
+    if effects := _of_average_effects(model, slopes, triangle):
+        # The treatment's own factor is of its coefficient where all that it is crossed with is 0.
+        arm = max(effects, key=lambda name: effects[name])
+        words, inflation = f"the average effect of {named(arm)}", effects[arm]
+        columns["effect_vif"] = "Of the average effect"
+        for name, factor in effects.items():
+            numbers[name], rows[name] = numbers.get(name, {}) | {"effect_vif": factor}, named(name)
     notes = {
         "A category has one generalised factor for all its levels, with no root taken.": (
-            len(numbers) < len(slopes)
+            len(per_column) < len(slopes)
         ),
         "The effects are absorbed first.": bool(model.spec.formula.effects),
         "Instrumented terms enter by their fitted values.": model.fit.family == "iv",
@@ -42,12 +54,28 @@ def run(model: FittedModel, options: Vif) -> Finding:
     note = " ".join(note for note, holds in notes.items() if holds)
     return Finding(
         title="Collinearity",
-        sentence=f"Overlap with the other regressors makes the standard error of {named(subject)}"
-        f" {format_number(per_column[subject] ** 0.5)} times as large as it would be without it.",
+        sentence=f"Overlap with the other regressors makes the standard error of {words}"
+        f" {format_number(inflation**0.5)} times as large as it would be without it.",
         numbers=numbers,
-        needs_look=per_column[subject] > WORTH_A_LOOK,
-        tables=(NumberTable(rows=rows, columns={"vif": "Variance inflation factor"}, note=note),),
+        needs_look=inflation > WORTH_A_LOOK,
+        tables=(NumberTable(rows=rows, columns=columns, note=note),),
     )
+
+
+def _of_average_effects(model: FittedModel, slopes: list[Column], triangle: Array) -> Statistics:
+    """Give each average effect's variance over what it would be without the other terms.
+
+    It is the treatment's factor in the same model with its interactions centred.
+    """
+    if model.spec.treatment is None or not model.is_averaged:
+        return {}
+    places, found = [model.fit.terms.index(column.name) for column in slopes], {}
+    for own, column in enumerate(slopes):
+        if column.name in model.estimands:
+            gradient = model.following(column.name).effect.gradient[places]
+            spread = np.linalg.solve(triangle.T, gradient / gradient[own])
+            found[column.name] = float((spread @ spread) * (triangle[:, own] ** 2).sum())
+    return found
 
 
 def _roots(model: FittedModel) -> tuple[list[Column], Array, Array]:
@@ -65,5 +93,5 @@ def _roots(model: FittedModel) -> tuple[list[Column], Array, Array]:
         raise UserError(f"{kind} takes its variance from the periods, not the regressors", advice)
     if not all(column.name in fit.terms for column in slopes):
         raise UserError(f"{kind} does not give each column one coefficient", advice)
-    inverse = np.linalg.qr(fit.root[[fit.index(column.name) for column in slopes]].T).R.T
+    inverse = np.linalg.qr(fit.root[[fit.terms.index(column.name) for column in slopes]].T).R.T
     return slopes, np.linalg.inv(inverse), inverse

@@ -1,20 +1,25 @@
 """The event-study plot, and the joint test that nothing moves before the event."""
 
-import math
-
-import numpy as np
-
 from asprinted.analyses.charts import ZERO_ACROSS, short
-from asprinted.analyses.did.two_way import rising_in_time
+from asprinted.analyses.did.pre_trends import leads_test
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
+from asprinted.analyses.margins.averages import aliases
+from asprinted.errors import UserError
 from asprinted.formula.terms import Term
 from asprinted.formula.tree import level_name
-from asprinted.model.design_matrix import levels
+from asprinted.model.design_matrix import Column, levels
+from asprinted.model.two_way import event_times
 from asprinted.records import Chart, Finding, Layer, NumberTable
 from asprinted.wording import counted, named, p_is, percent
 
 PRE_TRENDS = "pre_trends"
+TITLE = "Event study"
+UNIDENTIFIED = (
+    "The periods' coefficients are not identified: {} is collinear with the model's other terms"
+    " and effects, as it is when every unit is treated. They rest on which term was omitted, so"
+    " there is no plot and no test of pre-trends. Add never-treated units, or bin the far periods."
+)
 STAGGERED = (
     "Where units adopt at different times and their effects differ, a coefficient mixes in the"
     " effects of other periods, those before the event too."
@@ -22,54 +27,66 @@ STAGGERED = (
 
 
 def event_study(model: FittedModel) -> Finding | None:
-    if not model.spec.formula.effects or not model.fit.columns or model.fit.own_variance:
+    fit = model.fit
+    if not fit.columns or fit.own_variance or len(fit.equations) > 1:
         return None
-    term = next((t for t in model.spec.formula.terms if _is_relative_time(model, t)), None)
+    term, _ = next(event_times(model.source, model.spec), (None, None))
     if term is None:
         return None
-    fit = model.fit
-    own = {c.name: float(c.factors[0][1] or 0) for c in fit.problem.regressors if c.term == term}
-    estimated = {name: period for name, period in own.items() if name in fit.terms}
-    if not estimated:
-        return None
-    present = map(float, levels(term.parts[0].node, model.sample))
+    own = [column for column in fit.problem.regressors if column.term == term]
+    kept = [column for column in own if column in fit.columns]
+    if not kept or _rest_on_an_omission(model, kept):
+        sentence = UNIDENTIFIED.format(named(term.name))
+        return Finding(
+            title=TITLE, sentence=sentence, numbers={}, needs_look=True, section="effects"
+        )
+    estimated = {column.name: float(column.factors[0][1] or 0) for column in kept}
+    present = map(float, levels(term.parts[0].node, model.source))
     held = [period for period in present if period not in estimated.values()]
-    early = [name for name, period in estimated.items() if period < 0]
-    test = model.inference.jointly_zero(early) if early else {}
-    p_value, subject = test.get("p_value", math.nan), counted(len(early), "coefficient")
-    sentence = f"The model's errors cannot support a joint test of the {subject} before the event."
-    if not early:
-        sentence = "No period before the event has a coefficient, so pre-trends are not tested."
-    elif not math.isnan(p_value):
-        verb = "can" if p_value < model.alpha else "cannot"
-        sentence = f"Together, the {subject} before the event {verb} be told from zero"
-        sentence += f" ({p_is(p_value)})."
-    table = NumberTable(rows={PRE_TRENDS: "Every period before the event is zero"}, columns=TEST)
+    leads = [name for name, period in estimated.items() if period < 0]
+    found = _pre_trends(model, leads)
+    return found.model_copy(update={"charts": (_plot(model, term, estimated, held),)})
+
+
+def _rest_on_an_omission(model: FittedModel, kept: list[Column]) -> bool:
+    """Whether an omitted column is made of these, so that another omission would change them."""
+    if any(column.name in model.fit.omitted for column in kept):
+        return True
+    return any(column in parts for parts in aliases(model.fit).values() for column in kept)
+
+
+def _pre_trends(model: FittedModel, leads: list[str]) -> Finding:
+    def untested(sentence: str) -> Finding:
+        return Finding(
+            title=TITLE, sentence=sentence, numbers={}, notes=(STAGGERED,), section="effects"
+        )
+
+    if not leads:
+        return untested(
+            "No period before the event has a coefficient, so pre-trends are not tested."
+        )
+    subject = f"{counted(len(leads), 'coefficient')} before the event"
+    try:
+        numbers, method = leads_test(model, leads)
+    except UserError as error:
+        return untested(f"There is no joint test of the {subject}: {error.cause}.")
+    rejects = numbers["p_value"] < model.alpha
+    rows = {PRE_TRENDS: "Every period before the event is zero"}
     return Finding(
-        title="Event study",
-        sentence=sentence,
-        numbers={PRE_TRENDS: test} if early else {},
-        needs_look=p_value < model.alpha,
-        tables=(table,) if early else (),
-        charts=(_plot(model, term, estimated, held),),
+        title=TITLE,
+        sentence=f"Together, the {subject} {'can' if rejects else 'cannot'} be told from zero"
+        f" ({p_is(numbers['p_value'])}).",
+        numbers={PRE_TRENDS: numbers},
+        needs_look=rejects,
+        tables=(NumberTable(rows=rows, columns=TEST, note=method),),
         notes=(STAGGERED,),
         section="effects",
     )
 
 
-def _is_relative_time(model: FittedModel, term: Term) -> bool:
-    """A category of numbers on both sides of zero, which rise with time within each unit."""
-    part = term.parts[0]
-    if len(term.parts) > 1 or not part.categorical:
-        return False
-    values = model.sample.values(part.node)
-    if not isinstance(values, np.ndarray) or not values.min() < 0 <= values.max():
-        return False
-    return bool(rising_in_time(model, values))
-
-
 def _plot(model: FittedModel, term: Term, estimated: dict[str, float], held: list[float]) -> Chart:
-    rows = {period: model.row(name) for name, period in estimated.items()}
+    every = model.inference.coefficients()
+    rows = {period: every[name] for name, period in estimated.items()}
     # A far-off level, such as -1000 for the never treated, is a code and no period.
     near = [period for period in held if min(rows) - 2 <= period <= max(rows) + 2]
     periods = sorted([*rows, *near])

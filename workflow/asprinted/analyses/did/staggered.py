@@ -1,14 +1,17 @@
 """Staggered adoption: the weights behind a two-way estimate, and Sun and Abraham's beside it."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 
 from asprinted.analyses.charts import intervals
-from asprinted.analyses.did.two_way import TwoWay, rising_in_time
+from asprinted.analyses.did.adoption import Adoption, staggered_adoption
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
+from asprinted.analyses.margins.averages import responses_of
 from asprinted.analyses.margins.delta import with_interval
+from asprinted.analyses.margins.sources import is_binary
 from asprinted.analyses.stacked import sandwich, sandwich_notes
 from asprinted.arrays import Array
 from asprinted.columns.values import group_by
@@ -17,7 +20,9 @@ from asprinted.estimators.batch import estimate
 from asprinted.estimators.custom_fit import row_weights
 from asprinted.formula.tree import plain
 from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
+from asprinted.model.response import exponential
 from asprinted.model.sample import absorbing
 from asprinted.records import Finding, NumberTable
 from asprinted.variance.registry import infer
@@ -25,46 +30,41 @@ from asprinted.wording import counted, format_number, named, percent
 
 MOST_COLUMNS, MOST_VALUES = 600, 10_000_000
 WORTH_A_LOOK = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class Adoption:
-    """`start` (n,) is the first period in which a row's unit is treated; for never, their count."""
-
-    way: TwoWay
-    treated: Array
-    start: Array
+STAGGERED = "adoption is staggered, which can bias a two-way estimate"
 
 
 def _adoption(model: FittedModel) -> Adoption | None:
-    """Where least squares has a 0/1 treatment that units take up for good, at several times."""
-    formula, term = model.spec.formula, model.spec.treatment
-    if not (model.is_least_squares and term and len(formula.effects) > 1):
+    """Find staggered adoption, and refuse with the cause where neither check is defined for it."""
+    if (found := staggered_adoption(model)) is None:
         return None
-    alone = len(model.controls) == len(formula.terms) - 1 and len(model.fit.treatment_terms) == 1
-    if not alone or model.treatment not in model.fit.terms:
-        return None
-    dose = model.values(model.treatment_column)
-    if not ((dose == 0) | (dose == 1)).all():
-        return None
-    found = []
-    for way in model.sample.memo(("rising", model), lambda: rising_in_time(model, dose)):
-        first = np.full(way.units.count, way.periods.count)
-        np.minimum.at(first, way.units.codes[dose == 1], way.periods.codes[dose == 1])
-        start = first[way.units.codes]
-        if len(np.unique(start[dose == 1])) > 1:
-            found.append(Adoption(way, dose == 1, start))
-    if len({one.way.time for one in found}) > 1:
-        raise UserError("adoption is staggered, and only `panel` can tell the units from the time")
-    return found[0] if found else None
+    kind, obstacle = model.spec.estimator.type, ""
+    if model.spec.formula.endogenous:
+        obstacle = "the model has instruments"
+    elif not (model.is_least_squares or _has_exponential_mean(model)):
+        obstacle = f"the estimator is {kind}"
+    elif len(model.estimands) > 1:
+        obstacle = "the treatment has several arms"
+    elif model.is_averaged:
+        obstacle = "the treatment enters other terms too"
+    elif not is_binary(model.values(model.treatment_column)):
+        obstacle = "the treatment is not 0/1"
+    if obstacle:
+        raise UserError(f"{STAGGERED}, but {obstacle}")
+    return found
+
+
+def _has_exponential_mean(model: FittedModel) -> bool:
+    responses = responses_of(model.fit)
+    return len(responses) == 1 and responses[0].curve is exponential
 
 
 def negative_weights(model: FittedModel) -> Finding | None:
     """De Chaisemartin and D'Haultfœuille's: the treatment's residual in each treated cell."""
     if (found := _adoption(model)) is None:
         return None
-    fit, (units, periods, _) = model.fit, found.way
-    loading = fit.root[fit.index(model.treatment)]
+    if not model.is_least_squares:
+        raise UserError(f"{STAGGERED}, but the weights are defined for least squares alone")
+    units, periods, loading = found.units, found.periods, model.loading
     rows = model.index_scores.along(loading[:, None]).design[:, 0] * model.sample.root_weights
     cells = group_by(*(groups.codes[found.treated].astype(float) for groups in (units, periods)))
     weights = cells.sum(rows[found.treated])
@@ -89,24 +89,31 @@ def sun_abraham(model: FittedModel) -> Finding | None:
     """As fixest's sunab: an effect for each cohort and period, averaged over the treated rows."""
     if (found := _adoption(model)) is None:
         return None
+    if found.is_ambiguous:
+        raise UserError(f"{STAGGERED}, but only `panel` can tell the units from the time")
+    if found.repeals:
+        times = counted(found.repeals, "time")
+        raise UserError(
+            f"{STAGGERED}, but it needs a treatment that stays on, and this ends {times}"
+        )
     settled = _settled(found)
     problem, start, period, against = _comparable(model, found, settled)
-    dummies, masses = _cohort_periods(problem, start, period, found.way.periods.count)
+    dummies, masses = _cohort_periods(problem, start, period, found.periods.count)
     controls = [c for c in model.fit.columns if c != model.treatment_column]
-    fit = estimate(replace(problem, exogenous=(*dummies, *controls), given=dummies))
-    if not masses or not masses.keys() <= set(fit.terms):
+    fit = estimate(replace(problem, exogenous=(*controls, *dummies), given=dummies))
+    if not masses or not _is_identified(fit, dummies, masses):
         raise UserError("the absorbed effects leave some cohort's effect unidentified")
     shares = np.array([masses.get(term, 0.0) for term in fit.terms]) / sum(masses.values())
     (row,) = infer(fit, sandwich(fit)).combinations(shares[None] @ fit.coef, shares[None])
     term = model.treatment
     left_out = int((~settled).sum())
     sizes = {"nobs": fit.sample.nobs, "units_left_out": left_out}
-    numbers = {"two_way": model.row(term), "sun_abraham": row | sizes}
+    numbers = {"two_way": model.effect_row(), "sun_abraham": row | sizes}
     rows = {"two_way": "Two-way effects", "sun_abraham": "Sun and Abraham"}
     caption = "The two-way estimate, and one that compares no unit with one already treated"
     drawn = {heading: numbers[name] for name, heading in rows.items()}
     note = (
-        f"A cohort is the units that adopt in one {named(plain(found.way.time))}. Each is"
+        f"A cohort is the units that adopt in one {named(plain(found.time))}. Each is"
         f" compared with {against}, from its last untreated period. The cohorts' shares are"
         " taken as known."
     )
@@ -128,9 +135,20 @@ def sun_abraham(model: FittedModel) -> Finding | None:
     )
 
 
+def _is_identified(fit: Fit, dummies: Collection[Column], after: Collection[str]) -> bool:
+    """Whether every effect `after` adoption is kept, and stands in for no omitted column."""
+    if not set(after) <= set(fit.terms):
+        return False
+    if not (lost := [column for column in dummies if column not in fit.columns]):
+        return True
+    span = fit.problem.factor.span(fit.columns)
+    weights = np.linalg.solve(span.triangle, span.basis.T @ fit.problem.factor.of(lost))
+    return bool((abs(weights[[column.name in after for column in span.columns]]) < 1e-6).all())
+
+
 def _settled(found: Adoption) -> Array:
     """For each unit, whether its cohort is known: it is never treated, or seen just before."""
-    units, periods, _ = found.way
+    units, periods = found.units, found.periods
     on_the_eve = units.sum(periods.codes == found.start - 1) > 0
     return np.asarray(on_the_eve | (units.sum(found.treated) == 0))
 
@@ -139,7 +157,7 @@ def _comparable(
     model: FittedModel, found: Adoption, settled: Array
 ) -> tuple[Problem, Array, Array, str]:
     """The rows that have a clean comparison, with their start and period, and what that is."""
-    (units, periods, _), start = found.way, found.start
+    units, periods, start = found.units, found.periods, found.start
     wanted = settled[units.codes]
     if len(np.unique(start[wanted])) < 2:
         raise UserError("too few units are seen in both the period of adoption and the one before")

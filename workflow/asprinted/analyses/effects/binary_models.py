@@ -4,7 +4,7 @@ import math
 from dataclasses import replace
 
 from asprinted.analyses.charts import intervals
-from asprinted.analyses.effects.reading import treatment_source
+from asprinted.analyses.effects.reading import readable_source
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
@@ -100,6 +100,6 @@ def run(model: FittedModel, options: BinaryModels) -> Finding:
 
 def _effects(model: FittedModel) -> dict[str, Statistics]:
     (averages,) = Averages.all_of(model.fit)
-    if (source := treatment_source(averages, model.treatment_term)) is None:
+    if (source := readable_source(averages, model.treatment_term)) is None:
         raise UserError("the treatment is not one variable")
     return inferred(model.inference, source.effects(averages, Scenario(averages.sample)))

@@ -7,7 +7,7 @@ import numpy as np
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
-from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
+from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval, zero_variance
 from asprinted.analyses.margins.expressions import estimate_of, evaluated, in_terms
 from asprinted.arrays import Array
 from asprinted.errors import UserError
@@ -25,7 +25,8 @@ def run(model: FittedModel, options: Combine) -> Finding:
     """As Stata's lincom and nlcom, with the model's own t or normal distribution."""
     fit, level = model.fit, model.spec.level
     nodes = {name: in_terms(fit, parse_expression(text)) for name, text in options.of.items()}
-    numbers = inferred(model.inference, {name: estimate_of(fit, n) for name, n in nodes.items()})
+    estimates = {name: estimate_of(fit, node) for name, node in nodes.items()}
+    numbers = inferred(model.inference, estimates)
     how = how_inferred(model.inference)
     if options.method == "krinsky_robb":
         draws = _draws(model, options.reps)
@@ -42,7 +43,7 @@ def run(model: FittedModel, options: Combine) -> Finding:
         sentence=f"{in_words(said[:MOST_IN_WORDS])}.",
         numbers=numbers,
         tables=(NumberTable(rows=rows, columns=ESTIMATES, note=f"{formulas}. {how}"),),
-        notes=tuple(_weak_ratios(model, nodes)),
+        notes=(*zero_variance(model.inference, estimates), *_weak_ratios(model, nodes)),
         section="effects",
     )
 

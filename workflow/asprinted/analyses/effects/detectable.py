@@ -1,7 +1,5 @@
 """The smallest effect that a design could detect."""
 
-import math
-
 import numpy as np
 
 from asprinted.analyses.effects.reading import MOST_IN_WORDS, read
@@ -24,18 +22,18 @@ def detectable(model: FittedModel) -> Finding | None:
     except UserError:
         reading = None  # Its own note gives the cause; the coefficient still has a size.
     if reading:
-        numbers = {term: _smallest(model, row) for term, row in reading.numbers.items()}
+        numbers = _sizes(model, reading.numbers)
         said = [
             f"{reading.amount(reading.size(size))} in {reading.outcome} for {reading.steps[term]}"
             for term, size in list(numbers.items())[:MOST_IN_WORDS]
         ]
-    others = {t: _smallest(model, row) for t, row in _coefficients(model, not reading).items()}
+    others = _sizes(model, _coefficients(model, not reading))
     said += [
         f"{format_number(size)} in the coefficient of {named(term)}"
         for term, size in list(others.items())[:MOST_IN_WORDS]
     ]
     numbers |= others
-    if not any(map(math.isfinite, numbers.values())):
+    if not numbers:
         return None
     return Finding(
         title="The smallest detectable effect",
@@ -46,6 +44,10 @@ def detectable(model: FittedModel) -> Finding | None:
             f" in {percent(POWER)} of samples like this one. A smaller one may well be missed.",
         ),
     )
+
+
+def _sizes(model: FittedModel, rows: dict[str, Statistics]) -> dict[str, float]:
+    return {term: _smallest(model, row) for term, row in rows.items() if row["std_error"] > 0}
 
 
 def _smallest(model: FittedModel, row: Statistics) -> float:
@@ -64,7 +66,9 @@ def _coefficients(model: FittedModel, with_own: bool) -> dict[str, Statistics]:
         if len(column.factors) > 1 and source <= set(column.term.variables)
     ]
     wanted = fit.treatment_terms * with_own + fit.terms_of(crossed)
-    places = [place for place, term in enumerate(fit.terms) if term in wanted]
+    places = [
+        place for place, term in enumerate(fit.terms) if term in set(wanted) - set(fit.omitted)
+    ]
     if not places:
         return {}
     rows = model.inference.combinations(fit.coef[places], np.eye(len(fit.terms))[places])

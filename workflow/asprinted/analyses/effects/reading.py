@@ -4,26 +4,19 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
+from asprinted.analyses.estimands import treatment_source
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
-from asprinted.analyses.margins.delta import inferred, sole_coefficient
+from asprinted.analyses.margins.delta import inferred, sole_coefficient, zero_variance
 from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
-from asprinted.analyses.margins.sources import (
-    Source,
-    is_binary,
-    source_of,
-    stands_alone,
-    unwrapped,
-)
+from asprinted.analyses.margins.sources import Source, is_binary, unwrapped
 from asprinted.errors import UserError
 from asprinted.formula.terms import Term
-from asprinted.formula.tree import Call, Name, Node, level_name, plain
+from asprinted.formula.tree import Call, Node, level_name, plain
 from asprinted.model.design_matrix import matrix
 from asprinted.records import Finding, Statistics
-from asprinted.wording import counted, format_number, named, percent
+from asprinted.wording import counted, format_number, named, percent, some_of
 
 MOST_IN_WORDS = 3
 TITLE = "The treatment's effect"
@@ -33,7 +26,8 @@ TITLE = "The treatment's effect"
 class Reading:
     """`numbers` are slopes or contrasts of `outcome`: of its level, logarithm or probability.
 
-    `steps` says, by term, what is compared. `per_cent` is whether that is 1% more.
+    `steps` says, by term, what is compared. `per_cent` is whether that is 1% more. `causes` say why
+    an arm has no effect, or an effect no error.
     """
 
     outcome: str
@@ -42,6 +36,7 @@ class Reading:
     steps: dict[str, str]
     per_cent: bool = False
     averaged: bool = False
+    causes: tuple[str, ...] = ()
 
     def size(self, effect: float) -> float:
         """In the units of the sentence."""
@@ -68,7 +63,8 @@ def effect(model: FittedModel) -> Finding | None:
     if len(said) > MOST_IN_WORDS:
         shown += f"; and so on for {counted(len(said) - MOST_IN_WORDS, 'more level')}"
     lead = f"On average, {shown}" if reading.averaged else shown[0].upper() + shown[1:]
-    return Finding(title=TITLE, sentence=f"{lead}.", numbers=reading.numbers, section="effects")
+    sentence = " ".join([f"{lead}.", *reading.causes])
+    return Finding(title=TITLE, sentence=sentence, numbers=reading.numbers, section="effects")
 
 
 def _clause(reading: Reading, term: str, level: float) -> str:
@@ -89,19 +85,11 @@ def _logged(node: Node) -> Node | None:
     return node.arguments[0] if isinstance(node, Call) and node.function == "log" else None
 
 
-def treatment_source(averages: Averages, treatment: Term) -> Source | None:
-    """The treatment's own term if it can change alone, else the variable that it is made from."""
-    if len(treatment.parts) > 1:
-        return None
-    node = treatment.parts[0].node
-    if relative := hidden_relative(averages, node):
-        raise UserError(relative)
-    discrete = treatment.parts[0].categorical or is_binary(averages.sample.values(node))
-    if discrete or isinstance(node, Name) or stands_alone(averages, node):
-        return source_of(averages, node)
-    return (
-        source_of(averages, Name(treatment.variables[0])) if len(treatment.variables) == 1 else None
-    )
+def readable_source(averages: Averages, treatment: Term) -> Source | None:
+    """Give the treatment's source, unless a column of the data hides its square or a product."""
+    if len(treatment.parts) == 1 and (why := hidden_relative(averages, treatment.parts[0].node)):
+        raise UserError(why)
+    return treatment_source(averages, treatment)
 
 
 def read(model: FittedModel) -> Reading | None:
@@ -117,9 +105,9 @@ def _read(model: FittedModel) -> Reading | None:
         raise UserError("it is not selected", "Name it in `keep`.")
     whole = Averages.all_of(fit)[-1]
     averages = whole.in_logs or whole
-    if (source := treatment_source(averages, treatment)) is None:
+    if (source := readable_source(averages, treatment)) is None:
         return None
-    estimates = _identified(averages, source)
+    estimates, causes = _identified(averages, source)
     numbers = inferred(model.inference, estimates)
     outcome, scale = _outcome(whole)
     inner = None if source.contrasts else _logged(source.node)
@@ -127,11 +115,19 @@ def _read(model: FittedModel) -> Reading | None:
         source.name: _step(source.node, inner)
     }
     averaged = not all(sole_coefficient(model.inference, found) for found in estimates.values())
-    return Reading(outcome, scale, numbers, steps, inner is not None, averaged)
+    return Reading(
+        outcome,
+        scale,
+        numbers,
+        steps,
+        inner is not None,
+        averaged,
+        causes + zero_variance(model.inference, estimates),
+    )
 
 
-def _identified(averages: Averages, source: Source) -> dict[str, Estimate]:
-    """A category's omitted levels are passed over, so long as one is left."""
+def _identified(averages: Averages, source: Source) -> tuple[dict[str, Estimate], tuple[str, ...]]:
+    """A category's unidentified levels are passed over with a sentence, so long as one is left."""
     rows, found, failures = Scenario(averages.sample), dict[str, Estimate](), []
     singles = [replace(source, contrasts={term: ends}) for term, ends in source.contrasts.items()]
     for single in singles or [source]:
@@ -141,7 +137,8 @@ def _identified(averages: Averages, source: Source) -> dict[str, Estimate]:
             failures.append(error)
     if not found:
         raise failures[0]
-    return found
+    lost = [named(term) for term in source.contrasts if term not in found]
+    return found, (f"The data do not identify the effect of {some_of(lost, 3)}.",) if lost else ()
 
 
 def _outcome(averages: Averages) -> tuple[str, Literal["level", "log", "probability"]]:
@@ -175,10 +172,12 @@ def _contrast(source: Source, term: str) -> str:
 def _interaction(model: FittedModel) -> Reading | None:
     """A treatment that is a product of two parts is read as a difference of slopes."""
     fit, treatment = model.fit, model.spec.treatment
-    terms = [term for term in fit.treatment_terms if term in fit.terms]
-    if treatment is None or len(treatment.parts) != 2 or len(terms) != 1 or not responses_of(fit):
+    if treatment is None or len(treatment.parts) != 2 or not responses_of(fit):
         return None
-    if sum(set(treatment.variables) <= set(t.variables) for t in fit.spec.formula.regressors) > 1:
+    if len(terms := fit.treatment_terms) != 1:
+        return None
+    tied = [t for t in fit.spec.formula.regressors if set(treatment.variables) <= set(t.variables)]
+    if not all(treatment.key <= term.key for term in tied) or len(fit.equations) > 1:
         return None
     whole, place = Averages.all_of(fit)[-1], fit.index(terms[0])
     outcome = named(fit.problem.outcome.name)
@@ -191,6 +190,9 @@ def _interaction(model: FittedModel) -> Reading | None:
             f"a value of {level_name(1.0 if level is None else level)} for {named(plain(second))}"
         )
     on = named(plain(first) + ("" if own is None else f"[{level_name(own)}]"))
-    found = {terms[0]: Estimate(fit.coef[place], np.eye(len(fit.coef))[place])}
-    numbers = inferred(model.inference, found)
-    return Reading(f"the slope of {outcome} on {on}", "level", numbers, {terms[0]: step})
+    found = {terms[0]: model.following(terms[0]).effect}
+    numbers, causes = inferred(model.inference, found), zero_variance(model.inference, found)
+    outcome = f"the slope of {outcome} on {on}"
+    return Reading(
+        outcome, "level", numbers, {terms[0]: step}, averaged=len(tied) > 1, causes=causes
+    )

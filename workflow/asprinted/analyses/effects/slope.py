@@ -7,7 +7,7 @@ from asprinted.analyses.charts import intervals
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
-from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
+from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval, zero_variance
 from asprinted.analyses.margins.figures import is_continuous, slope_chart
 from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
@@ -49,6 +49,7 @@ def run(model: FittedModel, options: Slope) -> Finding:
         f"{_meaning(sources, elasticity)} {how_averaged(options)} {how_inferred(model.inference)}"
     )
     charts, notes = [], [*outside_the_data(first, options), *_notes(first, sources, elasticity)]
+    notes += zero_variance(model.inference, estimates)
     if len(sources) == 1:
         try:
             charts = list(_charts(model, every, sources[0], options, rows, numbers))

@@ -8,7 +8,6 @@ import numpy as np
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.analyses.margins.expressions import estimate_of, in_terms
-from asprinted.analyses.margins.names import loosely, term_called
 from asprinted.arrays import Array
 from asprinted.errors import UserError, unknown
 from asprinted.formula.tree import Call, Name, Node
@@ -16,6 +15,7 @@ from asprinted.model.fit import Fit
 from asprinted.model.shared_qr import independent
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.effects import Test, parse_equation
+from asprinted.term_names import find_term, term_key
 from asprinted.wording import counted, fixed, format_number, in_words, named, p_is, percent
 
 
@@ -61,11 +61,13 @@ def run(model: FittedModel, options: Test) -> Finding:
 
 def _terms(fit: Fit, typed: str) -> list[str]:
     """A coefficient; or those of a formula's term, in every equation, less any that are omitted."""
-    if term := term_called(fit, typed):
+    if term := find_term(typed, fit.terms + fit.omitted):
         return [term]
     regressors = fit.problem.regressors
     own = [
-        c for c in regressors if loosely(typed) in map(loosely, (c.name, c.term.name, c.term.text))
+        c
+        for c in regressors
+        if term_key(typed) in map(term_key, (c.name, c.term.name, c.term.text))
     ]
     if not own:
         raise unknown(
@@ -74,7 +76,7 @@ def _terms(fit: Fit, typed: str) -> list[str]:
             dict.fromkeys([*(c.term.name for c in regressors if c.factors), *fit.terms]),
         )
     names = fit.terms_of(own)
-    return [name for name in names if name in fit.terms] or names
+    return [name for name in names if name in fit.terms and name not in fit.omitted] or names
 
 
 def _not_implied(values: Array, loading: Array) -> list[int]:

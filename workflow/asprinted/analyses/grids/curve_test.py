@@ -1,18 +1,21 @@
 """Simonsohn, Simmons and Nelson's (2020) joint test that no specification has an effect."""
 
 import math
+from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from asprinted.analyses.charts import null_distribution
+from asprinted.analyses.each_arm import for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.analyses.grids.grid import on_grid_sample, varied
+from asprinted.analyses.grids.grid import arms_of, grid_base, varied
 from asprinted.analyses.grids.joint import Units, normal_score, null_draws, tail_share
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.batch import fit_all
 from asprinted.model.spec import Spec
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.grids import Grid
 from asprinted.variance.draws import generator
 from asprinted.wording import counted, named, p_is
@@ -25,32 +28,48 @@ ROWS = {
 }
 
 
+class Member(NamedTuple):
+    """One specification's effect. `is_alike` says that it is in the model's units."""
+
+    row: Statistics
+    is_alike: bool
+    loading: Array
+
+
 def run_curve_test(model: FittedModel, grid: Grid) -> Finding:
     """Each statistic is two-sided. The median is over the specifications in the model's units."""
     units, (specs, notes) = Units.of(model), _specifications(model, grid)
-    rows, loadings = [], []
+    members: dict[str, list[Member]] = {arm: [] for arm in model.estimands}
     for index, fit in fit_all(model.sample.data, specs):
-        if isinstance(fit, UserError) or not set(fit.treatment_terms) <= set(fit.terms):
+        if isinstance(arms := arms_of(fit), UserError):
             continue  # The grid's own notes give the causes.
-        one = FittedModel(fit)
-        term = one.treatment
-        try:
-            row = one.row(term)
-        except UserError:
-            continue
-        if not math.isnan(row["p_value"] + row["std_error"]):
-            alike = _units_of(specs[index]) == _units_of(model.spec)
-            rows.append((row["estimate"], row["std_error"], row["p_value"], alike))
-            loadings.append(units.loading(one, term))
+        alike = _units_of(specs[index]) == _units_of(model.spec)
+        stands_in = len(members) == len(arms) == 1 and bool(grid.vary.treatment)
+        for name, arm in arms.items():
+            owner = next(iter(members)) if stands_in else name
+            with suppress(UserError):
+                row = arm.effect_row()
+                if owner in members and not math.isnan(row["p_value"] + row["std_error"]):
+                    members[owner].append(Member(row, alike, units.loading(arm, arm.influence())))
+    return for_each_arm(model, lambda arm: _test(arm, members[arm.treatment], grid, units, notes))
+
+
+def _test(
+    model: FittedModel, rows: list[Member], grid: Grid, units: Units, notes: tuple[str, ...]
+) -> Finding:
     if len(rows) < 2:
-        raise UserError("fewer than two specifications have an estimate")
-    estimates, errors, p_values, alike = np.array(rows).T
-    null = null_draws(np.array(loadings), grid.reps, model.spec.seed)
+        raise UserError("fewer than two specifications have an estimate and a test")
+    estimates, errors, p_values = (
+        np.array([member.row[name] for member in rows])
+        for name in ("estimate", "std_error", "p_value")
+    )
+    alike = np.array([member.is_alike for member in rows])
+    null = null_draws(np.array([member.loading for member in rows]), grid.reps, model.spec.seed)
     z = np.vstack([np.sign(estimates) * normal_score(p_values), null])
     critical = normal_score(np.array(model.alpha))
     found: dict[str, Array] = {}
     if alike.any():
-        found["median"] = np.median(np.vstack([estimates, null * errors])[:, alike > 0], axis=1)
+        found["median"] = np.median(np.vstack([estimates, null * errors])[:, alike], axis=1)
     found["share_significant"] = np.maximum(*((side > critical).mean(axis=1) for side in (z, -z)))
     found["mean_z"] = z.mean(axis=1)
     numbers = {
@@ -68,7 +87,7 @@ def run_curve_test(model: FittedModel, grid: Grid) -> Finding:
         f" would give if {named(model.treatment)} had no effect in any ({p_is(p_value)}, by their"
         " mean z).",
         numbers=numbers,
-        needs_look=model.is_significant and p_value >= model.alpha,
+        needs_look=p_value >= model.alpha and model.is_significant,
         tables=(NumberTable(rows=table, columns=columns, note=note),),
         charts=(
             null_distribution("The curve's mean z under the null", "Mean z", mean[1:], mean[0]),
@@ -79,11 +98,11 @@ def run_curve_test(model: FittedModel, grid: Grid) -> Finding:
 
 
 def _units_of(spec: Spec) -> tuple[object, ...]:
-    return spec.formula.outcome, spec.treatment, spec.estimator.type
+    return spec.formula.outcome, spec.treatment and spec.treatment.name, spec.estimator.type
 
 
 def _specifications(model: FittedModel, grid: Grid) -> tuple[list[Spec], tuple[str, ...]]:
-    base, choices = on_grid_sample(model.spec, grid), list(grid.combinations())
+    base, choices = grid_base(model.sample.data, model.spec, grid), list(grid.combinations())
     notes: tuple[str, ...] = ()
     if len(choices) > MOST_SPECIFICATIONS:
         notes = (f"The test takes {MOST_SPECIFICATIONS:,} of the {len(choices):,} at random.",)

@@ -1,10 +1,11 @@
-"""A grid: the treatment's coefficient in every combination of choices."""
+"""A grid: each of the treatment's effects in every combination of choices."""
 
 import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.estimators.batch import fit_all
@@ -12,13 +13,14 @@ from asprinted.formula.evaluate import evaluate
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_effects, parse_term, parse_terms
 from asprinted.formula.terms import Term, by_degree, joined
-from asprinted.formula.tree import Name, Node, plain, variables
+from asprinted.formula.tree import Name, Node, level_name, plain, variables
+from asprinted.model.design_matrix import is_categorical, levels
 from asprinted.model.fit import Fit
+from asprinted.model.sample import complete, eligible
 from asprinted.model.spec import Spec
 from asprinted.records import INFERENCE, GridResult, GridRow
 from asprinted.study.grids import Grid
 from asprinted.study.standard_errors import StandardError
-from asprinted.variance.registry import infer
 from asprinted.wording import with_labels
 
 
@@ -26,7 +28,7 @@ def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> Gr
     """The rows of combinations `start` to `stop`."""
     for name in variables(*_needs(base, grid), *_subsets(grid)):
         evaluate(Name(name), data.scope())  # A misspelt column is a mistake, not a failed cell.
-    base = on_grid_sample(base, grid)
+    base = grid_base(data, base, grid)
     choices = list(grid.combinations(start, stop))
     specs = [varied(base, grid, chosen) for chosen in choices]
     found = {
@@ -36,8 +38,24 @@ def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> Gr
     return GridResult.model_construct(rows=tuple(row for at in sorted(found) for row in found[at]))
 
 
-def on_grid_sample(base: Spec, grid: Grid) -> Spec:
+def grid_base(data: Dataset, base: Spec, grid: Grid) -> Spec:
+    """Give the specification that every one in the grid is a variant of."""
+    base = _with_reference(data, base)
     return replace(base, also=_needs(base, grid)) if grid.sample == "common" else base
+
+
+def _with_reference(data: Dataset, base: Spec) -> Spec:
+    """Name the treatment's reference, or a subset without it would compare arms with another."""
+    treatment = _treatment(base)
+    part, *others = treatment.parts
+    if others or part.reference is not None or base.estimator.parameters:
+        return base
+    rows = eligible(data, base)
+    if not is_categorical(part, rows):
+        return base
+    reference = level_name(levels(part.node, complete(rows, base.needs))[0])
+    pinned = Term((replace(part, categorical=True, reference=reference),))
+    return replace(base, formula=base.formula.with_treatment(treatment, pinned), treatment=pinned)
 
 
 def varied(base: Spec, grid: Grid, chosen: dict[str, Any]) -> Spec:
@@ -97,23 +115,33 @@ def _rows(
         grid.name_of("weights", spec.weights),
         grid.name_of("estimator", spec.estimator),
     )
-    terms = [treatment.name] if isinstance(fit, UserError) else fit.treatment_terms
+    arms, statistics = arms_of(fit), {} if isinstance(fit, UserError) else fit.statistics
     for se in spec.se:
-        for term in terms:
-            numbers, note = _numbers(fit, se, term)
-            yield GridRow._make((*choices, se.label, term, *numbers, note))
+        for term, arm in (arms if isinstance(arms, dict) else {treatment.name: arms}).items():
+            numbers, note = _numbers(arm, se)
+            quality = [statistics.get(name, math.nan) for name in ("nobs", "r2")]
+            yield GridRow._make(
+                (*choices, se.label, term, *numbers, *quality, note, treatment.name)
+            )
 
 
-def _numbers(fit: Fit | UserError, se: StandardError, term: str) -> tuple[list[float], str]:
-    nothing = [math.nan] * len(INFERENCE)
+def arms_of(fit: Fit | UserError) -> dict[str, FittedModel] | UserError:
+    """Give a specification's fit following each of its effects, or the reason that it has none."""
     if isinstance(fit, UserError):
-        return [*nothing, math.nan, math.nan], fit.cause
-    quality = [fit.statistics["nobs"], fit.statistics.get("r2", math.nan)]
+        return fit
+    model = FittedModel(fit)
     try:
-        fit.index(term)
-        inference = infer(fit, se, only=term)
+        return {arm: model.following(arm) for arm in model.estimands}
     except UserError as error:
-        return nothing + quality, error.cause
-    found = inference.coefficients()[term]
-    note = with_labels(" ".join(fit.notes + inference.notes), str)
-    return [found[name] for name in INFERENCE] + quality, note
+        return error
+
+
+def _numbers(arm: FittedModel | UserError, se: StandardError) -> tuple[list[float], str]:
+    nothing = [math.nan] * len(INFERENCE)
+    if isinstance(arm, UserError):
+        return nothing, with_labels(arm.cause, str)
+    try:
+        found, inference = arm.inferred_effect(se)
+    except UserError as error:
+        return nothing, with_labels(error.cause, str)
+    return list(found.values()), with_labels(" ".join(arm.fit.notes + inference.notes), str)

@@ -7,7 +7,9 @@ import math
 import statistics
 from collections.abc import Hashable, Iterator, Sequence
 from operator import attrgetter
+from typing import Final
 
+from asprinted.analyses.arms import across_arms
 from asprinted.formula.terms import joined
 from asprinted.formula.tree import plain
 from asprinted.records import Chart, Finding, GridRow, Layer, ModelResult, NumberTable, Statistics
@@ -35,28 +37,52 @@ INDICATORS = {
 }
 MOVES = {"estimate_change": "Mean change in the estimate", "z_change": "In z"}
 WORTH_A_LOOK = 0.5
+TITLE = "Robustness indicators"
+SECTION: Final = "robustness"
 
 
 def grid_findings(
     grid: Grid, every: Sequence[GridRow], model: Model, result: ModelResult, alpha: float
 ) -> dict[str, Finding]:
-    """Against the model's headline error, and the treatment's first coefficient."""
-    se, term = next(iter(result.errors)), next(iter(result.treatment), "")
-    rows = [
-        row
-        for row in every
-        if (grid.vary.se or row.se == se)
-        and (grid.vary.treatment or row.term == term)
-        and not math.isnan(row.estimate + row.statistic)
-    ]
-    own = result.coefficients[se].get(term)
-    if not rows or own is None:
-        return {}
-    units = (plain(model.parsed.outcome), term, model.estimator.type)
-    alike = [row for row in rows if (row.outcome, row.term, row.estimator.split()[0]) == units]
-    found = {"indicators": _indicators(rows, alike, own, alpha)}
-    choices = _choices(grid, rows, alike)
-    return found | ({"choices": choices} if choices else {})
+    """Compare each arm's specifications with the model's own, under its headline error."""
+    se, name = next(iter(result.errors)), model.treatment_term.name if model.treatment_term else ""
+    rows = [row for row in every if grid.vary.se or row.se == se]
+    indicators, choices, failures = {}, {}, {}
+    for arm in result.arms or (name,):
+        own = result.effects.get(se, {}).get(arm)
+        followed = rows_of_arm(grid, rows, result.arms, arm)
+        tested = [row for row in followed if not math.isnan(row.estimate + row.statistic)]
+        if own is None:
+            failures[arm] = "the model itself has no estimate to compare with"
+        elif not tested:
+            failures[arm] = "no specification has both an estimate and a test"
+        else:
+            units = (plain(model.parsed.outcome), arm, model.estimator.type)
+            alike = [r for r in tested if (r.outcome, r.term, r.estimator.split()[0]) == units]
+            indicators[arm] = _indicators(tested, alike, own, alpha)
+            if found := _choices(grid, tested, alike):
+                choices[arm] = found
+    if not indicators:
+        sentence = f"There are none: {next(iter(failures.values()))}."
+        return {"indicators": Finding(title=TITLE, sentence=sentence, numbers={}, section=SECTION)}
+    findings = {"indicators": across_arms(indicators, failures)}
+    if choices:
+        others = [arm for arm in result.arms if arm not in choices]
+        findings["choices"] = across_arms(choices, dict.fromkeys(others, "too few choices differ"))
+    return findings
+
+
+def rows_of_arm(
+    grid: Grid, rows: Sequence[GridRow], arms: Sequence[str], arm: str
+) -> list[GridRow]:
+    """Pick one arm's rows. Where a treatment has one effect, so may others that stand in for it."""
+    if len(arms) > 1 or not grid.vary.treatment:
+        return [row for row in rows if row.term == arm]
+    terms: dict[str, set[str]] = {}
+    for row in rows:
+        if not math.isnan(row.estimate):
+            terms.setdefault(row.treatment, set()).add(row.term)
+    return [row for row in rows if row.term == arm or len(terms.get(row.treatment, ())) == 1]
 
 
 def _mean(values: Sequence[float]) -> float:
@@ -101,12 +127,12 @@ def _indicators(
         note=note,
     )
     return Finding(
-        title="Robustness indicators",
+        title=TITLE,
         sentence=f"{sentence}.",
         numbers={"": numbers},
         needs_look=own["p_value"] < alpha and share < WORTH_A_LOOK,
         tables=(table,),
-        section="robustness",
+        section=SECTION,
     )
 
 
@@ -175,5 +201,5 @@ def _choices(grid: Grid, rows: list[GridRow], alike: list[GridRow]) -> Finding |
         numbers=numbers,
         tables=(NumberTable(rows=headings, columns=MOVES, note=note),),
         charts=(chart,) if len(ranked) > 3 else (),
-        section="robustness",
+        section=SECTION,
     )

@@ -11,8 +11,9 @@ from scipy import special
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
-from asprinted.columns.values import group_by
+from asprinted.columns.values import Groups, group_by
 from asprinted.errors import UserError
+from asprinted.study.standard_errors import Survey
 from asprinted.variance.draws import generator, over_draws
 from asprinted.wording import named
 
@@ -21,11 +22,16 @@ MOST_UNITS = 8_192
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """`codes` gives the unit of every row of the data set."""
+    """The independent units: `codes` gives that of every row of the data set.
+
+    `strata` groups a survey's units, and `pools` joins units where there are too many.
+    """
 
     codes: Array
     count: int
     words: str
+    strata: Groups | None = None
+    pools: Array | None = None
 
     @classmethod
     def of(cls, model: FittedModel) -> "Units":
@@ -35,27 +41,38 @@ class Units:
         codes, count, words = np.arange(len(data.frame)), len(data.frame), "rows"
         if by:
             name = min(by, key=lambda name: model.sample.groups(name).count)
-            groups = group_by(data.scope().column(name))
+            groups = group_by(*map(data.scope().column, model.cluster_keys(name)))
             codes, count = np.maximum(groups.codes, 0), groups.count
             words = f"clusters of {named(name)}" + ", the coarsest of the errors' ways" * (
                 len(by) > 1
             )
+        se, strata, pools = model.spec.se[0], None, None
+        if isinstance(se, Survey) and se.strata:
+            rows = group_by(data.scope().column(se.strata))
+            owners = np.zeros(count, np.intp)
+            owners[codes[model.source.rows]] = rows.codes[model.source.rows] + 1
+            strata = Groups(owners, rows.count + 1)
         if count > MOST_UNITS:
             # Independent units pooled at random are still independent, and memory stays bounded.
             pools = generator(model.spec.seed, 0).permutation(count) % MOST_UNITS
-            codes, count, words = (
-                pools[codes],
-                MOST_UNITS,
-                f"{words}, in {MOST_UNITS:,} random pools",
-            )
-        return cls(codes, count, words)
+            words += f", in {MOST_UNITS:,} random pools"
+        return cls(codes, count, words, strata, pools)
 
-    def loading(self, model: FittedModel, term: str) -> Array:
-        """(units,) of length one: each unit's influence on the coefficient."""
-        sample, influence = model.sample, model.fit.influence(term)
+    def sums(self, model: FittedModel, influence: Array) -> Array:
+        """(units,): the rows' `influence` summed in each, and centred within a survey's strata."""
+        sample = model.sample
         if sample.copies is not None and not model.clusters:
             influence = influence / np.sqrt(sample.copies)
         sums = np.bincount(self.codes[sample.rows], influence, self.count)
+        if self.strata:
+            sums = (
+                sums - (self.strata.sum(sums) / np.maximum(self.strata.sizes, 1))[self.strata.codes]
+            )
+        return sums if self.pools is None else np.bincount(self.pools, sums, MOST_UNITS)
+
+    def loading(self, model: FittedModel, influence: Array) -> Array:
+        """(units,) of length one: each unit's influence on an estimate."""
+        sums = self.sums(model, influence)
         return np.asarray(sums / (np.linalg.norm(sums) or 1.0))
 
 

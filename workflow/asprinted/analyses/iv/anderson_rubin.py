@@ -60,7 +60,8 @@ def _excess(first: Fit, count: int, u: Array, v: Array) -> Callable[[Array], Arr
             dispersion=float(gap @ gap) / first.sample.nobs,
         )
         inference = infer(fit, first.spec.se[0])
-        return projected[-count:], inference.covariance(gradient), inference.df
+        # A variance of exactly zero comes as NaN, and here is one term of a sum.
+        return projected[-count:], np.nan_to_num(inference.covariance(gradient)), inference.df
 
     (a, aa, df), (b, bb, _), (_, both, _) = map(regression, (u, v, u + v))
     level = first.spec.level

@@ -2,6 +2,8 @@
 
 import math
 
+import numpy as np
+
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.iv.anderson_rubin import confidence_set
 from asprinted.analyses.iv.instruments import as_f, need_instruments
@@ -22,6 +24,10 @@ SEVERAL = (
 )
 
 
+def unasked(model: FittedModel) -> Finding | None:
+    return run(model, Identification(type="first_stage")) if model.fit.family == "iv" else None
+
+
 def run(model: FittedModel, options: Identification) -> Finding:
     need_instruments(model)
     endogenous = [column for column in model.fit.columns if column in model.fit.problem.endogenous]
@@ -30,7 +36,7 @@ def run(model: FittedModel, options: Identification) -> Finding:
             "every endogenous term is omitted", "Take out what they are collinear with."
         )
     numbers = {column.name: _strength(model, column) for column in endogenous}
-    weakest = min(numbers, key=lambda name: numbers[name]["f"])
+    weakest = min(numbers, key=lambda name: np.nan_to_num(numbers[name]["f"], nan=-1))
     f = numbers[weakest]["f"]
     if math.isnan(f):
         raise UserError(
@@ -39,7 +45,9 @@ def run(model: FittedModel, options: Identification) -> Finding:
         )
     sentence = f"The instruments predict {named(weakest)} with F = {format_number(f)}"
     sentence += ", which is weak enough for the usual interval to mislead." if f < WEAK else "."
-    if len(endogenous) == 1:
+    if math.isinf(f):
+        sentence = f"The instruments predict {named(weakest)} exactly."
+    elif len(endogenous) == 1 and _has_variance(model, endogenous[0]):
         intervals = confidence_set(model, endogenous[0])
         numbers[weakest] |= _ends(intervals)
         sentence += f" The {percent(model.spec.level)} Anderson-Rubin set, which allows for weak"
@@ -54,6 +62,12 @@ def run(model: FittedModel, options: Identification) -> Finding:
     )
 
 
+def _has_variance(model: FittedModel, endogenous: Column) -> bool:
+    """Whether the coefficient has an estimate and an error, as the Anderson-Rubin set needs."""
+    identified = endogenous.name not in model.fit.omitted
+    return identified and model.row(endogenous.name)["std_error"] > 0
+
+
 def _strength(model: FittedModel, endogenous: Column) -> Statistics:
     """The F takes the first stage's own least-squares factor, as in ivreg2 and fixest."""
     problem = model.fit.problem
@@ -64,8 +78,9 @@ def _strength(model: FittedModel, endogenous: Column) -> Statistics:
     inference, scores = infer(first, model.spec.se[0]), first.scores
     assert isinstance(scores, QRScores)
     explained = ((problem.factor.of([endogenous]).T @ scores.basis[:, -len(excluded) :]) ** 2).sum()
+    exact = FittedModel(first).fits_exactly
     return {
-        "f": as_f(inference.jointly_zero(excluded), inference),
+        "f": math.inf if exact else as_f(inference.jointly_zero(excluded), inference),
         "partial_r2": float(explained / (explained + scores.gap @ scores.gap)),
     }
 

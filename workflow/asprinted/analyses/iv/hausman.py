@@ -29,7 +29,7 @@ def run(model: FittedModel, options: Identification) -> Finding:
         pair = "Least squares and the instrumented estimate"
     else:
         random = _random_effects(model)
-        classical = model.spec.se[0].type == "iid"
+        classical = model.spec.se[0].is_classical
         name = "Hausman" if classical else "Hausman, by regression on the units' means"
         test = _contrast(random) if classical else _mundlak(random.fit)
         pair, worrying = "Fixed and random effects", model.fit.family == "random"
@@ -95,6 +95,8 @@ def _contrast(random: FittedModel) -> Statistics:
     formula = replace(spec.formula, effects=(Effect((Name(str(spec.panel.unit)),)),))
     (fixed,) = random.refit([replace(spec, formula=formula, estimator=LeastSquares(type="ols"))])
     places = [random.fit.index(term) for term in fixed.fit.terms]
+    if fixed.fits_exactly:
+        raise UserError("the model fits exactly", "Remove the test.")
     scale = fixed.inference.errors()
     gap = (fixed.fit.coef - random.fit.coef[places]) / scale
     variance = fixed.inference.covariance() - random.inference.covariance()[np.ix_(places, places)]

@@ -11,15 +11,7 @@ from asprinted.errors import UserError
 from asprinted.model.fit import Fit
 from asprinted.model.scores import QRScores
 from asprinted.records import Statistics
-from asprinted.study.standard_errors import (
-    Bootstrap,
-    Cluster,
-    FewClusters,
-    Hac,
-    Independent,
-    StandardError,
-    Wild,
-)
+from asprinted.study.standard_errors import StandardError
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
 
@@ -35,15 +27,10 @@ def as_f(test: Statistics, inference: Inference) -> float:
     return test["statistic"] / (test["df"] if math.isinf(inference.df) else 1)
 
 
-def sandwich_like(se: StandardError) -> StandardError:
-    """The large-sample sandwich that allows for the same dependence as `se`."""
-    if isinstance(se, Bootstrap) and se.block:
-        return Hac(type="driscoll_kraay", time=se.time, lags=se.block - 1, small=False)
-    if isinstance(se, Bootstrap | FewClusters | Wild) and se.by:
-        return Cluster(type="cluster", by=se.by, small=False)
-    if se.type in ("bootstrap", "hc1", "hc2", "hc3"):
-        return Independent(type="hc0", small=False)
-    return se.model_copy(update={"small": False})
+def large_sample_error(fit: Fit) -> StandardError:
+    """Give the error with no finite-sample factor that allows for the model's own dependence."""
+    se = fit.spec.se[0]
+    return (se if se.is_classical else fit.sandwich()).model_copy(update={"small": False})
 
 
 def moment_variance(fit: Fit, basis: Array, gap: Array) -> Array:
@@ -57,7 +44,4 @@ def moment_variance(fit: Fit, basis: Array, gap: Array) -> Array:
         scores=QRScores(factor, basis, gap),
         dispersion=float(gap @ gap) / fit.sample.nobs,
     )
-    se = sandwich_like(fit.spec.se[0])
-    if se.type == "robust" and moments.rule.robust == "hc3":
-        se = Independent(type="hc0")
-    return infer(moments, se).covariance()
+    return infer(moments, large_sample_error(moments)).covariance()

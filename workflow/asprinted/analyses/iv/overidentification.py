@@ -28,9 +28,9 @@ def run(model: FittedModel, options: Identification) -> Finding:
         )
     assert isinstance(fit.scores, QRScores)
     moments, variance = extra.T @ fit.scores.gap, moment_variance(fit, extra, fit.scores.gap)
-    spectrum = np.linalg.eigvalsh(variance)
+    spectrum = np.linalg.eigvalsh(np.nan_to_num(variance))
     if (
-        spectrum[0] <= 1e-12 * spectrum[-1]
+        not spectrum[0] > 1e-12 * spectrum[-1]
         or min(model.inference.clusters, default=count + 1) <= count
     ):
         raise UserError(
@@ -38,7 +38,7 @@ def run(model: FittedModel, options: Identification) -> Finding:
         )
     size = float(moments @ np.linalg.solve(variance, moments))
     p_value = float(special.chdtrc(count, size))
-    name = "Sargan's test" if model.spec.se[0].type == "iid" else "Hansen's J"
+    name = "Sargan's test" if model.spec.se[0].is_classical else "Hansen's J"
     reading = (
         "The instruments disagree, so some may be invalid, or the effect may vary"
         if p_value < model.alpha

@@ -167,22 +167,25 @@ class Averages:
 
     @cached_property
     def _aliases(self) -> dict[Column, dict[Column, float]]:
-        problem = self.fit.problem
-        regressors = [c for c in problem.regressors if c not in self.fit.unselected]
-        omitted = [c for c in regressors if c.factors and c not in self.fit.columns]
-        if not omitted:
-            return {}
-        factor = problem.factor
-        span = factor.span([column for column in regressors if column not in omitted])
-        weights = np.linalg.solve(span.triangle, span.basis.T @ factor.of(omitted))
-        sizes, found = np.linalg.norm(span.triangle, axis=0), {}
-        for column, own in zip(omitted, weights.T, strict=True):
-            place = factor.place[column]
-            floor = NEGLIGIBLE * factor.spreads[place] + factor.floors[place]
-            found[column] = {
-                span.columns[j]: own[j] for j in np.flatnonzero(abs(own) * sizes > floor)
-            }
-        return found
+        return aliases(self.fit)
+
+
+def aliases(fit: Fit) -> dict[Column, dict[Column, float]]:
+    """Write each omitted column as the combination of kept ones that it is in the data."""
+    problem = fit.problem
+    regressors = [c for c in problem.regressors if c not in fit.unselected]
+    omitted = [c for c in regressors if c.factors and c not in fit.columns]
+    if not omitted:
+        return {}
+    factor = problem.factor
+    span = factor.span([column for column in regressors if column not in omitted])
+    weights = np.linalg.solve(span.triangle, span.basis.T @ factor.of(omitted))
+    sizes, found = np.linalg.norm(span.triangle, axis=0), {}
+    for column, own in zip(omitted, weights.T, strict=True):
+        place = factor.place[column]
+        floor = NEGLIGIBLE * factor.spreads[place] + factor.floors[place]
+        found[column] = {span.columns[j]: own[j] for j in np.flatnonzero(abs(own) * sizes > floor)}
+    return found
 
 
 def _checked(value: float, gradient: Array) -> Estimate:

@@ -16,8 +16,15 @@ def inferred(inference: Inference, estimates: Mapping[str, Estimate]) -> dict[st
     values, gradients = (np.array(each) for each in zip(*estimates.values(), strict=True))
     found = dict(zip(estimates, inference.combinations(values, gradients), strict=True))
     for name, estimate in estimates.items():
-        found[name] |= inference.own.get(sole_coefficient(inference, estimate) or "", {})
+        if found[name]["std_error"] > 0:
+            found[name] |= inference.own.get(sole_coefficient(inference, estimate) or "", {})
     return found
+
+
+def zero_variance(inference: Inference, estimates: Mapping[str, Estimate]) -> tuple[str, ...]:
+    """Give the note that says why some estimates have no error, if their variance is zero."""
+    gradients = np.array([estimate.gradient for estimate in estimates.values()])
+    return inference.zero_variance_notes(list(estimates), gradients)
 
 
 def sole_coefficient(inference: Inference, estimate: Estimate) -> str | None:
@@ -38,6 +45,8 @@ def how_inferred(inference: Inference) -> str:
 
 
 def with_interval(row: Statistics, level: float) -> str:
+    if math.isnan(row["conf_low"]):
+        return f"{format_number(row['estimate'])} (no interval)"
     return (
         f"{format_number(row['estimate'])} ({percent(level)} interval"
         f" {format_number(row['conf_low'])} to {format_number(row['conf_high'])})"

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from asprinted.analyses.margins.averages import Estimate
-from asprinted.analyses.margins.names import term_called
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.formula.derivative import PARTIALS, derivative
 from asprinted.formula.evaluate import Scope, evaluate_numbers
 from asprinted.formula.tree import Call, Name, Node, rewrite, variables, walk
 from asprinted.model.fit import Fit
+from asprinted.term_names import find_term
 
 
 def in_terms(fit: Fit, node: Node) -> Node:
@@ -18,8 +18,10 @@ def in_terms(fit: Fit, node: Node) -> Node:
 
     def resolve(part: Node) -> Node | None:
         if isinstance(part, Name):
-            return Name(fit.terms[fit.index(term_called(fit, part.name) or part.name)])
-        if not isinstance(part, Call) or not (term := term_called(fit, str(part))):
+            return Name(fit.terms[fit.index(part.name)])
+        if not isinstance(part, Call) or not (
+            term := find_term(str(part), fit.terms + fit.omitted)
+        ):
             return None
         if part.function != "I" and all(name in fit.terms for name in variables(part)):
             cause = f"{part} could be the coefficient of that term, or a function of another"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from asprinted.analyses.margins.averages import NEGLIGIBLE, Averages, Estimate
-from asprinted.analyses.margins.names import loosely
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.columns.values import is_text
 from asprinted.errors import UserError, unknown
 from asprinted.formula.derivative import ZERO, derivative, jumps, moving_parts
 from asprinted.formula.tree import Call, Name, Node, level_name, plain, rewrite, variables
 from asprinted.model.design_matrix import Level, levels, numeric_column
+from asprinted.term_names import term_key
 
 
 @dataclass(frozen=True)
@@ -50,9 +50,9 @@ def find_part(averages: Averages, text: str) -> Node:
     if text in parts:
         return parts[text]
     for name, part in parts.items():
-        if loosely(text.replace("`", "")) in (
-            loosely(name.replace("`", "")),
-            f"C({loosely(name)})",
+        if term_key(text) in (
+            term_key(name),
+            f"C({term_key(name)})",
         ):
             return part
     known = [name for name, part in parts.items() if isinstance(part, Name)]

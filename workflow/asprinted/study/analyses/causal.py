@@ -8,6 +8,7 @@ from asprinted.study.fields import Some, TermsText
 
 class Mediation(AnalysisOptions):
     needs_treatment = True
+    follows_one_effect = True
     type: Literal["mediation"]
     mediator: Some[TermsText]
 
@@ -16,6 +17,7 @@ class Bounds(AnalysisOptions):
     """`low` and `high` are the least and the most that the outcome can be."""
 
     needs_treatment = True
+    follows_one_effect = True
     type: Literal["bounds"]
     low: float | None = None
     high: float | None = None

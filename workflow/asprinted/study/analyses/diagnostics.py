@@ -32,6 +32,7 @@ class Chow(AnalysisOptions):
 
 class OfTreatment(AnalysisOptions):
     needs_treatment = True
+    follows_one_effect = True
 
 
 class Placebo(OfTreatment):
@@ -49,6 +50,7 @@ class Placebo(OfTreatment):
 
 
 class Permutation(OfTreatment):
+    follows_one_effect = False  # All arms are reshuffled at once.
     type: Literal["permutation"]
     reps: Draws | None = None
     by: ColumnName | None = None
@@ -91,9 +93,11 @@ class LeaveOneOut(OfTreatment):
     type: Literal["leave_one_out"]
     by: ColumnName
     most: Positive | None = None
+    names: bool = True
 
 
 class Diagram(OfTreatment):
+    follows_one_effect = False
     type: Literal["diagram"]
     arrows: Some[str]
 

@@ -7,7 +7,10 @@ from asprinted.study.standard_errors import StandardError
 
 
 class AnalysisOptions(Options):
+    """One that `follows_one_effect` is run once for each of the treatment's arms."""
+
     needs_treatment: ClassVar[bool] = False
+    follows_one_effect: ClassVar[bool] = False
     type: str
     name: str | None = None
     se: StandardError | None = None

@@ -1,0 +1,67 @@
+"""Whether a model's treatment is taken up at different times, under unit and time effects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.arrays import Array
+from asprinted.columns.values import Groups
+from asprinted.formula.tree import Node
+from asprinted.model.design_matrix import matrix
+from asprinted.model.two_way import TwoWay, two_ways
+
+
+@dataclass(frozen=True, eq=False)
+class Adoption:
+    """`start` (n,) is the first period in which a row's unit is treated; for never, their count.
+
+    `repeals` counts the times that a unit leaves the treatment. `is_ambiguous` says that the
+    units could be taken for the periods.
+    """
+
+    units: Groups
+    periods: Groups
+    time: Node
+    treated: Array
+    start: Array
+    repeals: int
+    is_ambiguous: bool
+
+
+def staggered_adoption(model: FittedModel) -> Adoption | None:
+    """Find units that start the treatment at several times. Any dose or arm counts as treated."""
+    return model.sample.memo(("adoption", model), lambda: _find(model))
+
+
+def _find(model: FittedModel) -> Adoption | None:
+    fit, term, sample = model.fit, model.spec.treatment, model.source
+    own = [column for column in fit.problem.regressors if column.term == term]
+    if term is None or not any(column in fit.columns for column in own):
+        return None
+    treated = np.asarray(matrix(own, sample).any(axis=1))
+    if treated.all():
+        return None
+    ways = two_ways(sample, model.spec, term, treated.astype(float))
+    # Where units seldom leave, the reading with the fewest falls is the one that runs in time.
+    likely = [way for way in ways if 2 * way.falls <= way.rises]
+    ways = likely or [way for way in ways if model.spec.panel.time or _persists(way, treated)]
+    ways.sort(key=lambda way: (way.falls / (way.rises or 1), sample.groups(way.unit).count))
+    found = []
+    for way in ways:
+        units, periods = sample.groups(way.unit), sample.groups(way.time)
+        first = np.full(units.count, periods.count)
+        np.minimum.at(first, units.codes[treated], periods.codes[treated])
+        if len(np.unique(first[first < periods.count])) > 1:
+            found.append((way, units, periods, first[units.codes]))
+    if not found:
+        return None
+    way, units, periods, start = found[0]
+    is_ambiguous = any(other.time != way.time for other, *_ in found)
+    return Adoption(units, periods, way.time, treated, start, way.falls, is_ambiguous)
+
+
+def _persists(way: TwoWay, treated: Array) -> bool:
+    """Whether the treatment switches less than half as often as it would if drawn for each row."""
+    share = float(treated.mean())
+    return way.rises + way.falls < share * (1 - share) * way.steps

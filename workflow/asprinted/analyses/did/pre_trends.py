@@ -1,0 +1,115 @@
+"""A joint test of an event study's leads that holds its size when cohorts are small.
+
+A robust Wald test of many leads estimates their covariance from the few clusters that bear on
+each, and then rejects pure noise far too often. It is used only where the design gives it clusters
+enough. Elsewhere the signs of the clusters' scores are flipped, which estimates no covariance.
+"""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.grids.joint import Units, tail_share
+from asprinted.arrays import Array
+from asprinted.errors import UserError
+from asprinted.model.scores import squared_rows
+from asprinted.records import Statistics
+from asprinted.variance.adjustment import parameters
+from asprinted.variance.draws import generator, over_draws
+
+FLIPS = 1_999
+# The Wald test is kept while its predicted size is within this multiple of the level.
+TOLERATED = 1.2
+FEWEST_CLUSTERS = 3
+
+
+class LeadsTest(NamedTuple):
+    numbers: Statistics
+    method: str
+
+
+def leads_test(model: FittedModel, leads: list[str]) -> LeadsTest:
+    """Test that the coefficients `leads` are all zero, or refuse with the cause."""
+    if model.spec.se[0].is_classical:
+        return _wald(model, leads)
+    if model.clusters is None:
+        raise UserError("under serial or spatial errors it would reject too often")
+    places = [model.fit.index(term) for term in leads]
+    basis, triangle = np.linalg.qr(model.fit.root[places].T)
+    # The leads net of all else in the model, made orthonormal, and their coefficients.
+    design = model.index_scores.along(basis).design
+    coefficients = np.linalg.solve(triangle.T, model.fit.coef[places])
+    leverages = _leverages(model, squared_rows(design))
+    squares = max(float(one @ one) for one in leverages)
+    if _predicted_size(len(leads), squares, model.alpha) <= TOLERATED * model.alpha:
+        return _wald(model, leads)
+    if len(leverages) > 1:
+        raise UserError("one way of clustering has too few clusters for so many leads")
+    if len(leads) ** 2 / squares < FEWEST_CLUSTERS:
+        raise UserError(f"the leads rest on fewer than {FEWEST_CLUSTERS} clusters")
+    return _sign_flips(model, design, coefficients)
+
+
+def _wald(model: FittedModel, leads: list[str]) -> LeadsTest:
+    numbers = model.inference.jointly_zero(leads)
+    if math.isnan(numbers["p_value"]):
+        raise UserError("the model's errors cannot support it")
+    return LeadsTest(numbers, "A Wald test under the model's errors.")
+
+
+def _leverages(model: FittedModel, rows: Array) -> list[Array]:
+    """Sum the rows' leverage on the leads within clusters, for each way of clustering."""
+    sample = model.sample
+    if not model.clusters:
+        return [rows if sample.copies is None else rows / np.sqrt(sample.copies)]
+    return [sample.groups(*model.cluster_keys(name)).sum(rows) for name in model.clusters]
+
+
+def _predicted_size(count: int, squares: float, alpha: float) -> float:
+    """Approximate how often a robust Wald test of `count` true restrictions rejects.
+
+    The estimated covariance is taken to be Wishart, so the statistic is Hotelling's. Its degrees
+    of freedom follow from the sum of the clusters' squared leverages, at their lowest.
+    """
+    df = count * (count + 1) / (2 * squares)
+    if df <= count:
+        return 1.0
+    critical = special.chdtri(count, alpha) * (df - count + 1) / (df * count)
+    return float(special.fdtrc(count, df - count + 1, critical))
+
+
+def _sign_flips(model: FittedModel, design: Array, coefficients: Array) -> LeadsTest:
+    """Compare |Σ s|² with |Σ ±s|², where s is a cluster's score on the leads under the null."""
+    units, count = Units.of(model), len(coefficients)
+    restricted = model.index_scores.residual + design @ coefficients
+    scores = np.column_stack([units.sums(model, column * restricted) for column in design.T])
+    if not (spread := float((scores**2).sum())) > 0:
+        raise UserError("the model fits exactly")
+    scores *= math.sqrt(_shrinkage(model, count) / spread)
+    seed = model.spec.seed
+
+    def compute(block: range) -> Array:
+        signs = [generator(seed, draw).integers(0, 2, len(scores)) for draw in block]
+        return squared_rows((2.0 * np.array(signs) - 1) @ scores)
+
+    observed = float(coefficients @ coefficients) / spread
+    p_value = tail_share(over_draws(FLIPS, 16 * len(scores), compute), observed)
+    method = (
+        f"A score test, against {FLIPS:,} random flips of the signs of {units.words}. The Wald"
+        " test would reject too often with so few for each lead."
+    )
+    return LeadsTest({"statistic": observed, "df": count, "p_value": p_value}, method)
+
+
+def _shrinkage(model: FittedModel, leads: int) -> float:
+    """Give the factor by which fitting the terms that cross the clusters shrinks their scores."""
+    sample, nested = model.sample, 0
+    if sample.absorbed and model.clusters:
+        inside = sample.absorbed.nested(sample.groups(*model.cluster_keys(model.clusters[0])))
+        effects = itertools.compress(sample.absorbed.effects, inside)
+        nested = max((effect.size for effect in effects), default=0)
+    return (sample.nobs - nested) / (sample.nobs - parameters(model.fit) + leads)
