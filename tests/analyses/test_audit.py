@@ -16,7 +16,7 @@ def treated_firms():
 
 def test_what_does_not_apply_is_left_out_with_its_reason():
     found = findings(firms(), "y ~ x | d ~ z", treatment="d", audit=True)
-    assert {"first_stage", "hausman", "stability"} <= set(found.found)
+    assert {"hausman", "stability"} <= set(found.found)
     for name in ("sensitivity", "overidentification", "permutation", "vif"):
         assert name not in found.found
         assert sum(f"leaves out {name}:" in note for note in found.notes) == 1

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from asprinted.analyses.each_arm import MOST_ARMS
+from asprinted.analyses.estimands import relative_of_treatment
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
 from asprinted.formula.tree import Name
@@ -38,8 +39,10 @@ def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
     return found
 
 
-def check_arms(model: FittedModel, analysis: Analysis) -> Analysis:
-    """Refuse to repeat an analysis unasked for a great many arms."""
+def check_unasked(model: FittedModel, analysis: Analysis) -> Analysis:
+    """Refuse to follow a coefficient that is not the effect, or a great many arms."""
+    if analysis.needs_treatment and (relative := relative_of_treatment(model.fit)):
+        raise UserError(f"the treatment's coefficient is not its effect, since {relative}")
     if analysis.follows_one_effect and (count := len(model.estimands)) > MOST_ARMS:
         raise UserError(f"the treatment has {count:,} arms; name the analysis to follow them all")
     return analysis

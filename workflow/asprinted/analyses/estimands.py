@@ -11,9 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
+from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
-from asprinted.analyses.margins.sources import Source, is_binary, source_of, stands_alone
+from asprinted.analyses.margins.sources import Source, source_of, stands_alone
 from asprinted.arrays import Array
+from asprinted.columns.values import is_binary
 from asprinted.errors import UserError
 from asprinted.formula.terms import Term
 from asprinted.formula.tree import Name, variables
@@ -95,6 +97,14 @@ def treatment_source(averages: Averages, treatment: Term) -> Source | None:
     return (
         source_of(averages, Name(treatment.variables[0])) if len(treatment.variables) == 1 else None
     )
+
+
+def relative_of_treatment(fit: Fit) -> str | None:
+    """Give words for a column of the data that is the treatment's square or product, if any."""
+    treatment = fit.spec.treatment
+    if treatment is None or len(treatment.parts) > 1 or not responses_of(fit):
+        return None
+    return hidden_relative(averages_of(fit), treatment.parts[0].node)
 
 
 def effects_of_interest(fit: Fit) -> dict[str, Estimand]:

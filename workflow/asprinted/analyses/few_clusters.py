@@ -5,7 +5,7 @@ import math
 from asprinted.analyses.each_arm import MOST_ARMS, for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
-from asprinted.columns.values import Groups
+from asprinted.columns.values import Groups, is_binary
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import Column
 from asprinted.records import Finding, NumberTable
@@ -83,7 +83,7 @@ def _compared(model: FittedModel, by: str, reasons: list[str]) -> Finding:
 def _reasons(model: FittedModel, groups: Groups, column: Column) -> list[str]:
     reasons = [f"there are only {groups.count} clusters"] * (groups.count < FEW)
     values, weights = model.fit.problem.values(column), model.sample.weights
-    if column.term == model.spec.treatment and ((values == 0) | (values == 1)).all():
+    if column.term == model.spec.treatment and is_binary(values):
         for name, arm in (("treated", values), ("untreated", 1 - values)):
             if (count := int((groups.sum(arm) > 0).sum())) < min(FEW_TREATED, groups.count):
                 reasons.append(f"only {counted(count, 'cluster has', 'clusters have')} {name} rows")

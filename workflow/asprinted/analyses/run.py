@@ -3,7 +3,7 @@
 import importlib
 from collections.abc import Sequence
 
-from asprinted.analyses.audit import audit_of, check_arms
+from asprinted.analyses.audit import audit_of, check_unasked
 from asprinted.analyses.each_arm import for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
@@ -41,7 +41,7 @@ def run_analyses(fit: Fit, analyses: Sequence[Analysis], audit: bool = False) ->
     found: dict[str, Finding] = {}
     for name, options in audit_of(model).items() if audit else ():
         try:
-            found[name] = asked.get(name) or _run(model, check_arms(model, options()))
+            found[name] = asked.get(name) or _run(model, check_unasked(model, options()))
         except UserError as error:
             notes.append(f"The audit leaves out {name}: {error.cause}.")
     return Findings(found=found | asked, notes=tuple(notes))

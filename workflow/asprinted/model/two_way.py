@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.periods import time_order
 from asprinted.columns.values import Groups, Values, group_by
+from asprinted.errors import UserError
 from asprinted.formula.terms import Term
-from asprinted.formula.tree import Name, Node, level_name
+from asprinted.formula.tree import Name, Node, level_name, plain
 from asprinted.model.design_matrix import is_categorical
 from asprinted.model.sample import Sample
 from asprinted.model.spec import Spec
@@ -35,13 +37,21 @@ def two_ways(sample: Sample, spec: Spec, term: Term, values: Array) -> list[TwoW
     """
     found = []
     for unit, time in _pairs(sample, spec, term):
-        keys = sample.values(unit), sample.values(time), values
+        keys = sample.values(unit), in_time_order(sample, time), values
         if _steps(*(key[:FIRST_ROWS] for key in keys)) is None:
             continue
         if (steps := _steps(*keys)) is not None and steps.any():
             rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
             found.append(TwoWay(unit, time, rises, falls, len(steps)))
     return found
+
+
+def in_time_order(sample: Sample, time: Node) -> Values:
+    """Give values that sort the rows in time. Words that are no dates keep their levels' order."""
+    try:
+        return time_order(sample.values(time), plain(time))
+    except UserError:
+        return sample.values(time)
 
 
 def _pairs(sample: Sample, spec: Spec, term: Term) -> list[tuple[Node, Node]]:

@@ -7,8 +7,8 @@ import numpy as np
 from asprinted.analyses.charts import intervals
 from asprinted.analyses.fitted_model import OLS, FittedModel
 from asprinted.analyses.headings import ESTIMATES
-from asprinted.analyses.margins.sources import is_binary
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
+from asprinted.columns.values import is_binary
 from asprinted.errors import UserError
 from asprinted.estimators.causal.propensity import treatment_of
 from asprinted.estimators.custom_fit import row_weights

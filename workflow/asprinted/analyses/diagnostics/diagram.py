@@ -89,7 +89,7 @@ def _paths(
     steps = _open_steps(graph, held, {node for node in graph if opens[node]}, {*sources, outcome})
     starts, ends = [(source, False) for source in sources], [(outcome, False), (outcome, True)]
     routes = nx.multi_source_dijkstra_path(steps, starts)
-    shortest = min((routes[end] for end in ends if end in routes), key=len, default=[])
+    shortest: list[State] = min((routes[end] for end in ends if end in routes), key=len, default=[])
     colliders = set[str]()
     for node in (node for node in graph if opens[node] and node not in (*sources, outcome)):
         if not _is_collider(graph, node, sources, outcome):

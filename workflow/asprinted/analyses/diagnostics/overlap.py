@@ -11,6 +11,7 @@ from asprinted.analyses.diagnostics.hull import outside_hull
 from asprinted.analyses.diagnostics.partial import basis_of, within
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array, row_blocks
+from asprinted.columns.weighted import weighted_median
 from asprinted.errors import UserError
 from asprinted.records import Chart, Finding, Layer, NumberTable
 from asprinted.study.analyses.diagnostics import Overlap
@@ -31,7 +32,7 @@ def run(model: FittedModel, options: Overlap) -> Finding:
     model = model.untransformed.against_reference()
     term, sample = model.treatment, model.sample
     mass = np.ones(len(sample)) if sample.weights is None else sample.weights
-    treated, arms, notes = _arms(model, mass)
+    treated, arms, notes = _arms(model)
     points = _points(model)
     score = _logit_index(points, treated, mass)
     outside = np.zeros(len(sample), bool)
@@ -62,12 +63,11 @@ def run(model: FittedModel, options: Overlap) -> Finding:
     )
 
 
-def _arms(model: FittedModel, mass: Array) -> tuple[Array, tuple[str, str], list[str]]:
+def _arms(model: FittedModel) -> tuple[Array, tuple[str, str], list[str]]:
     dose = model.values(model.treatment_column)
     if has_two_values(dose):
         return dose == dose.max(), ("Treated", "Control"), []
-    weights = None if model.sample.weights is None else mass
-    median = float(np.quantile(dose, 0.5, weights=weights, method="inverted_cdf"))
+    median = weighted_median(dose, model.sample.weights)
     high = dose > median if median < dose.max() else dose == median
     note = (
         f"{named(model.treatment)} takes more than two values, so its arms are the rows on either"

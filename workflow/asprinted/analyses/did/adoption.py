@@ -6,10 +6,10 @@ import numpy as np
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
-from asprinted.columns.values import Groups
+from asprinted.columns.values import Groups, group_by
 from asprinted.formula.tree import Node
 from asprinted.model.design_matrix import matrix
-from asprinted.model.two_way import TwoWay, two_ways
+from asprinted.model.two_way import TwoWay, in_time_order, two_ways
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ def _find(model: FittedModel) -> Adoption | None:
     ways.sort(key=lambda way: (way.falls / (way.rises or 1), sample.groups(way.unit).count))
     found = []
     for way in ways:
-        units, periods = sample.groups(way.unit), sample.groups(way.time)
+        units, periods = sample.groups(way.unit), group_by(in_time_order(sample, way.time))
         first = np.full(units.count, periods.count)
         np.minimum.at(first, units.codes[treated], periods.codes[treated])
         if len(np.unique(first[first < periods.count])) > 1:

@@ -11,10 +11,9 @@ from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import responses_of
 from asprinted.analyses.margins.delta import with_interval
-from asprinted.analyses.margins.sources import is_binary
 from asprinted.analyses.stacked import sandwich, sandwich_notes
 from asprinted.arrays import Array
-from asprinted.columns.values import group_by
+from asprinted.columns.values import group_by, is_binary
 from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
 from asprinted.estimators.custom_fit import row_weights

@@ -10,7 +10,7 @@ from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
 from asprinted.analyses.margins.delta import inferred
 from asprinted.analyses.margins.scenario import Scenario
-from asprinted.analyses.margins.sources import is_binary
+from asprinted.columns.values import is_binary
 from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
 from asprinted.records import Finding, NumberTable, Statistics

@@ -10,7 +10,8 @@ from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
 from asprinted.analyses.margins.delta import inferred, sole_coefficient, zero_variance
 from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
-from asprinted.analyses.margins.sources import Source, is_binary, unwrapped
+from asprinted.analyses.margins.sources import Source, unwrapped
+from asprinted.columns.values import is_binary
 from asprinted.errors import UserError
 from asprinted.formula.terms import Term
 from asprinted.formula.tree import Call, Node, level_name, plain

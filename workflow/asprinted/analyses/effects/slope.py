@@ -17,7 +17,8 @@ from asprinted.analyses.margins.settings import (
     settings,
     values_at,
 )
-from asprinted.analyses.margins.sources import Source, find_part, is_binary, source_of
+from asprinted.analyses.margins.sources import Source, find_part, source_of
+from asprinted.columns.values import is_binary
 from asprinted.errors import UserError
 from asprinted.formula.derivative import derivative, moving_parts
 from asprinted.formula.signatures import IN_TIME

@@ -63,7 +63,7 @@ class Units:
         sample = model.sample
         if sample.copies is not None and not model.clusters:
             influence = influence / np.sqrt(sample.copies)
-        sums = np.bincount(self.codes[sample.rows], influence, self.count)
+        sums: Array = np.bincount(self.codes[sample.rows], influence, self.count)
         if self.strata:
             sums = (
                 sums - (self.strata.sum(sums) / np.maximum(self.strata.sizes, 1))[self.strata.codes]

@@ -10,8 +10,9 @@ from asprinted.analyses.margins.averages import Averages, Estimate
 from asprinted.analyses.margins.delta import inferred
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import described
-from asprinted.analyses.margins.sources import Source, is_binary, is_category
+from asprinted.analyses.margins.sources import Source, is_category
 from asprinted.arrays import Array
+from asprinted.columns.values import is_binary
 from asprinted.formula.tree import Node, plain
 from asprinted.model.design_matrix import Level, matrix
 from asprinted.records import Chart, Layer

@@ -112,7 +112,11 @@ class Scenario:
 
     def _computed(self, node: Node) -> Values:
         if isinstance(value := self.fixed.get(node), str):
-            return pd.Categorical.from_codes(np.zeros(len(self), np.int8), [value])
+            own = self.observed(node)
+            # The column's own levels keep their order, which a comparison may rest on.
+            known = isinstance(own, pd.Categorical) and value in own.categories
+            one = pd.Categorical([value], dtype=own.dtype if known else None)
+            return one[np.zeros(len(self), np.intp)]
         if value is not None:
             return np.full(len(self), float(value))
         if not isinstance(node, Call) or node.function in HELD or self._is_share(node):

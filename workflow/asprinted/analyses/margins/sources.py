@@ -6,7 +6,7 @@ import numpy as np
 
 from asprinted.analyses.margins.averages import NEGLIGIBLE, Averages, Estimate
 from asprinted.analyses.margins.scenario import Scenario
-from asprinted.columns.values import is_text
+from asprinted.columns.values import is_binary, is_text
 from asprinted.errors import UserError, unknown
 from asprinted.formula.derivative import ZERO, derivative, jumps, moving_parts
 from asprinted.formula.tree import Call, Name, Node, level_name, plain, rewrite, variables
@@ -69,10 +69,6 @@ def stands_alone(averages: Averages, part: Node) -> bool:
 def is_category(averages: Averages, node: Node) -> bool:
     coded = any(own == node and level is not None for own, level in averages.factors)
     return coded or is_text(averages.sample.values(node))
-
-
-def is_binary(values: object) -> bool:
-    return isinstance(values, np.ndarray) and bool(((values == 0) | (values == 1)).all())
 
 
 def source_of(averages: Averages, node: Node) -> Source:

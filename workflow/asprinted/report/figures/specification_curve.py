@@ -49,6 +49,9 @@ def grid_blocks(results: Results) -> Iterator[Block]:
                 (row.note, not math.isnan(row.estimate)) for row in rows if row.note
             ).most_common(5)
         ]
+        reading = results.models[grid.like].findings.get("effect")
+        if reading and not reading.numbers:
+            notes.append(f"In the model {grid.like}: {results.text(reading.sentence)}")
         if len(curves) > MOST_CURVES:
             notes.append(f"The first {MOST_CURVES} of {len(curves):,} arms are drawn.")
         if len({(row.outcome, row.treatment, row.estimator) for row in fitted}) > 1:
