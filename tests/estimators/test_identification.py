@@ -42,6 +42,7 @@ def test_post_beside_year_dummies_has_no_estimate(outcome, estimator):
         assert "not identified" in refusal(found.index, term)
         assert term not in coefficients(FRAME, formula, **keys).index
     assert found.treatment_terms
+    assert "post" not in [column.name for column in found.columns]
 
 
 @pytest.mark.parametrize("rest", ["", "| firm", "| d ~ z", "| firm | d ~ z"])

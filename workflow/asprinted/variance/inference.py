@@ -81,9 +81,14 @@ class Inference:
         """The variance in a unit direction that is only rounding. In an exact fit, all of it is."""
         return (VANISHING * self.equations.scores.scale or math.inf) if self.from_scores else 0.0
 
+    @property
+    def _is_plainly_positive(self) -> bool:
+        """Whether no variance need be examined, which spares each cell of a grid that work."""
+        return not self.from_scores or (self.meat.size == 1 and self.meat.item() > self._noise)
+
     def _vanishes(self, loading: Array) -> Array:
         """Which rows of `loading` have a variance that is zero but for rounding."""
-        if not self.from_scores:
+        if self._is_plainly_positive:
             return np.zeros(len(loading), bool)
         variances = (loading @ self.meat * loading).sum(axis=1)
         lengths = (loading * loading).sum(axis=1)
@@ -113,10 +118,8 @@ class Inference:
 
     def noting_zeros(self, only: str | None) -> "Inference":
         """This inference for the term `only`, or for all, with a note on any variance of zero."""
-        terms, gradient = self._reported(only)
-        return replace(
-            self, only=only, notes=self.notes + self.zero_variance_notes(terms, gradient)
-        )
+        notes = () if self._is_plainly_positive else self.zero_variance_notes(*self._reported(only))
+        return replace(self, only=only, notes=self.notes + notes)
 
     def _reported(self, only: str | None) -> tuple[list[str], Array]:
         """The terms that get a number, and the rows of the identity that pick them."""

@@ -58,6 +58,8 @@ def linear_fit(
     """The record of a linear model whose residual has the coordinates `gap`."""
     terms, squares = tuple(column.name for column in span.columns), float(gap @ gap)
 
+    shown = set(terms) - {column.name for column in problem.identified.unidentified}
+
     def fitted() -> Array:
         residual = problem.factor.q @ gap / problem.sample.root_weights
         return np.asarray(problem.values(problem.outcome) - residual)
@@ -73,11 +75,7 @@ def linear_fit(
         rank=len(terms),
         dispersion=squares / problem.sample.nobs,
         statistics=_statistics(problem, span, squares),
-        omitted=tuple(
-            column.name
-            for column in problem.regressors
-            if column.name not in terms or column in problem.identified.unidentified
-        ),
+        omitted=tuple(column.name for column in problem.regressors if column.name not in shown),
         notes=_notes(problem, span, squares),
         fitted=fitted,
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from asprinted.errors import UserError
 from asprinted.estimators.custom_fit import bare_fit
-from asprinted.estimators.penalised.path import Shrinkage, unidentified_terms
+from asprinted.estimators.penalised.path import Shrinkage, penalised_columns
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit, OwnVariance
 from asprinted.model.problem import Problem
@@ -16,7 +16,8 @@ NO_ERRORS = OwnVariance("none, since the coefficients are shrunken", None)
 
 def estimate(problem: Problem) -> Fit:
     """As R's glmnet, with coefficients on the original scale. A removed one is 0."""
-    found, factor = Shrinkage.of(problem, problem.outcome, problem.exogenous), problem.factor
+    pool, unidentified = penalised_columns(problem)
+    found, factor = Shrinkage.of(problem, problem.outcome, pool), problem.factor
     if found.free.all():
         cause = f"{found.options.type} has no term to penalise"
         raise UserError(cause, "Use ols, or `keep` fewer terms.", about=found.options.type)
@@ -41,7 +42,7 @@ def estimate(problem: Problem) -> Fit:
         fit,
         columns=columns,
         statistics=fit.statistics | statistics,
-        omitted=tuple(dict.fromkeys([*constant, *unidentified_terms(problem)])),
+        omitted=tuple(dict.fromkeys([*constant, *unidentified])),
         notes=(note,),
         own_variance=lambda _: NO_ERRORS,
         detail=found,

@@ -24,16 +24,19 @@ STEPS, MOST_SWEEPS = 100, 100_000
 EXACT, ROUGH = 1e-12, 1e-6
 
 
-def unidentified_terms(problem: Problem) -> tuple[str, ...]:
-    """The treatment's terms that the controls determine, which no penalty can tell apart.
+def penalised_columns(problem: Problem) -> tuple[list[Column], tuple[str, ...]]:
+    """The columns to choose among, and the names of the treatment's that get no estimate.
 
-    With as many terms as rows every term is determined so, and sparsity is what identifies it.
+    No penalty can tell a treatment from controls that determine it. With as many terms as rows
+    every term is determined so, and the treatment stays: sparsity is what identifies it.
     """
     sample = problem.sample
     absorbed = sample.absorbed.parameters(problem.spec.rules.redundancy) if sample.absorbed else 0
     if problem.spec.treatment is None or len(problem.regressors) + absorbed >= len(sample):
-        return ()
-    return tuple(column.name for column in problem.identified.unidentified)
+        return list(problem.exogenous), ()
+    span, lost = problem.identified
+    columns = [c for c in problem.exogenous if c not in lost or c in span.columns]
+    return columns, tuple(column.name for column in lost)
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
-from asprinted.estimators.penalised.path import Shrinkage, unidentified_terms
+from asprinted.estimators.penalised.path import Shrinkage, penalised_columns
 from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -23,14 +23,15 @@ def double_selection(problem: Problem) -> Fit:
 
 def _on_selected(problem: Problem, targets: list[Column]) -> Fit:
     """`targets` are always kept, and each has a lasso of its own."""
-    pool = [column for column in problem.exogenous if column not in (INTERCEPT, *targets)]
+    usable, unidentified = penalised_columns(problem)
+    pool = [column for column in usable if column not in (INTERCEPT, *targets)]
     lassos = [Shrinkage.of(problem, outcome, pool) for outcome in (problem.outcome, *targets)]
     chosen = {INTERCEPT, *targets}.union(*(lasso.selected for lasso in lassos))
     # An interaction means something else without its lower terms, so they come back with it.
     products = {column.term.key for column in chosen if len(column.factors) > 1}
     columns = [
         column
-        for column in problem.exogenous
+        for column in usable
         if column in chosen or any(column.term.key < key for key in products)
     ]
     selected = replace(problem.regression(problem.outcome, columns), auxiliary=False)
@@ -49,7 +50,7 @@ def _on_selected(problem: Problem, targets: list[Column]) -> Fit:
         )
     detail = lassos[0] if lassos[0].columns else None
     notes = (*fit.notes, note)
-    omitted = tuple(dict.fromkeys([*fit.omitted, *unidentified_terms(problem)]))
+    omitted = tuple(dict.fromkeys([*fit.omitted, *unidentified]))
     return replace(
         fit, problem=problem, omitted=omitted, unselected=unselected, notes=notes, detail=detail
     )
