@@ -87,6 +87,11 @@ def test_a_treatment_coded_with_every_level_keeps_its_reference():
     assert found.omitted == ("year[2004]:big",)
 
 
+def test_a_level_is_no_reference_for_only_some_of_the_others():
+    found = fit(FRAME, "y ~ 0 + arm + post", treatment="arm")
+    assert set(found.omitted) == {"arm[b]", "arm[c]"}
+
+
 def test_an_interaction_that_only_repeats_the_treatment_is_the_one_omitted():
     found = fit(FRAME, "y ~ post * big", treatment="post", subset="big == 1")
     assert found.terms == ("Intercept", "post")

@@ -67,7 +67,7 @@ class EstimatingEquations:
         Under Stata's xtreg, `robust` clusters on the first absorbed effect or the panel's unit.
         """
         se = se or self.spec.se[0]
-        if se.type != "robust" or self.rule.robust != "first_effect":
+        if not se.follows_convention or self.rule.robust != "first_effect":
             return se.dependence
         effects = self.spec.formula.effects
         return Dependence((effects[0].groups if effects else (Name(str(self.spec.panel.unit)),),))
@@ -78,7 +78,7 @@ class EstimatingEquations:
         It is that error itself wherever that needs no leverage and no draws.
         """
         se = se or self.spec.se[0]
-        if se.type == "robust" and self.rule.robust == "hc3":
+        if se.follows_convention and self.rule.robust == "hc3":
             return Independent(type="hc1", small=se.small)
         return se.as_sandwich()
 

@@ -38,6 +38,11 @@ def identify(factor: SharedQR, columns: Sequence[Column], treatment: Term | None
     kept = set(factor.span([*others, *arms, *spare]).columns)
     span = usual if kept == set(usual.columns) else factor.span([c for c in columns if c in kept])
     omitted = [column for column in arms if column not in span.columns]
+    references = [c for c in own if c.may_be_reference and c not in span.columns]
+    measured_from = _standing_in(factor, span, references)
+    # A level serves as the reference only if every other level is measured from it.
+    if any(column in span.columns and column not in measured_from for column in arms):
+        omitted += references
     tied = _standing_in(factor, span, omitted)
     return Identified(span, tuple(c for c in own if c in omitted or c in tied))
 

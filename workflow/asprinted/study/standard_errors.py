@@ -60,6 +60,11 @@ class ErrorOptions(Options):
         return False
 
     @property
+    def follows_convention(self) -> bool:
+        """Whether the convention chooses its method, and not only its factor."""
+        return False
+
+    @property
     def is_separable(self) -> bool:
         """Whether one coefficient's variance can be had without the others'."""
         return False
@@ -82,6 +87,10 @@ class Independent(ErrorOptions):
     @property
     def is_classical(self) -> bool:
         return self.type == "iid"
+
+    @property
+    def follows_convention(self) -> bool:
+        return self.type == "robust"
 
     @property
     def is_separable(self) -> bool:

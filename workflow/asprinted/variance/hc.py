@@ -35,7 +35,7 @@ def robust(equations: EstimatingEquations, se: Independent) -> Inference:
     """
     if ways := equations.dependence(se).clusters:
         return on_ways(equations, se, ways)
-    kind = "hc3" if se.type == "robust" and equations.rule.robust == "hc3" else se.type
+    kind = "hc3" if se.follows_convention and equations.rule.robust == "hc3" else se.type
     adjustment = chosen(se, equations.rule.hetero)
     if kind != "robust":
         scaled = kind == "hc1" and se.small is not False
