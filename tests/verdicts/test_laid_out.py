@@ -1,4 +1,5 @@
 import pytest
+import statsmodels.formula.api as smf
 
 from support import cars, refusal, run_study
 
@@ -99,3 +100,10 @@ def test_a_pasted_cell_is_accepted_by_an_entry_that_repeats_it():
 def test_figures_that_cannot_be_read_are_never_passed_over(row):
     name, first = ("t.csv", "hp,-0.032,-0.037") if "," in row else ("t.txt", "hp -0.032 -0.037")
     assert "line 2" in refusal(judged, name, f"{first}\n{row}\n")
+
+
+def test_an_interaction_is_placed_whatever_the_order_of_its_parts():
+    theirs = smf.ols("mpg ~ hp * wt * am", cars()).fit().params["hp:wt:am"]
+    models = {name: {"formula": "mpg ~ hp * wt * am"} for name in "ab"}
+    verdicts = judged("t.csv", f"wt × hp × am,{theirs:.4f},{theirs:.4f}\n", models=models)
+    assert [(v.address.term, v.verdict) for v in verdicts.items] == [("hp:wt:am", "match")] * 2

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import cast
 
 import numpy as np
 from scipy import special
@@ -54,7 +53,8 @@ class Inference:
     @property
     def fit(self) -> Fit:
         """The fitted model, for inference that is on a model's own coefficients."""
-        return cast(Fit, self.equations)
+        assert isinstance(self.equations, Fit)
+        return self.equations
 
     def covariance(self, gradient: Array | None = None) -> Array:
         """Of the coefficients, or of the combinations `gradient` (q, k) of them."""

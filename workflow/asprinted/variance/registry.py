@@ -37,11 +37,6 @@ KINDS: dict[str, Callable[[Fit, Any], Inference]] = {
 }
 
 
-def is_separable(se: StandardError) -> bool:
-    """Whether one coefficient's variance can be had without the others'."""
-    return se.is_separable
-
-
 def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
     """The variance of a fit's coefficients under one kind of error.
 
