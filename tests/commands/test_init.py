@@ -44,7 +44,6 @@ def test_names_and_options_that_yaml_would_misread_survive(tmp_path):
 
 def test_nothing_is_replaced(tmp_path, capsys):
     (tmp_path / "Snakefile").write_text("rule mine:\n")
-    (tmp_path / ".gitignore").write_text("mine\n")
     before = contents(tmp_path)
     assert init(tmp_path) == 0
     assert before.items() <= (before := contents(tmp_path)).items()
@@ -55,6 +54,22 @@ def test_nothing_is_replaced(tmp_path, capsys):
     assert contents(tmp_path).items() - before.items() == {
         (path := tmp_path / "config/studies/second.yaml", path.read_bytes())
     }
+
+
+@pytest.mark.parametrize("place", ["../outside.csv", "my [1].csv", "data/d.csv", "raw/d.csv"])
+def test_git_takes_no_data_beside_rules_that_were_there(tmp_path, place):
+    root = tmp_path / "project"
+    for folder in (root, root / "data", root / "raw"):
+        folder.mkdir()
+        (folder / ".gitignore").write_text("*.log\n!*.csv")
+    shutil.copy(CARS, root / place)
+    assert init(root, "--name", "study", data=root / place) == 0
+    build(root)
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    added = subprocess.check_output(["git", "add", "--dry-run", "."], cwd=root, text=True)
+    assert "config/studies/study.yaml" in added
+    assert not re.search(r"\.work|(outside|1\]|/d)\.csv", added)
+    assert (root / ".gitignore").read_text().startswith("*.log\n!*.csv\n")
 
 
 def test_another_file_of_the_same_name_is_not_taken_for_the_users(tmp_path, capsys):

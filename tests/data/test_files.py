@@ -36,7 +36,7 @@ def column(*cells, **keys):
 
 def zipped(**members):
     content = io.BytesIO()
-    with zipfile.ZipFile(content, "w") as archive:
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, text in members.items():
             archive.writestr(name, text)
     return content.getvalue()
@@ -100,6 +100,9 @@ def test_compressed(file, content):
         (["1", "2", "refused"], "missing", "refused", [1, 2, None]),
         (["1", "2", "3+"], "text", "x", ["1", "2", "3+"]),
         (["1.5%", "2%"], "numbers", "x", [1.5, 2]),
+        (["TX", "NY", "NA"], "missing", "NA", ["TX", "NY", None]),
+        (["EMEA", "APAC", "NA"], "text", "x", ["EMEA", "APAC", "NA"]),
+        (["a", "b", "#REF!"], "missing", "#REF!", ["a", "b", None]),
         (["1", "Total"], "footer", 1, [1]),
     ],
 )
@@ -112,6 +115,10 @@ def test_what_is_in_doubt_names_the_key_that_settles_it(cells, key, setting, exp
     ("cells", "expected"),
     [
         (["NA", "ZA", ""], ["NA", "ZA", None]),
+        (["control", "NA", "None", "#N/A"], ["control", None, "None", None]),
+        (["F", "M", "NA"], ["F", "M", None]),
+        (["USA", "FRA", "NA"], ["USA", "FRA", None]),
+        (['"NA"', "NA", "ZA"], ["NA", None, "ZA"]),
         (["01001", "48001", "NA"], ["01001", "48001", None]),
         (["01", "12"], [1, 12]),
         (["01", "1"], ["01", "1"]),
@@ -156,6 +163,66 @@ def test_a_broken_table_is_refused(content, said):
 @pytest.mark.parametrize("ending", ["dta", "sav", "sas7bdat", "xlsx", "parquet", "rds", "csv.gz"])
 def test_a_damaged_file_is_refused(ending):
     assert "cannot be read" in refusal(read, b"\x01\x02 not this" * 50, f"d.{ending}")
+
+
+@pytest.mark.parametrize("ending", ["", "\n,\n"], ids=["by Arrow", "row by row"])
+def test_write_csv_leaves_a_missing_value_bare_and_namibia_in_quotes(ending):
+    content = '"x","town"\n"ZA","a, NA, b"\nNA,NA\n"NA","None"\n' + ending
+    assert read(content) == {"x": ["ZA", None, "NA"], "town": ["a, NA, b", None, "None"]}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"x" "town"\n"1" 1.125 "St. Gallen, CH"\n"2" NA NA\n',
+        '"x" "town"\n1.125 "St. Gallen, CH"\nNA NA\n',
+        '"x"\t"town"\n"one"\t1.125\t"St. Gallen, CH"\n"two"\t0.5\tNA\n',
+        '"x","town"\n"7",1.125,"St. Gallen, CH"\n"3",NA,NA\n',
+    ],
+)
+def test_what_write_table_saves(content):
+    found = read(content, "d.txt")
+    assert (found["x"][0], found["town"]) == (1.125, ["St. Gallen, CH", None])
+
+
+def test_write_table_without_quotes():
+    assert read("x y\n1 0.5 3\n2 1.5 4\n") == {"column1": [1, 2], "x": [0.5, 1.5], "y": [3, 4]}
+    assert "a row's name, from R" in refusal(read, "x,y\n4,0.5,3\n2,1.5,4\n")
+    assert read("home town\nNew York\nSt Paul\n") == {"home town": ["New York", "St Paul"]}
+
+
+@pytest.mark.parametrize("blank", ["", ",,\n"], ids=["by Arrow", "row by row"])
+def test_totals_above_notes_are_refused_until_the_footer_covers_them(blank):
+    content = f"town,x,y\na,1,2\nb,2,3\nTotal (all),3,5\n{blank}Source:,Census,\nIn 2020,,\n"
+    assert "line 4" in refusal(read, content)
+    assert "footer: 3" in refusal(read, content)
+    assert "footer: 3" in refusal(read, content, footer=2)
+    assert read(content, footer=3)["x"] == [1, 2]
+
+
+def test_a_near_miss_under_missing_is_shown():
+    assert "'Refused'" in refusal(column, "yes", "no", "Refused", missing="refused")
+
+
+@pytest.mark.parametrize(
+    ("file", "pack"),
+    [
+        ("d.csv.gz", gzip.compress),
+        ("d.csv.xz", lzma.compress),
+        ("d.rds", bz2.compress),
+        ("d.zip", lambda content: zipped(table=content)),
+        ("d.xlsx", lambda content: zipped(sheet=content)),
+    ],
+)
+def test_a_file_that_unpacks_beyond_the_limit_is_refused(file, pack, monkeypatch):
+    monkeypatch.setattr("asprinted.data.read.unpack.MOST_UNPACKED", 10**5)
+    assert "100 times its size" in refusal(read, pack(b"x\n" + b"1\n" * 10**5), file)
+
+
+def test_a_large_file_that_is_packed_as_tables_are_is_read(monkeypatch):
+    monkeypatch.setattr("asprinted.data.read.unpack.MOST_UNPACKED", 10**3)
+    content = "x\n" + "".join(f"{n}\n" for n in range(10**4))
+    assert read(gzip.compress(content.encode()), "d.csv.gz")["x"] == list(range(10**4))
 
 
 def test_a_pinned_file_must_be_the_same():
@@ -208,11 +275,13 @@ def test_parquet():
         "rent": [Decimal("0.10"), None],
         "day": [date(2020, 3, 31), None],
         "new": [True, None],
-        "town": ["007", None],
+        "town": [b"007", None],
+        "wait": pa.array([90_000, None], pa.duration("ms")),
     }
     content = io.BytesIO()
     pyarrow.parquet.write_table(pa.table({**columns, "nested": [[1], [2]]}), content)
     first = {"x": "9007199254740993", "rent": 0.1, "day": "2020-03-31", "new": 1, "town": "007"}
+    first["wait"] = 90
     assert read(content.getvalue(), "d.parquet") == {k: [v, None] for k, v in first.items()}
 
 

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from asprinted.study.load import load_study
+from asprinted.study.source import read_yaml
 from support import refusal
 
 HEAD = "data:\n  d: {file: d.csv}\nlists: {both: [a, b], all: [$both, C(g)]}\nmodels:\n"
@@ -60,6 +61,26 @@ def test_a_mistake_is_placed_and_explained(lines, said):
     message = refusal(study, f"  m:\n    formula: y ~ x\n{lines}\n")
     assert message.startswith("s.yaml, line 7:")
     assert said in message
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{y: Did you vote?, x: a:b}", {"y": "Did you vote?", "x": "a:b"}),
+        ("a:\t1\t# one\n\t\n\t# two\nb: [c,\td]", {"a": "1", "b": ["c", "d"]}),
+        ("%YAML 1.2\n---\na: !!str 1\n...\n---\n", {"a": "1"}),
+        ("{é: ü, b: , c: 1}", {"é": "ü", "b": None, "c": "1"}),
+        ("[&a 1, *a, &a 2, *a]", ["1", "1", "2", "2"]),
+        ("[&a {b: 1, c: 2}, {<<: *a, c: 3}]", [{"b": "1", "c": "2"}, {"b": "1", "c": "3"}]),
+    ],
+)
+def test_valid_yaml_is_read_as_its_specification_says(text, expected):
+    assert read_yaml(text) == expected
+
+
+@pytest.mark.parametrize("text", ["{é: 27,178}", "a: !!x", "é: ! b", "a: 1\n---\nb: 2"])
+def test_what_yaml_would_misread_is_refused(text):
+    assert "YAML" in refusal(read_yaml, text)
 
 
 def test_planning_imports_no_numerical_library():

@@ -70,17 +70,15 @@ def as_numbers(values: Values, name: object) -> Array:
     )
 
 
-def recoded(places: Array, words: Iterable[str | None], like: Values | None = None) -> Values:
+def recoded(
+    places: Array, words: Iterable[str | None], keep_order: bool = False, ordered: bool = False
+) -> Values:
     """Make a text column from each row's place among `words`, which may repeat or be missing.
 
-    The levels are sorted, unless `words` stand for the levels of a factor `like`, in its order.
+    The levels are sorted, unless a factor is to `keep_order`; `ordered` makes that a ranking.
     """
-    is_factor = isinstance(like, pd.Categorical) and has_own_order(like)
-    codes, levels = pd.factorize(pd.Series(words, dtype="str"), sort=not is_factor)
-    is_ordered = isinstance(like, pd.Categorical) and like.ordered
-    return pd.Categorical.from_codes(
-        np.append(codes, -1).astype(np.int32)[places], levels, ordered=is_ordered
-    )
+    codes, levels = pd.factorize(pd.Series(words, dtype="str"), sort=not keep_order)
+    return pd.Categorical.from_codes(np.append(codes, -1).astype(np.int32)[places], levels, ordered)
 
 
 def finite(values: Array) -> Array:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from asprinted.columns.values import is_binary
 from asprinted.data.dataset import Dataset
 from asprinted.data.read.files import read_file
 from asprinted.errors import UserError, listing, quoted, unknown
@@ -18,6 +19,7 @@ COUNTS = ("Missing", "Distinct")
 
 
 def main(file: str, reading: Mapping[str, object]) -> int:
+    """Print each column of a file with its type and values, as a study would read it."""
     keys = validated(DataSet, StudyFile("", "", {"file": file, **reading}))
     path, obstacle = existing_file(file), ""
     try:
@@ -33,6 +35,7 @@ def main(file: str, reading: Mapping[str, object]) -> int:
 
 
 def existing_file(file: str) -> Path:
+    """Give the path of a file named on the command line, or refuse it with the nearest name."""
     path = Path(file).expanduser()
     if not path.is_file():
         raise unknown("file", file, (str(p) for p in sorted(path.parent.glob("*")) if p.is_file()))
@@ -48,16 +51,12 @@ def _row(data: Dataset, name: str) -> tuple[str, ...]:
     distinct = present.nunique()
     if isinstance(column.dtype, pd.CategoricalDtype):
         kind, values = "text", ", ".join(map(quoted, column.cat.categories[:3]))
-        values += ", …" * (distinct > 3)
+        if distinct > 3:
+            values += ", …"
     else:
-        kind = "0/1" if distinct == 2 and present.isin([0, 1]).all() else "number"
+        kind = "0/1" if distinct == 2 and is_binary(present.to_numpy()) else "number"
         values = f"{present.min():.10g} to {present.max():.10g}" if distinct else ""
-    prefix = f"{name}["
-    codes = [
-        f"{key.removeprefix(prefix)[:-1]} {text}"
-        for key, text in data.facts.labels.items()
-        if key.startswith(prefix)
-    ]
+    codes = [f"{code} {text}" for code, text in data.value_labels(name).items()]
     label = f"{label} ({listing(codes, 4)})".strip() if codes else label
     return name, kind, f"{len(column) - len(present):,}", f"{distinct:,}", values, label
 

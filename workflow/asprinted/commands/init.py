@@ -1,4 +1,4 @@
-"""`asprinted init`: a project around the user's own file. It replaces nothing."""
+"""`asprinted init`: a project around the user's own file. It only ever adds."""
 
 import filecmp
 import re
@@ -14,11 +14,12 @@ from asprinted.commands.pin import SCHEMA, pinned_files
 from asprinted.commands.rehearsal import rehearse
 from asprinted.errors import UserError
 from asprinted.pipeline.environment import REQUIREMENTS, TEMPLATES
-from asprinted.pipeline.files import replacing, write
+from asprinted.pipeline.files import WORK, replacing, write
 from asprinted.pipeline.tasks import Work
 from asprinted.study.fields import check_file_name
 from asprinted.study.load import load_study
 from asprinted.study.project import CONFIG, Project, Settings
+from asprinted.wording import in_words
 
 SKELETON = {
     "Snakefile": "Snakefile",
@@ -29,6 +30,7 @@ SKELETON = {
     ".github/workflows/reports.yml": "reports.yml",
 }
 CONFIDENTIAL = "# Data may be confidential. To commit a file all the same: git add --force FILE\n"
+STORED = "# A run keeps a copy of the data here.\n"
 NEXT_STEPS = """
 # Type in the paper's numbers as they are printed, and each gets a verdict:
 # published:
@@ -46,6 +48,7 @@ def main(
     into: str,
     reading: Mapping[str, object],
 ) -> int:
+    """Make a project in `into`, with one study that fits `formula` to `file`, which git ignores."""
     source, root = existing_file(file).absolute(), Path(into).expanduser().resolve()
     name = name or re.sub(r"\W+", "_", source.name.partition(".")[0]).strip("_") or "study"
     check_file_name(name)
@@ -60,16 +63,11 @@ def main(
     _try(name, _study_text(name, {"file": source.name, **reading}, model), source)
 
     files = {path: (TEMPLATES / template).read_bytes() for path, template in SKELETON.items()}
-    if is_inside:
-        pattern = re.sub(r"[][*?\\ ]", r"\\\g<0>", place)
-        files[".gitignore"] += f"{CONFIDENTIAL}/{pattern}\n".encode()
     if not _is_taken(root / REQUIREMENTS):
         files |= pinned_files()
-    if not _is_taken(root / place):
-        files["data/.gitignore"] = f"{CONFIDENTIAL}*\n".encode()
-        with replacing(root / place) as scratch:
-            shutil.copyfile(source, scratch)
-        print(f"Copied {file} to {place}, which git ignores")
+    if _is_taken(root / ".gitignore"):
+        del files[".gitignore"]
+        _ignore(root, ".gitignore", [f"{WORK.as_posix()}/", ".snakemake/"], STORED)
     files[study] = _study_text(name, {"file": place, **reading}, model).encode()
     for path, content in files.items():
         if not _is_taken(root / path):
@@ -77,8 +75,29 @@ def main(
             print(f"Wrote {path}")
         elif not (root / path).is_file() or (root / path).read_bytes() != content:
             print(f"Kept your {path}")
+    # Beside the file and last, the pattern outranks any other that would let the file in.
+    pattern = "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", Path(place).name)
+    is_new = not _is_taken(root / place)
+    rules = Path(place).with_name(".gitignore").as_posix()
+    _ignore(root, rules, ["*" if is_new and not _is_taken(root / rules) else pattern], CONFIDENTIAL)
+    if is_new:
+        with replacing(root / place) as scratch:
+            shutil.copyfile(source, scratch)
+        print(f"Copied {file} to {place}, which git ignores")
     _say_what_is_next(root, study, into)
     return 0
+
+
+def _ignore(root: Path, file: str, patterns: list[str], why: str) -> None:
+    """Add to a .gitignore the patterns that it lacks, below all that it has."""
+    before = (root / file).read_bytes() if (root / file).is_file() else b""
+    lines = before.decode(errors="replace").splitlines()
+    folders = tuple(line for line in lines if line.endswith("/"))
+    absent = [line for line in patterns if line not in lines and not line.startswith(folders)]
+    if absent and lines[-1:] != ["*"]:
+        added = why + "".join(f"{line}\n" for line in absent)
+        write(root / file, (before + b"\n" if before else b"") + added.encode())
+        print(f"Told git to ignore {in_words(absent)} in {file}")
 
 
 def _is_taken(path: Path) -> bool:

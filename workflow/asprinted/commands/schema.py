@@ -5,11 +5,14 @@ keys, or needs the data, is left to `validate`.
 """
 
 import json
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from pydantic.json_schema import GenerateJsonSchema
 
 from asprinted.study.analyses.effects import Where
+from asprinted.study.datasets import by_column
+from asprinted.study.fields import as_list, name_alone
 from asprinted.study.models import Model
 from asprinted.study.study import Study
 
@@ -24,16 +27,16 @@ TRUTHS = [
     for word in ("true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "1", "0")
     for form in dict.fromkeys([word, word.title(), word.upper()])
 ]
-# These run before a value is checked, and widen nothing that `model_schema` does not know of.
-STRICT = ("_known_keys", "_one_kind", "_at_means")
 
 
 def main() -> int:
+    """Print the JSON Schema of a study."""
     print(schema_text(), end="")
     return 0
 
 
 def schema_text() -> str:
+    """Write the JSON Schema of a study, for an editor's completion and checks."""
     found = Study.model_json_schema(schema_generator=AsTyped)
     nested = _any_of(SCALAR, NULL, {"type": "array", "items": {"$ref": "#/$defs/List"}})
     found["$defs"]["List"] = nested
@@ -50,58 +53,69 @@ def _one_or_more(item: Schema) -> Schema:
     return _any_of(item, {"type": "array", "items": item})
 
 
+def _item_alone(items: Schema) -> Schema:
+    item = _any_of(items["items"], VARIABLE)
+    return _any_of(items | {"items": item}, item)
+
+
 class AsTyped(GenerateJsonSchema):
+    """This widens pydantic's schema of each kind of value to the forms that a study may type."""
+
     def generate_inner(self, schema: Any) -> Schema:
+        """Put the limit on a list's length on its items, where the list may be one item alone."""
         found = super().generate_inner(schema)
-        # On a list that may be one item alone, pydantic would put its limit on that item's letters.
+        # pydantic would put it on that item's letters.
         if "anyOf" in found and "maxLength" in found:
             found["maxItems"] = found.pop("maxLength")
         return found
 
     def str_schema(self, schema: Any) -> Schema:
+        """Allow any scalar for text, unless the text must fit a pattern."""
         found = super().str_schema(schema)
         return found if "pattern" in found else found | SCALAR
 
     def int_schema(self, schema: Any) -> Schema:
+        """Allow a whole number, in quotes too, or a variable of `for`."""
         return _any_of(super().int_schema(schema), {"type": "string", "pattern": NUMERAL}, VARIABLE)
 
     def float_schema(self, schema: Any) -> Schema:
+        """Allow a number, in quotes too, or a variable of `for`."""
         quoted = {"type": "string", "pattern": NUMERAL}
         return _any_of(super().float_schema(schema), quoted, VARIABLE)
 
     def bool_schema(self, schema: Any) -> Schema:
+        """Allow every spelling of true and false, or a variable of `for`."""
         return _any_of({"type": "boolean"}, {"enum": [*TRUTHS, 0, 1]}, VARIABLE)
 
     def literal_schema(self, schema: Any) -> Schema:
+        """Allow one of the choices, or a variable of `for`."""
         return _any_of({"enum": list(schema["expected"])}, VARIABLE)
 
     def tagged_union_schema(self, schema: Any) -> Schema:
+        """Allow any member of a union that is told apart by its `type` or its verb."""
         choices = {id(choice): choice for choice in schema["choices"].values()}
         return _any_of(*map(self.generate_inner, choices.values()))
 
     def field_title_should_be_set(self, schema: Any) -> bool:
+        """Leave out titles, which would only repeat the keys."""
         return False
 
     def default_schema(self, schema: Any) -> Schema:
-        """A key set to null takes its default."""
+        """Allow null for a key that has a default, and show the default if it is a plain one."""
         default = schema.get("default")
         shown = {"default": default} if isinstance(default, str | int | float) else {}
         return _any_of(self.generate_inner(schema["schema"]), NULL) | shown
 
     def function_before_schema(self, schema: Any) -> Schema:
+        """Add the short form that a key's reader accepts, such as one item for a list."""
         found, reader = super().function_before_schema(schema), schema["function"]["function"]
-        match reader.__name__:
-            case "as_list":
-                item = _any_of(found["items"], VARIABLE)
-                return _any_of(found | {"items": item}, item)
-            case "name_alone":
-                return _any_of(found, {"enum": self._names(found)}, VARIABLE)
-            case "_by_column":
-                return _any_of(found, _one_or_more(SCALAR))
-            case name if name in (*STRICT, "_as_text"):
-                return found
-        # A short form that is not described here must not be marked as wrong.
-        return _any_of(found, {})
+        short_forms: dict[object, Callable[[Schema], Schema]] = {
+            as_list: _item_alone,
+            name_alone: lambda full: _any_of(full, {"enum": self._names(full)}, VARIABLE),
+            by_column: lambda full: _any_of(full, _one_or_more(SCALAR)),
+        }
+        # Any other only checks a value, or has its short form in `model_schema`.
+        return short_forms[reader](found) if reader in short_forms else found
 
     def _names(self, union: Schema) -> list[str]:
         """The types that need no option."""
@@ -110,6 +124,7 @@ class AsTyped(GenerateJsonSchema):
         return [name for kind in alone for name in kind["properties"]["type"]["anyOf"][0]["enum"]]
 
     def model_schema(self, schema: Any) -> Schema:
+        """Add the keys that are written out before a study is checked: `for` and `like`."""
         found = super().model_schema(schema)
         # `for` replaces its variables in keys too.
         found["patternProperties"] = {VARIABLE["pattern"]: {}}

@@ -15,7 +15,7 @@ from asprinted.records import Count, DataFacts
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Every column of `frame` is float64 or categorical text, and its index is 0, 1, …"""
+    """A data set is a frame of float64 and categorical text columns, indexed from 0, with facts."""
 
     frame: pd.DataFrame
     facts: DataFacts

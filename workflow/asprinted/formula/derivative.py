@@ -63,7 +63,7 @@ PARTIALS: dict[str, Callable[..., tuple[Node, ...]]] = {
 
 
 def spelled_out(call: Call) -> Node:
-    """A function that mixes a row's value with others', in terms of the row and of what is held."""
+    """Rewrite a function such as `center(x)` in terms of the row's value and of summaries."""
     name, subject = call.function, call.arguments[0] if call.arguments else ONE
     if name in ("center", "standardize"):
         centred = _call("-", subject, _call("mean", subject))
@@ -78,7 +78,7 @@ def spelled_out(call: Call) -> Node:
 
 
 def moving_parts(node: Node) -> Iterator[Node]:
-    """The expression and its parts, apart from those inside what is held."""
+    """Yield the expression and its parts, apart from those inside a summary or a lag."""
     yield node
     if isinstance(node, Call) and node.function not in HELD:
         for argument in node.arguments:
@@ -86,7 +86,7 @@ def moving_parts(node: Node) -> Iterator[Node]:
 
 
 def jumps(node: Node, by: Node) -> bool:
-    """Whether a comparison or a rounding of `by` may make the expression jump."""
+    """Tell whether a comparison or a rounding of `by` may make the expression jump."""
     return any(
         isinstance(part, Call)
         and part != by
@@ -97,7 +97,7 @@ def jumps(node: Node, by: Node) -> bool:
 
 
 def derivative(node: Node, by: Node) -> Node:
-    """`by` is a column or any part of the expression. A step has the derivative zero."""
+    """Differentiate an expression by a column or any part of it. A step has the slope zero."""
     if node == by:
         return ONE
     if not isinstance(node, Call) or node.function in STEPS or by not in moving_parts(node):

@@ -54,7 +54,6 @@ class Scope:
     time: str | None = None
     weights: Array | None = None
     is_frequency: bool = False
-    copies: bool = False
     fixed: Mapping[str, Values] = field(default_factory=dict)
     derived: Mapping[str, Values] = field(default_factory=dict)
 
@@ -84,7 +83,7 @@ class Scope:
         """Widen the scope to every row of the frame, unweighted and with nothing held fixed."""
         if self.rows is None and self.weights is None and not self.fixed:
             return self
-        return replace(self, rows=None, weights=None, is_frequency=False, copies=False, fixed={})
+        return replace(self, rows=None, weights=None, is_frequency=False, fixed={})
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -168,9 +167,7 @@ def summarise(call: Call, scope: Scope) -> Values:
     if name in ("first", "last") and scope.time:
         times = time_order(scope.column(scope.time), scope.time)
     numbers = as_numbers(values, subject)
-    grouped = Grouped(
-        numbers, scope.groups, scope.weights, scope.is_frequency or scope.copies, times
-    )
+    grouped = Grouped(numbers, scope.groups, scope.weights, scope.is_frequency, times)
     options = [_share(call, 1.0)] if name == "quantile" else []
     with np.errstate(all="ignore"):
         found = finite(SUMMARY[name](grouped, *options))
@@ -193,7 +190,7 @@ def _whole_column(call: Call, scope: Scope) -> Array:
         return np.where(codes < 0, np.nan, codes + 1.0)
     values = evaluate_numbers(subject, scope)
     fitted = evaluate_numbers(subject, replace(scope, fixed={})) if scope.fixed else values
-    grouped = Grouped(fitted, scope.groups, scope.weights, scope.is_frequency or scope.copies)
+    grouped = Grouped(fitted, scope.groups, scope.weights, scope.is_frequency)
     owner = scope.groups.codes
     if name == "rank":
         return grouped.ranks()

@@ -35,6 +35,7 @@ CONSTANTS = {**TRUTHS, "NA": math.inf}
 
 @lru_cache(maxsize=4096)
 def parse_expression(source: str) -> Node:
+    """Parse a whole text as one expression."""
     tokens = Tokens(source)
     node = expression(tokens)
     tokens.finish()
@@ -42,7 +43,7 @@ def parse_expression(source: str) -> Node:
 
 
 def expression(tokens: Tokens, weakest: int = OR) -> Node:
-    """Read on while operators bind at least as tightly as `weakest`."""
+    """Read an expression for as long as its operators bind at least as tightly as `weakest`."""
     with tokens.nested():
         node = _operand(tokens)
         for _ in range(LONGEST_CHAIN):
@@ -62,7 +63,7 @@ def expression(tokens: Tokens, weakest: int = OR) -> Node:
 
 
 def within_limits(node: Node) -> Node:
-    """Evaluating a tree recurses, and `a < b < c` and diff() evaluate a part twice."""
+    """Refuse an expression too deep or too large to evaluate; some parts count twice."""
     level, work = [(node, 1)], 0
     for _ in range(TALLEST):
         work += sum(times for _, times in level)
@@ -147,7 +148,7 @@ def _negation(tokens: Tokens) -> Node:
 
 
 def atom(tokens: Tokens) -> Node:
-    """A literal, a column, a call, or an expression in brackets."""
+    """Read a literal, a column, a call, or an expression in brackets."""
     if tokens.take("("):
         node = expression(tokens)
         tokens.expect(")")

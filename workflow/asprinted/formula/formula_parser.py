@@ -20,6 +20,7 @@ ZERO = Term((Part(Number(0.0)),))
 
 @lru_cache(maxsize=4096)
 def parse_formula(source: str) -> Formula:
+    """Parse `outcome ~ terms | effects | endogenous ~ instruments`, with optional later parts."""
     outcome, tokens = _outcome(source)
     terms = _sum(tokens)
     effects: tuple[Effect, ...] = ()
@@ -51,7 +52,7 @@ def _outcome(source: str) -> tuple[Node, Tokens]:
 
 @lru_cache(maxsize=4096)
 def parse_curve(source: str, parameters: tuple[str, ...]) -> Formula:
-    """A formula whose right side is an expression in columns and `parameters`."""
+    """Parse a formula whose right side is an expression in columns and `parameters`."""
     outcome, tokens = _outcome(source)
     curve = expression(tokens)
     tokens.finish()
@@ -76,7 +77,7 @@ def parse_curve(source: str, parameters: tuple[str, ...]) -> Formula:
 
 @lru_cache(maxsize=4096)
 def parse_terms(*sources: str) -> tuple[Term, ...]:
-    """The terms of a list such as [age, C(region), a*b], in the order given."""
+    """Parse a list such as [age, C(region), a*b] into its terms, in the order given."""
     found: list[Term] = []
     for source in sources:
         tokens = Tokens(source)
@@ -86,6 +87,7 @@ def parse_terms(*sources: str) -> tuple[Term, ...]:
 
 
 def parse_term(source: str) -> Term:
+    """Parse a text that must be exactly one term."""
     terms = parse_terms(source)
     if len(terms) != 1:
         raise UserError(f"'{source}' is not one term", "Put arithmetic inside I().", about=source)
@@ -93,6 +95,7 @@ def parse_term(source: str) -> Term:
 
 
 def parse_effects(*sources: str) -> tuple[Effect, ...]:
+    """Parse absorbed effects such as `firm`, `state^year` or `state[t]`."""
     found: list[Effect] = []
     for source in sources:
         tokens = Tokens(source)

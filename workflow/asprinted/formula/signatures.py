@@ -47,6 +47,7 @@ ELSEWHERE = {
 
 
 def check_function(name: str) -> None:
+    """Refuse a function that the language lacks, and name its counterpart if it has one."""
     if name in ELSEWHERE:
         raise UserError(f"there is no function '{name}'", f"Write {ELSEWHERE[name]}.")
     if name == "C":
@@ -56,6 +57,7 @@ def check_function(name: str) -> None:
 
 
 def check_count(name: str, given: int) -> None:
+    """Refuse a call with too few or too many arguments."""
     least, most = FUNCTIONS[name]
     if not least <= given <= most:
         more = " or more" if most == MANY else f" or {most}" if most > least else ""
@@ -64,7 +66,7 @@ def check_count(name: str, given: int) -> None:
 
 
 def sees_other_rows(node: Node) -> bool:
-    """Whether the value in a row depends on which other rows are in the sample."""
+    """Tell whether the value in a row depends on which other rows are in the sample."""
     return any(
         isinstance(part, Call) and (part.function in WHOLE_COLUMN or part.function in SUMMARIES)
         for part in walk(node)

@@ -9,7 +9,7 @@ from asprinted.formula.tree import Node, plain, rewrite, variables
 
 @dataclass(frozen=True)
 class Part:
-    """One expression in a term. Text is categorical even when it is not marked so by `C()`."""
+    """A part is one expression in a term. Text is categorical even without `C()`."""
 
     node: Node
     categorical: bool = False
@@ -17,6 +17,7 @@ class Part:
 
     @cached_property
     def name(self) -> str:
+        """Name the part as the outputs do, without `C()` or backticks."""
         return plain(self.node)
 
     def __str__(self) -> str:
@@ -26,25 +27,28 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Term:
-    """A product of parts. `a:b` and `b:a` are the same term."""
+    """A term is a product of parts, in any order: `a:b` and `b:a` are equal."""
 
     parts: tuple[Part, ...]
 
     @cached_property
     def name(self) -> str:
-        """As in the outputs: `g`, where the study wrote `C(g)`."""
+        """Name the term as the outputs do: `g`, where the study wrote `C(g)`."""
         return ":".join(part.name for part in self.parts)
 
     @cached_property
     def key(self) -> frozenset[str]:
+        """Give the parts as a set, by which terms are compared."""
         return frozenset(map(str, self.parts))
 
     @cached_property
     def variables(self) -> list[str]:
+        """List the columns that the term uses."""
         return variables(*(part.node for part in self.parts))
 
     @cached_property
     def text(self) -> str:
+        """Write the term as it stands in a formula, with any `C()`."""
         return ":".join(map(str, self.parts))
 
     def __eq__(self, other: object) -> bool:
@@ -59,7 +63,7 @@ class Term:
 
 @dataclass(frozen=True)
 class Effect:
-    """An absorbed effect: a level for each combination of `groups`, and a slope on each trend."""
+    """An absorbed effect has a level for each combination of `groups`, and a slope per trend."""
 
     groups: tuple[Node, ...]
     trends: tuple[Node, ...] = ()
@@ -71,7 +75,7 @@ class Effect:
 
 @dataclass(frozen=True)
 class Formula:
-    """With a `curve`, the right side is that expression, and `terms` are its parts of data."""
+    """This is a parsed formula. With a `curve`, `terms` are the parts of it made of data alone."""
 
     outcome: Node
     terms: tuple[Term, ...]
@@ -83,17 +87,18 @@ class Formula:
 
     @property
     def regressors(self) -> tuple[Term, ...]:
+        """List the endogenous terms and then the exogenous ones."""
         return self.endogenous + self.terms
 
     @property
     def nodes(self) -> list[Node]:
-        """Every expression that a row must have a value for."""
+        """List every expression that a row must have a value for."""
         parts = [part.node for term in self.regressors + self.instruments for part in term.parts]
         absorbed = [node for effect in self.effects for node in effect.groups + effect.trends]
         return [self.outcome, *parts, *absorbed]
 
     def term_of(self, treatment: str) -> Term | None:
-        """The term of that name; failing that, the first made of that variable alone."""
+        """Find the term of that name, or else the first that is made of that variable alone."""
         wanted = treatment.replace(" ", "")
         for term in self.regressors:
             if wanted in (term.name.replace(" ", ""), term.text.replace(" ", "")):
@@ -101,7 +106,7 @@ class Formula:
         return next((term for term in self.regressors if term.variables == [treatment]), None)
 
     def controls(self, treatment: Term) -> tuple[Term, ...]:
-        """The terms that can leave without changing what the treatment's coefficient means.
+        """List the terms that can leave without changing what the treatment's coefficient means.
 
         Its powers and interactions cannot, nor their lower terms.
         """
@@ -112,12 +117,13 @@ class Formula:
         )
 
     def with_controls(self, treatment: Term, controls: Iterable[Term]) -> "Formula":
+        """Replace the treatment's controls with others, and keep the terms that are tied to it."""
         old = set(self.controls(treatment))
         kept = [term for term in self.terms if term not in old]
         return replace(self, terms=by_degree([*kept, *controls]))
 
     def with_treatment(self, old: Term, new: Term) -> "Formula":
-        """The formula with `new` wherever `old` stood, in powers and interactions too."""
+        """Put `new` wherever `old` stood, in powers and interactions too."""
         before, after = old.parts[0], new.parts[0]
         simple = len(old.parts) == len(new.parts) == 1
 
@@ -147,9 +153,10 @@ class Formula:
 
 
 def by_degree(terms: Iterable[Term]) -> tuple[Term, ...]:
-    """Without repeats, and main effects before interactions, as in R."""
+    """Drop repeated terms, and put main effects before interactions, as R does."""
     return tuple(sorted(dict.fromkeys(terms), key=lambda term: len(term.parts)))
 
 
 def joined(items: Iterable[object]) -> str:
+    """Write terms or effects as a sum."""
     return " + ".join(map(str, items))

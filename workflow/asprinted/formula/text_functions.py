@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
-from asprinted.columns.values import Values, as_numbers, recoded, take
+from asprinted.columns.values import Values, as_numbers, has_own_order, recoded, take
 from asprinted.errors import UserError, quoted
 from asprinted.formula.tree import level_name
 
@@ -19,7 +19,8 @@ def _levels(values: Values) -> pd.Index:
 
 def _each_level(values: Values, change: Callable[[pd.Index], pd.Index]) -> Values:
     changed = change(_levels(values))
-    return recoded(pd.Categorical(values).codes, changed.where(changed != ""), values)
+    text = pd.Categorical(values)
+    return recoded(text.codes, changed.where(changed != ""), has_own_order(text), text.ordered)
 
 
 def _per_row(values: Values, numbers: Array) -> Array:

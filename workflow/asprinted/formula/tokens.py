@@ -33,13 +33,15 @@ STRAY_ADVICE = {
 
 
 class Token(NamedTuple):
+    """A token has its kind, its text, and its position in the source."""
+
     kind: str
     text: str
     position: int
 
 
 class Tokens:
-    """A cursor over the tokens of `source`."""
+    """This is a cursor over the tokens of `source`, which the parsers share."""
 
     def __init__(self, source: str) -> None:
         self.source = source.strip()
@@ -64,36 +66,44 @@ class Tokens:
 
     @property
     def next(self) -> Token:
+        """Give the token at the cursor, without moving on."""
         return self.items[self.index]
 
     def symbol(self, ahead: int = 0) -> str:
+        """Give the symbol so many tokens ahead, or nothing if that token is no symbol."""
         token = self.items[min(self.index + ahead, len(self.items) - 1)]
         return token.text if token.kind == "symbol" else ""
 
     def pop(self) -> Token:
+        """Give the token at the cursor, and move past it."""
         token = self.next
         self.index += token.kind != "end"
         return token
 
     def take(self, symbol: str) -> bool:
+        """Move past the next token if it is this symbol, and tell whether it was."""
         found = self.symbol() == symbol
         self.index += found
         return found
 
     def expect(self, symbol: str) -> None:
+        """Move past this symbol, which must come next."""
         if not self.take(symbol):
             raise self.unexpected(f"A '{symbol}' belongs there.")
 
     def finish(self) -> None:
+        """Refuse any text that is left over."""
         if self.next.kind != "end":
             raise self.unexpected("Is an operator missing? A name with spaces needs `backticks`.")
 
     def unexpected(self, advice: str) -> UserError:
+        """Make the error for a next token that does not belong there."""
         if self.symbol() == "=":
             advice = "Compare with ==. Arguments of functions are given in order, without names."
         return self.error(f"'{self.next.text}'" if self.next.kind != "end" else "end", advice)
 
     def error(self, what: str, advice: str, token: Token | None = None) -> UserError:
+        """Make an error that shows the source, with a pointer under the token."""
         position = (token or self.next).position
         start = max(0, position - 50)
         shown = re.sub(r"\s", " ", self.source[start : position + 30])
@@ -102,6 +112,7 @@ class Tokens:
 
     @contextmanager
     def nested(self) -> Iterator[None]:
+        """Count one more level of nesting while the block runs, and refuse too many."""
         self.depth += 1
         if self.depth > DEEPEST:
             raise UserError(

@@ -19,6 +19,8 @@ BINDING = {
 
 @dataclass(frozen=True)
 class Number:
+    """A number keeps the text in which it was typed, to be named by it."""
+
     value: float
     text: str = field(default="", compare=False)
 
@@ -28,6 +30,8 @@ class Number:
 
 @dataclass(frozen=True)
 class Text:
+    """This is a literal that was typed in quotes."""
+
     value: str
 
     def __str__(self) -> str:
@@ -36,6 +40,8 @@ class Text:
 
 @dataclass(frozen=True)
 class Name:
+    """This stands for the column of that name."""
+
     name: str
 
     def __str__(self) -> str:
@@ -44,7 +50,7 @@ class Name:
 
 @dataclass(frozen=True)
 class Call:
-    """A function or an operator. `neg` and `!` are unary, and `list` is `[a, b]`."""
+    """A call applies a function or an operator. `neg` and `!` are unary; `list` is `[a, b]`."""
 
     function: str
     arguments: tuple["Node", ...]
@@ -77,18 +83,19 @@ def _bracketed(node: Node, needed: int) -> str:
 
 
 def level_name(value: float | str) -> str:
-    """A value as it stands in a term's name: 4, not 4.0."""
+    """Write a value as it stands in a term's name: 4, not 4.0."""
     if isinstance(value, str):
         return value
     return str(int(value)) if float(value).is_integer() and abs(value) < 1e17 else f"{value:.15g}"
 
 
 def plain(node: Node) -> str:
-    """The name of an expression in the outputs, where a lone column needs no backticks."""
+    """Name an expression for the outputs, where a lone column needs no backticks."""
     return node.name if isinstance(node, Name) else str(node)
 
 
 def walk(node: Node) -> Iterator[Node]:
+    """Yield an expression and all its parts, each before its own arguments."""
     yield node
     if isinstance(node, Call):
         for argument in node.arguments:
@@ -96,13 +103,13 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def variables(*nodes: Node) -> list[str]:
-    """The columns that the expressions use, in order of appearance."""
+    """List the columns that the expressions use, in order of appearance."""
     names = (part.name for node in nodes for part in walk(node) if isinstance(part, Name))
     return list(dict.fromkeys(names))
 
 
 def rewrite(node: Node, change: Callable[[Node], Node | None]) -> Node:
-    """The expression with each part replaced for which `change` gives another."""
+    """Replace each part of an expression for which `change` gives another."""
     if (changed := change(node)) is not None:
         return changed
     if isinstance(node, Call):
@@ -111,7 +118,7 @@ def rewrite(node: Node, change: Callable[[Node], Node | None]) -> Node:
 
 
 def constant(node: Node) -> float | str | None:
-    """The value of a literal, or None for anything else."""
+    """Give the value of a literal, or None for anything else."""
     match node:
         case Number(value) | Text(value):
             return value

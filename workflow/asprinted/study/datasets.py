@@ -13,16 +13,22 @@ SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semico
 
 
 class Filter(Options):
+    """This step keeps the rows in which an expression is true."""
+
     filter: Expression
 
 
 class Derive(Options):
+    """This step adds or replaces columns, within the groups `by` and in the order of `time`."""
+
     derive: dict[ColumnName, Expression]
     by: Many[ColumnName] = ()
     time: ColumnName | None = None
 
 
 class Aggregate(Options):
+    """This step collapses the rows to one for each group of `by`."""
+
     aggregate: dict[ColumnName, Expression]
     by: Many[ColumnName] = ()
     time: ColumnName | None = None
@@ -30,6 +36,8 @@ class Aggregate(Options):
 
 
 class Merge(Options):
+    """This step joins another data set on the key `by`."""
+
     merge: str
     by: Some[ColumnName]
     expect: Literal["m:1", "1:1", "1:m"] = "m:1"
@@ -37,63 +45,95 @@ class Merge(Options):
 
 
 class Append(Options):
+    """This step stacks other data sets under this one."""
+
     append: Some[str]
 
 
 class Long(Options):
+    """This step turns numbered columns into rows."""
+
     long: Some[ColumnName]
     by: Some[ColumnName]
     into: ColumnName
 
 
 class Wide(Options):
+    """This step turns rows into a column for each value of `over`."""
+
     wide: Some[ColumnName]
     by: Some[ColumnName]
     over: ColumnName
 
 
 class Rename(Options):
+    """This step gives columns new names."""
+
     rename: dict[ColumnName, ColumnName]
 
 
 class Keep(Options):
+    """This step keeps only the named columns."""
+
     keep: Some[ColumnName]
 
 
 class Drop(Options):
+    """This step drops the named columns."""
+
     drop: Some[ColumnName]
 
 
 class Distinct(Options):
+    """This step keeps the first row of each combination of columns."""
+
     distinct: Many[ColumnName]
 
 
 class Assert(Options):
+    """This step stops the run unless an expression is true in every row."""
+
     claim: Expression = Field(alias="assert")
 
 
 class Unique(Options):
+    """This step stops the run unless the columns tell every row apart."""
+
     unique: Some[ColumnName]
 
 
 class Components(Options):
+    """This step adds the first principal component of each list of columns."""
+
     components: dict[ColumnName, Some[ColumnName]]
 
 
 # `keep` is last, because it is also an option of `merge`.
-VERBS = (
-    *("filter", "derive", "aggregate", "merge", "append", "long", "wide", "rename", "drop"),
-    *("distinct", "assert", "unique", "components", "keep"),
-)
+VERBS: dict[type[Options], str] = {
+    Filter: "filter",
+    Derive: "derive",
+    Aggregate: "aggregate",
+    Merge: "merge",
+    Append: "append",
+    Long: "long",
+    Wide: "wide",
+    Rename: "rename",
+    Drop: "drop",
+    Distinct: "distinct",
+    Assert: "assert",
+    Unique: "unique",
+    Components: "components",
+    Keep: "keep",
+}
 
 
 def _verb(step: Any) -> str:
     if isinstance(step, Options):
-        return type(step).__name__.lower()
+        return VERBS[type(step)]
     keys = list(step) if isinstance(step, dict) else [step]
-    verb = next((verb for verb in VERBS if verb in keys), None)
+    verb = next((verb for verb in VERBS.values() if verb in keys), None)
     if verb is None:
-        raise unknown("step", keys[0] if keys and isinstance(keys[0], str) else "", VERBS)
+        raise unknown("step", keys[0] if keys and isinstance(keys[0], str) else "", VERBS.values())
     return verb
 
 
@@ -116,11 +156,14 @@ Step = Annotated[
 ]
 
 
-def _by_column(codes: Any) -> Any:
+def by_column(codes: Any) -> Any:
+    """Take codes that name no column for codes of every column."""
     return codes if isinstance(codes, dict) else {EVERY_COLUMN: codes}
 
 
 class DataSet(Options):
+    """A data set is read from a `file` or comes `from` another, and then goes through `steps`."""
+
     file: str | None = None
     parent: str | None = Field(None, alias="from")
     steps: Many[Step] = ()
@@ -131,7 +174,7 @@ class DataSet(Options):
     footer: int | None = Field(None, ge=0, le=1_000_000)
     encoding: str | None = None
     dates: Literal["dmy", "mdy", "ymd"] | None = None
-    missing: Annotated[dict[ColumnName, Many[str]], BeforeValidator(_by_column)] = Field(
+    missing: Annotated[dict[ColumnName, Many[str]], BeforeValidator(by_column)] = Field(
         default_factory=dict
     )
     text: Many[ColumnName] = ()
@@ -169,10 +212,11 @@ class DataSet(Options):
 
     @property
     def needs(self) -> list[str]:
-        """The other data sets that this one is made from."""
+        """List the other data sets that this one is made from."""
         merged = [step.merge for step in self.steps if isinstance(step, Merge)]
         stacked = [name for step in self.steps if isinstance(step, Append) for name in step.append]
         return ([self.parent] if self.parent else []) + merged + stacked
 
     def missing_codes(self, column: str) -> tuple[str, ...]:
+        """List what the study declares to stand for no value in a column."""
         return self.missing.get(EVERY_COLUMN, ()) + self.missing.get(column, ())

@@ -30,6 +30,8 @@ LOOK = (*Exhibit.model_fields, "statistics", "shares")
 
 
 class Descriptive(Exhibit):
+    """A descriptive table summarises the variables `of`, over all rows and in the groups `by`."""
+
     type: Literal["summary", "correlation", "covariance", "crosstab"] = "summary"
     data: str = ""  # Loading fills it in where the study has one data set.
     of: Some[TermText]
@@ -43,11 +45,12 @@ class Descriptive(Exhibit):
 
     @property
     def is_matrix(self) -> bool:
+        """Tell whether the table has a cell for each pair of variables."""
         return self.type in ("correlation", "covariance")
 
     @property
     def expressions(self) -> list[str]:
-        """Every text that names columns."""
+        """List every text in the table's keys that names columns."""
         weights = self.weights.column if self.weights else None
         return list(filter(None, [*self.of, self.by, self.subset, weights]))
 

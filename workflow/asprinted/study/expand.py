@@ -24,12 +24,13 @@ PROSE = {
 
 
 class Lists(NamedTuple):
-    """A study's lists, and how much more text their uses may make."""
+    """This holds a study's lists, and how much more text their uses may make."""
 
     items: dict[str, list[Word]]
     allowance: Allowance
 
     def look_up(self, name: Word) -> list[Word]:
+        """Give the items of a list, and count them against the allowance."""
         if name not in self.items:
             raise unknown("list", name, self.items)
         for item in self.items[name]:
@@ -38,6 +39,7 @@ class Lists(NamedTuple):
 
 
 def expand(tree: dict[Word, Tree]) -> dict[Word, Tree]:
+    """Write out a study's `for` loops, then its `$lists`, then what `like` copies."""
     lists = Lists(_lists(_section(tree, "lists")), Allowance("its lists and `for`"))
     repeated = _repeated(_section(tree, "models"), lists)
     filled = _splice({**tree, Word("models"): repeated, Word("lists"): None}, lists)

@@ -12,6 +12,7 @@ from asprinted.study.validation import validated
 
 
 def load_study(text: str, file: str) -> Study:
+    """Read, expand and check the text of a study. An error names `file` and the line."""
     try:
         typed = read_yaml(text)
         if not isinstance(typed, dict):
@@ -60,7 +61,7 @@ def _entries(tree: Tree, section: str) -> dict[Word, Tree]:
 
 
 def matching(names: Tree, models: Tree) -> Tree:
-    """A pattern such as t2_* stands for the models that it fits, in the study's order."""
+    """Replace each pattern, such as t2_*, with the models that it fits, in the study's order."""
     found = []
     for name in names if isinstance(names, list) else [names]:
         fits = fnmatch.filter(models, name) if isinstance(name, str) and name not in models else []

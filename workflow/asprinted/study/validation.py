@@ -21,6 +21,7 @@ KINDS = {"se": "standard error", "analyses": "analysis"}
 
 
 def validated(schema: type[Checked], source: StudyFile) -> Checked:
+    """Check a file against a schema, and raise its first mistake with the line and a remedy."""
     try:
         return schema.model_validate(source.tree)
     except ValidationError as failure:

@@ -1,15 +1,19 @@
-"""Weighted moments, and the tests of a descriptive table, as Stata defines them."""
+"""Weighted moments, and the tests of a descriptive table, as Stata defines them.
+
+statsmodels is slow to import, so it is loaded only when a table is computed.
+"""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from scipy import special
 
 from asprinted.arrays import Array
 from asprinted.columns.values import group_by
+from asprinted.columns.weighted import weighted_median
 from asprinted.records import Statistics
 from asprinted.study.descriptives import Statistic
 from asprinted.study.models import WeightKind
@@ -17,74 +21,74 @@ from asprinted.study.models import WeightKind
 
 @dataclass(frozen=True, eq=False)
 class Weighted:
-    """Rows with positive weights. Without any, each has a frequency of one."""
+    """This holds the positive weights of some rows. Unweighted rows have a frequency of one."""
 
     weights: Array
     kind: WeightKind
 
     @property
     def n(self) -> float:
+        """Count the observations, which are the rows unless the weights are frequencies."""
         return float(self.weights.sum() if self.kind == "frequency" else len(self.weights))
 
     def at(self, rows: Array) -> "Weighted":
+        """Keep the weights of some of the rows."""
         return Weighted(self.weights[rows], self.kind)
 
-    def mean(self, values: Array) -> np.float64:
-        """Taken about the first value, so that a constant's deviations are exactly zero."""
-        return np.float64(values[0] + self.weights @ (values - values[0]) / self.weights.sum())
+    def moments(self, values: Array, scale: float | None = None) -> Any:
+        """Give statsmodels' weighted moments, with the weights scaled to sum to N or by `scale`."""
+        from statsmodels.stats.weightstats import DescrStatsW
 
-    def covariance(self, x: Array, y: Array) -> np.float64:
-        return self.mean((x - self.mean(x)) * (y - self.mean(y))) * self.n / (self.n - 1)
+        return DescrStatsW(values, self.weights * (scale or self.n / self.weights.sum()), ddof=1)
 
     def linearised(self, values: Array) -> float:
-        """Σ w²(x − mean)² / (Σ w)²: the variance of a mean under sampling weights."""
-        return float(
-            ((self.weights * (values - self.mean(values)) / self.weights.sum()) ** 2).sum()
-        )
+        """Compute Σ w²(x − mean)² / (Σ w)², the variance of a mean under sampling weights."""
+        shares = self.weights / self.weights.sum()
+        return float(((shares * self.moments(values).demeaned) ** 2).sum())
 
     def summary(self, values: Array) -> Statistics:
-        """Skewness is m₃/m₂^1.5 and kurtosis m₄/m₂², which is 3 for a normal variable."""
+        """Compute every statistic of a summary table, over the values that are present.
+
+        Skewness is m₃/m₂^1.5 and kurtosis m₄/m₂², which is 3 for a normal variable. Of several
+        modes, the smallest is given.
+        """
         present = ~np.isnan(values)
         own, x = self.at(present), values[present]
         counts = {"nobs": own.n, "missing": self.at(~present).n}
         if not len(x):
             return dict.fromkeys(get_args(Statistic), math.nan) | counts
-        mean, variance = own.mean(x), own.covariance(x, x)
-        m2, m3, m4 = (own.mean((x - mean) ** power) for power in (2, 3, 4))
+        # About the first value, a constant's deviations are exactly zero.
+        about, ties = own.moments(x - x[0]), group_by(x)
+        variance = about.var if own.n > 1 else np.float64("nan")
+        m2, m3, m4 = (own.moments(about.demeaned**power).mean for power in (2, 3, 4))
         of_mean = variance / own.n
         if self.kind == "sampling":
-            of_mean = np.float64(own.linearised(x)) * own.n / (own.n - 1)
+            of_mean = np.float64(own.linearised(x - x[0])) * own.n / (own.n - 1)
+        mode = x[ties.first[ties.sum(own.weights).argmax()]]
         found = {
-            "mean": mean,
+            "mean": x[0] + about.mean,
             "sd": np.sqrt(variance),
             "variance": variance,
             "std_error": np.sqrt(of_mean),
-            **own._order_statistics(x),
+            "median": weighted_median(x, own.weights),
+            "mode": mode if ties.count < own.n else math.nan,
+            "min": x.min(),
+            "max": x.max(),
+            "range": np.ptp(x),
             "skewness": m3 / m2**1.5,
             "kurtosis": m4 / m2**2,
         }
         return counts | {name: float(value) for name, value in found.items()}
 
-    def _order_statistics(self, x: Array) -> Statistics:
-        """The median splits the weight in half. Of several modes, the smallest is given."""
-        ties = group_by(x)
-        values, mass = x[ties.first], ties.sum(self.weights)
-        running = np.cumsum(mass) / mass.sum()
-        middle = values[np.searchsorted(running, [0.5 - 1e-12, 0.5 + 1e-12])]
-        return {
-            "median": middle.mean(),
-            "mode": values[mass.argmax()] if ties.count < self.n else math.nan,
-            "min": values[0],
-            "max": values[-1],
-            "range": values[-1] - values[0],
-        }
-
     def association(self, x: Array, y: Array) -> Statistics:
-        """The p-value is that of t = r √((n − 2)/(1 − r²)), which sampling weights do not allow."""
+        """Compute the correlation and covariance of two variables.
+
+        The p-value is that of t = r √((n − 2)/(1 − r²)), which sampling weights do not allow.
+        """
         both = r = np.float64("nan")
-        if len(x):
-            both = self.covariance(x, y)
-            r = np.clip(both / np.sqrt(self.covariance(x, x) * self.covariance(y, y)), -1, 1)
+        if self.n > 1:
+            pair = self.moments(np.column_stack([x - x[0], y - y[0]]))
+            both, r = pair.cov[0, 1], np.clip(pair.corrcoef[0, 1], -1, 1)
         found = {"correlation": float(r), "covariance": float(both), "nobs": self.n}
         if self.kind != "sampling":
             found["p_value"] = float(special.betainc((self.n - 2) / 2, 0.5, 1 - r**2))
@@ -92,48 +96,51 @@ class Weighted:
 
 
 def compare_means(samples: Sequence[tuple[Weighted, Array]], welch: bool, two: bool) -> Statistics:
-    """F = Σ (mean − m)²/v / (k − 1), with v each mean's variance and m their mean weighted by 1/v.
+    """Test that the groups have one mean: by t for a table of `two`, and otherwise by F.
 
-    With pooled v this is the analysis of variance, and for two groups t². Under sampling weights
-    it is the robust (HC1) test of a regression on the groups.
+    The variance is pooled, as in the analysis of variance, or with `welch` each group's own. Under
+    sampling weights it is the robust (HC1) test of a regression on the groups.
     """
-    k = len(samples)
-    if k < 2:
+    from statsmodels.stats.oneway import anova_generic
+    from statsmodels.stats.weightstats import CompareMeans
+
+    if len(samples) < 2:
         return {"p_value": math.nan}
-    n, mass, means = np.array([(w.n, w.weights.sum(), w.mean(x)) for w, x in samples]).T
-    squares = np.array([w.weights @ (x - w.mean(x)) ** 2 for w, x in samples])
-    df, shrink = n.sum() - k, 1.0
-    if samples[0][0].kind == "sampling":
-        variances = np.array([w.linearised(x) for w, x in samples]) * n.sum() / df
-    elif welch:
-        variances = squares / mass / (n - 1)
-        uneven = ((1 - 1 / variances / (1 / variances).sum()) ** 2 / (n - 1)).sum()
-        if k == 2:  # The same, and defined when one group is constant.
-            uneven = (variances**2 / (n - 1)).sum() / variances.sum() ** 2
-        df, shrink = (k**2 - 1) / (3 * uneven), 1 + 2 * (k - 2) * uneven / (k**2 - 1)
+    total = sum(rows.n for rows, _ in samples)
+    origin, df = samples[0][1][0], total - len(samples)
+    is_robust = samples[0][0].kind == "sampling"
+    scale = None if welch else total / sum(rows.weights.sum() for rows, _ in samples)
+    groups = [rows.moments(x - origin, scale) for rows, x in samples]
+    means, sizes, squares = np.array([(g.mean, g.nobs, g.sumsquares) for g in groups]).T
+    is_welch = welch and not is_robust
+    if is_robust:
+        of_means = np.array([rows.linearised(x - origin) for rows, x in samples]) * total / df
     else:
-        variances = squares.sum() / df / mass
+        of_means = (squares / (sizes - 1) if welch else squares.sum() / df) / sizes
     if two:
-        gap, error = means[0] - means[1], np.sqrt(variances.sum())
-        t = gap / (error or math.nan)
-        found = {"difference": gap, "difference_std_error": error, "t": t, "df": df}
+        df = CompareMeans(*groups).dof_satt() if is_welch else df
+        difference, std_error = means[0] - means[1], np.sqrt(of_means.sum())
+        t = difference / (std_error or math.nan)
+        found = {"difference": difference, "difference_std_error": std_error, "t": t, "df": df}
         found["p_value"] = 2 * special.stdtr(df, -abs(t))
     else:
-        centre = (means / variances).sum() / (1 / variances).sum()
-        f = ((means - centre) ** 2 / variances).sum() / (k - 1) / shrink
-        found = {"f": f, "df": df, "p_value": special.fdtrc(k - 1, df, f)}
+        # Without Welch's correction this is the Wald test of means with the given variances.
+        test = anova_generic(means, of_means * sizes, sizes, "unequal", welch_correction=is_welch)
+        df = test.df_denom if is_welch else df
+        found = {"f": test.statistic, "df": df}
+        found["p_value"] = special.fdtrc(len(samples) - 1, df, test.statistic)
     return {name: float(value) for name, value in found.items()}
 
 
 def independence(counts: Array) -> Statistics:
-    """Pearson's χ², with no correction for continuity."""
-    counts = counts[:, counts.sum(axis=0) > 0]
-    expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
-    df = (counts.shape[0] - 1) * (counts.shape[1] - 1)
-    chi2 = float(((counts - expected) ** 2 / expected).sum()) if df else math.nan
+    """Test a cross-table's independence by Pearson's χ², with no correction for continuity."""
+    from statsmodels.stats.contingency_tables import Table
+
+    table = Table(counts[:, counts.sum(axis=0) > 0], shift_zeros=False)
+    test = table.test_nominal_association()
     return {
-        "chi2": chi2,
-        "df": df,
-        "p_value": float(special.chdtrc(df, chi2)),
-        "least_expected": float(expected.min()),
+        "chi2": float(test.statistic) if test.df else math.nan,
+        "df": int(test.df),
+        "p_value": float(test.pvalue),
+        "least_expected": float(table.fittedvalues.min()),
     }

@@ -24,6 +24,7 @@ Numbers = Iterator[tuple[str, Statistics]]
 
 
 def describe(data: Dataset, keys: Descriptive) -> Description:
+    """Compute a summary table, a cross-table, or a matrix of correlations or covariances."""
     rows, weights, notes = _rows(data, keys)
     kind = keys.weights.kind if keys.weights else "frequency"
     scope = data.scope(rows=rows, weights=weights, is_frequency=kind == "frequency")
@@ -41,7 +42,8 @@ def describe(data: Dataset, keys: Descriptive) -> Description:
                 levels = _levels(values, part.name)
                 variables[part.name] = tuple(levels)
                 numbers.update(_categories(part.name, levels, everyone, groups, keys))
-                notes += [NO_CHI_SQUARED] * (_is_tested(groups, keys) and kind != "frequency")
+                if _is_tested(groups, keys) and kind != "frequency":
+                    notes.append(NO_CHI_SQUARED)
             else:
                 numbers.update(_quantity(part.name, values, everyone, groups, keys))
     return Description(

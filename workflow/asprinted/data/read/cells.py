@@ -12,11 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from asprinted.arrays import Array
+from asprinted.columns.spelling import check_spelling
 from asprinted.columns.values import Values, finite, recoded, take
 from asprinted.data.read import numerals
+from asprinted.data.read.absent import ERRORS, MISSING_WORDS, NEVER_WORDS, meaning_of_na
 from asprinted.data.read.dates import readings
-from asprinted.data.read.numerals import ASSUMED_POINT, MISSING_WORDS
-from asprinted.data.read.table import Table
+from asprinted.data.read.numerals import ASSUMED_POINT, STORED_POINT
+from asprinted.data.read.table import RawTable
 from asprinted.errors import UserError, quoted
 from asprinted.study.datasets import DataSet
 from asprinted.wording import counted
@@ -33,7 +35,7 @@ MANY_AMOUNTS = 10
 
 
 class Encoded(NamedTuple):
-    """The distinct cells, and each row's place among them; -1 for none."""
+    """This holds a column's distinct cells, and each row's place among them or -1."""
 
     places: Array
     words: pd.Series
@@ -41,14 +43,15 @@ class Encoded(NamedTuple):
 
 @dataclass(frozen=True)
 class Cells:
-    """One column of a table. Text is judged by its distinct cells, `words`."""
+    """This gives one column of a file its meaning. Text is judged by its distinct cells."""
 
     name: str
     cells: pa.ChunkedArray
     keys: DataSet
-    table: Table
+    table: RawTable
 
     def values(self) -> Values:
+        """Read the column as numbers or text, or refuse a cell that leaves its meaning in doubt."""
         kind = self.cells.type
         if self.name in self.keys.text:
             return self.as_text()
@@ -57,30 +60,84 @@ class Cells:
         if not _is_text(kind):
             return self._stored_numbers()
         if self.table.line_of is None and not self._is_meant_as_numbers():
-            return self.as_text()
-        for reading in (self._plain_numbers, self._truths, self._dates, self._numbers):
+            return self._as_words()
+        if (found := self._plain_numbers()) is not None:
+            return found
+        self._refuse_errors()
+        for reading in (self._truths, self._dates, self._numbers):
             if (found := reading()) is not None:
                 return found
-        return self.as_text()
+        return self._as_words()
 
     def as_text(self) -> Values:
+        """Read the column as text, whatever it holds."""
         return self._spread_text(self.words)
+
+    @property
+    def dropped_na(self) -> int:
+        """Count the cells of NA that only the column's other words show to be missing."""
+        if self._meaning_of_na != "missing":
+            return 0
+        return int(np.isin(self._encoded.places, self.words.index[self.words == "NA"]).sum())
+
+    @cached_property
+    def _meaning_of_na(self) -> str:
+        if self.table.line_of is None or self.table.quotes_words or not (self.words == "NA").any():
+            return "word"
+        return meaning_of_na(self._present)
+
+    def _as_words(self) -> Values:
+        codes = pd.Series(self.keys.missing_codes(self.name), dtype="str")
+        try:
+            check_spelling(codes[~codes.isin(self._encoded.words)], pd.Index(self.words))
+        except UserError as error:
+            cause = f"under `missing`, for the column '{self.name}', {error.cause}"
+            raise UserError(cause, "Write it as the data do.", cells=error.cells) from None
+        if self._meaning_of_na == "either":
+            advice = (
+                f"Beside `file`, set missing: {{{self.name}: [NA]}} if it stands for no value, or"
+                f" text: [{self.name}] if it is a code like the others."
+            )
+            raise self._fault(
+                self.words.index[self.words == "NA"], "may be missing or a code", advice
+            )
+        is_missing = self._meaning_of_na == "missing"
+        return self._spread_text(self.words[self.words != "NA"] if is_missing else self.words)
+
+    def _refuse_errors(self) -> None:
+        failed = self.words.index[self.words.str.fullmatch(ERRORS)]
+        if len(failed):
+            advice = "Mend the formula, or list the error under `missing` beside `file`."
+            raise self._fault(failed, "is a spreadsheet's error", advice)
 
     @cached_property
     def _encoded(self) -> Encoded:
-        encoded = self.cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
-        words = pd.Series(encoded.dictionary, dtype="str")
-        return Encoded(encoded.indices.fill_null(-1).to_numpy(), words)
+        cells = self.cells
+        if not self._is_factor:
+            cells = cells.cast(pa.large_string()).combine_chunks().dictionary_encode()
+        else:
+            cells = cells.combine_chunks()
+        words = pd.Series(cells.dictionary.cast(pa.large_string()), dtype="str")
+        return Encoded(cells.indices.cast(pa.int32()).fill_null(-1).to_numpy(), words)
+
+    @property
+    def _is_factor(self) -> bool:
+        return bool(pa.types.is_dictionary(self.cells.type))
 
     @cached_property
     def words(self) -> pd.Series:
-        """Without the empty one and the codes for missing; indexed as in `_encoded`."""
-        words = self._encoded.words
-        if self.table.line_of is not None:
+        """List the distinct cells that are not missing, indexed by their places in `_encoded`."""
+        words, is_typed = self._encoded.words.dropna(), self.table.line_of is not None
+        if is_typed:
             words = words.str.strip()
-            if not words.str.isascii().all():
-                words = words.str.normalize("NFC").str.replace("\u00a0", " ")
-        return words[~words.isin(["", *self.keys.missing_codes(self.name)])]
+        if not words.str.isascii().all():
+            words = words.str.normalize("NFC")
+            words = words.str.replace("\u00a0", " ") if is_typed else words
+        absent = [*(NEVER_WORDS if is_typed else [""]), *self.keys.missing_codes(self.name)]
+        return words[~self._with_points(words).isin(absent)]
+
+    def _with_points(self, words: pd.Series) -> pd.Series:
+        return words.str.replace(STORED_POINT, ".") if self.table.has_stored_points else words
 
     @cached_property
     def _present(self) -> pd.Series:
@@ -91,7 +148,9 @@ class Cells:
         return take(values.reindex(self._encoded.words.index).to_numpy(float), self._encoded.places)
 
     def _spread_text(self, words: pd.Series) -> Values:
-        return recoded(self._encoded.places, words.reindex(self._encoded.words.index))
+        every = self._with_points(words).reindex(self._encoded.words.index)
+        is_ordered = self._is_factor and self.cells.type.ordered
+        return recoded(self._encoded.places, every, keep_order=self._is_factor, ordered=is_ordered)
 
     def _without_codes(self, values: Array) -> Array:
         codes = pd.Series(self.keys.missing_codes(self.name), dtype="str").str.replace(",", ".")
@@ -107,11 +166,12 @@ class Cells:
         is_whole = pa.types.is_integer(kind) or (pa.types.is_decimal(kind) and not kind.scale)
         # Decimals go through text, which rounds them correctly.
         cells = self.cells.cast(pa.string()) if pa.types.is_decimal(kind) else self.cells
+        if pa.types.is_duration(kind):
+            return self._without_codes(cells.to_numpy() / np.timedelta64(1, "s"))
         try:
             values = cells.cast(pa.float64(), safe=False).to_numpy()
         except pa.ArrowException:
-            cause = f"the column '{self.name}' holds {kind}, which is neither numbers nor text"
-            raise UserError(cause, "Convert it before saving the file.") from None
+            raise unreadable(self.name, str(kind)) from None
         if is_whole and (abs(values) >= EXACT).any() and self.name not in self.keys.numbers:
             return self.as_text()
         return self._without_codes(values)
@@ -124,8 +184,7 @@ class Cells:
         """In a file with types, text stays text, unless it is plainly fractions saved as text."""
         if self.name in self.keys.numbers:
             return True
-        is_factor = pa.types.is_dictionary(self.cells.type)
-        return not is_factor and self._present.str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5
+        return not self._is_factor and self._present.str.fullmatch(r"-?\d+[.,]\d+").mean() > 0.5
 
     def _plain_numbers(self) -> Values | None:
         """The quick way, for digits that can mean only one thing."""
@@ -133,6 +192,10 @@ class Cells:
             return None
         cells = self.cells
         with suppress(pa.ArrowInvalid):
+            if self.table.has_stored_points and not pc.any(pc.match_substring(cells, ".")).as_py():
+                pointed = pc.replace_substring(cells, STORED_POINT, ".")
+                if not pointed.equals(cells):
+                    return self._without_codes(_blanked(pointed).cast(pa.float64()).to_numpy())
             _blanked(cells[:100]).cast(pa.float64())  # Text fails here, at no cost.
             cells = _blanked(cells)
             has_point = (self.keys.decimal or self.table.mark) in (".", ASSUMED_POINT)
@@ -224,21 +287,30 @@ class Cells:
     def _fault(self, places: Iterable[int], problem: str, advice: str) -> UserError:
         place = next(iter(places))
         row = int(np.argmax(self._encoded.places == place))
-        cause = f"{quoted(self.words[place])} in the column '{self.name}' {problem}"
+        cell = self.words[place].replace(STORED_POINT, ".")
+        cause = f"{quoted(cell)} in the column '{self.name}' {problem}"
         return CellError(cause, advice, row)
 
 
 class CellError(UserError):
-    """Its line is looked up only if it is raised to the user, since that reads the file again."""
+    """A cell is at fault. Its line is looked up only when shown, as that reads the file again."""
 
     def __init__(self, cause: str, advice: str, row: int) -> None:
         super().__init__(cause, advice)
         self.row = row
 
 
+def unreadable(name: str, holds: str) -> UserError:
+    """Make the error for a column that holds something other than single values."""
+    cause = f"the column '{name}' holds {holds}, which is neither numbers nor text"
+    return UserError(cause, "Convert it before saving the file.")
+
+
 def _is_text(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
-    return kind in (pa.string(), pa.large_string(), pa.string_view())
+    # Some writers of Parquet store text as bare bytes.
+    is_bytes = kind in (pa.binary(), pa.large_binary()) or pa.types.is_fixed_size_binary(kind)
+    return is_bytes or kind in (pa.string(), pa.large_string(), pa.string_view())
 
 
 def _blanked(cells: pa.ChunkedArray) -> pa.ChunkedArray:

@@ -2,8 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+from asprinted.arrays import Array
+from asprinted.columns.periods import MONTHS
+
 _NAME = "(?:" + "|".join(MONTHS) + r")[a-z]{0,6}\.?"
 _DAY = r"(?:st|nd|rd|th|\.)?"
 _TIME = r"(?:[t ,]+(?P<time>[0-9]{1,2}:[0-9]{2}.*))?$"
@@ -15,10 +18,21 @@ _LIKELY = rf"[0-9]{{1,4}}[-/.][0-9]{{1,2}}[-/.][0-9]|[0-9]{{1,2}}{_DAY}[- ]?{_NA
 CENTURY_TURN = 69
 
 
-def readings(cells: pd.Series, order: str | None) -> tuple[list[pd.Series], bool]:
-    """The cells as ISO text under each order of day and month, missing where one is no date.
+def moments(seconds: Array, zero: str) -> pa.Array:
+    """Turn seconds since the day `zero` into times. One beyond the year 9999 is missing."""
+    start = np.datetime64(zero, "ms").astype(np.int64)
+    milliseconds = np.round(seconds * 1000) + start
+    ends = np.array(["0001", "10000"], "datetime64[ms]").astype(np.int64)
+    known = (milliseconds >= ends[0]) & (milliseconds < ends[1])
+    return pa.array(
+        np.where(known, milliseconds, 0).astype(np.int64), pa.timestamp("ms"), mask=~known
+    )
 
-    Also whether a year has two digits.
+
+def readings(cells: pd.Series, order: str | None) -> tuple[list[pd.Series], bool]:
+    """Read the cells as ISO dates under each order of day and month, missing where that fails.
+
+    With the readings comes whether any year has only two digits.
     """
     lowered = cells.str.lower()
     likely = lowered[lowered.str.match(f"(?:{_LIKELY})")]

@@ -1,82 +1,59 @@
 """CSV and its kin. Arrow reads a regular file; any other is read row by row, to name the line."""
 
-import bz2
 import csv
-import gzip
 import io
-import lzma
 import re
-import zipfile
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import islice, tee
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from asprinted.arrays import Array
-from asprinted.data.read.numerals import ASSUMED_POINT, MISSING_WORDS, mark_shown
+from asprinted.data.read.absent import MISSING_WORDS
+from asprinted.data.read.numerals import ASSUMED_POINT, mark_shown
+from asprinted.data.read.separators import find_separator
 from asprinted.data.read.table import (
     SAMPLE_ROWS,
-    Row,
-    Table,
+    TAIL_ROWS,
+    FileRow,
+    RawTable,
     Wanted,
-    check_last_row,
+    check_totals,
     chosen,
     column_names,
     find_header,
     gathered,
 )
-from asprinted.errors import UserError, listing
+from asprinted.data.read.unpack import BLOCK, OPENERS, unpacked
+from asprinted.errors import UserError
 from asprinted.study.datasets import DataSet
 from asprinted.study.project import decode
 
-SEPARATORS = "\t;|,"
-BLOCK = 2**22
+QUOTED_ROW = re.compile(r'"[^"]*"(?:[^"] ?"[^"]*")*\s*')
 PLAIN = re.compile(r"[-+.eE0-9]+")
 FRACTION = re.compile(r"-?[0-9]*\.[0-9]+")
 
 
-def _opened(path: Path) -> IO[bytes]:
-    return path.open("rb")
-
-
-def _unzipped(path: Path) -> IO[bytes]:
-    with zipfile.ZipFile(path) as archive:
-        members = [name for name in archive.namelist() if not re.search(r"/$|^__MACOSX/", name)]
-        if len(members) != 1:
-            cause = f"the archive holds {len(members)} files ({listing(members, 3)})"
-            raise UserError(cause, "Unpack it, and name the one that is meant.")
-        return archive.open(members[0])
-
-
-UNPACK: dict[str, Callable[[Path], Any]] = {
-    ".gz": gzip.open,
-    ".bz2": bz2.open,
-    ".xz": lzma.open,
-    ".zip": _unzipped,
-    ".zst": lambda path: io.BufferedReader(pa.input_stream(path, "zstd")),
-}
-
-
-class Survey(NamedTuple):
-    """What one quick pass over the bytes shows. `lines` runs to the last that is not empty."""
+class Scan(NamedTuple):
+    """One quick pass over the bytes shows this. `lines` runs to the last that is not empty."""
 
     lines: int
-    last_line: str
+    last_lines: list[str]
     has_quotes: bool
+    has_quoted_na: bool
     has_bare_rows: bool
 
 
-def _survey(stream: IO[bytes]) -> Survey | None:
+def _scan(stream: IO[bytes]) -> Scan | None:
     """None unless the bytes are UTF-8."""
-    passed, lines, last, quotes, bare = 0, 0, b"", False, False
+    passed, lines, last, quotes, quoted_na, bare = 0, 0, b"", False, False, False
     while block := stream.read(BLOCK) + stream.readline():
         try:
             if not block.isascii():
@@ -87,14 +64,13 @@ def _survey(stream: IO[bytes]) -> Survey | None:
             return None
         breaks = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n"))
         passed += len(breaks)
-        if ending := block[-(2**16) :].rstrip():
-            last = ending.splitlines()[-1]
-            lines = (
-                passed - block.count(b"\n", len(block) - min(len(block), 2**16) + len(ending)) + 1
-            )
-        quotes = quotes or b'"' in block
+        last = (last + block[-(2**16) :])[-(2**16) :]
+        lines = passed - last.count(b"\n", len(last.rstrip())) + 1
+        if b'"' in block:
+            quotes, quoted_na = True, quoted_na or b'"NA"' in block
         bare = bare or _has_bare_row(block, breaks)
-    return Survey(lines, last.decode(errors="ignore"), quotes, bare)
+    ending = [line.decode(errors="ignore") for line in last.rstrip().splitlines()[-TAIL_ROWS:]]
+    return Scan(lines, ending, quotes, quoted_na, bare)
 
 
 def _has_bare_row(block: bytes, breaks: Array) -> bool:
@@ -108,13 +84,20 @@ def _has_bare_row(block: bytes, breaks: Array) -> bool:
 
 
 @dataclass(frozen=True)
-class Text:
-    """A delimited file. `opened` gives its bytes, as UTF-8."""
+class DelimitedFile:
+    """`content` is the path of a file in UTF-8, or the bytes that it was unpacked or recoded to."""
 
-    opened: Callable[[], IO[bytes]]
+    content: Path | bytes
     keys: DataSet
 
+    def opened(self) -> IO[bytes]:
+        """Open the bytes anew."""
+        return (
+            self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content)
+        )
+
     def lines(self) -> Iterator[str]:
+        """Yield the physical lines, with their endings."""
         with io.TextIOWrapper(self.opened(), "utf-8-sig", newline="") as stream:
             yield from stream
 
@@ -126,106 +109,137 @@ class Text:
 
     @cached_property
     def skipped(self) -> int:
+        """Count the lines that are passed over before the header is sought."""
         return self.keys.skip or int(bool(self._declared))
 
     @cached_property
     def separator(self) -> str:
-        """The one that gives the largest share of rows one width."""
-        head = [
-            line[:BLOCK]
-            for line in islice(self.lines(), self.skipped, self.skipped + SAMPLE_ROWS)
-            if line.strip()
-        ]
+        """Give the separator that the study or the file names, or else the one its rows show."""
+        head = islice(self.lines(), self.skipped, self.skipped + SAMPLE_ROWS)
+        return (
+            self.keys.separator or self._declared or find_separator(line[:BLOCK] for line in head)
+        )
 
-        def regularity(separator: str) -> tuple[float, bool]:
-            widths = Counter(map(len, csv.reader(head, delimiter=separator, skipinitialspace=True)))
-            rows = max((count for width, count in widths.items() if width > 1), default=0)
-            return rows / max(widths.total(), 1), not rows and separator == ","
-
-        return self.keys.separator or self._declared or max(SEPARATORS, key=regularity)
-
-    def split(self, lines: Iterable[str], above: int) -> Iterator[Row]:
-        """The rows that are not blank, each with the line on which it begins."""
+    def rows(self, quotes_words: bool = False) -> Iterator[FileRow]:
+        """Yield the rows that are not blank. With `quotes_words`, a bare NA becomes missing."""
         padding = " \r\n".replace(self.separator, "")
-        trimmed = (line.rstrip(padding) + "\n" for line in lines)
-        reader = csv.reader(trimmed, delimiter=self.separator, skipinitialspace=True, strict=True)
-        line = above + 1
+        lines: Iterable[str] = (
+            line.rstrip(padding) + "\n" for line in islice(self.lines(), self.skipped, None)
+        )
+        lines = _with_na_marked(lines, self.separator) if quotes_words else lines
+        reader = csv.reader(lines, delimiter=self.separator, skipinitialspace=True, strict=True)
+        line = self.skipped + 1
         try:
             for cells in reader:
                 if "".join(cells).strip():
-                    yield Row(line, cells)
-                line = above + reader.line_num + 1
+                    yield FileRow(line, cells)
+                line = self.skipped + reader.line_num + 1
         except csv.Error:
             advice = 'Close it, and write a quote inside a quoted cell as "".'
             raise UserError(
                 "a quote in this row is not closed properly", advice, line=line
             ) from None
 
-    def rows(self) -> Iterator[Row]:
-        return self.split(islice(self.lines(), self.skipped, None), self.skipped)
+    def is_quoted(self, row: FileRow) -> bool:
+        """Tell whether every cell of a row is in quotes."""
+        return bool(QUOTED_ROW.fullmatch(next(islice(self.lines(), row.line - 1, None))))
 
 
-def read_delimited(path: Path, keys: DataSet, wanted: Wanted) -> Table:
+def _with_na_marked(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """Python's reader does not say which cells were quoted, so a bare NA is rewritten before it."""
+    edge = re.escape(separator)
+    bare = re.compile(rf'("[^"]*"?)|(?<![^{edge}]) *NA(?= *[{edge}\n])')
+    is_open = False
+    for line in lines:
+        if "NA" in line:
+            opening = '"' if is_open else ""
+            yield bare.sub(lambda found: found[1] or "<NA>", opening + line).removeprefix(opening)
+        else:
+            yield line
+        is_open ^= line.count('"') % 2 == 1
+
+
+def read_delimited(path: Path, keys: DataSet, wanted: Wanted) -> RawTable:
+    """Read the wanted columns of a CSV file or its kin, as text wherever a cell is in any doubt."""
     csv.field_size_limit(2**31 - 1)
-    text, survey = _as_utf8(path, keys)
+    text, scan = _as_utf8(path, keys)
     sample = list(islice(text.rows(), SAMPLE_ROWS))
     start = find_header(sample, keys.skip) + 1
-    names, sample = column_names(sample[start - 1]), sample[start:]
+    header, sample = sample[start - 1], sample[start:]
+    has_quoted_header = text.is_quoted(header)
+    if _has_row_names(header, sample, has_quoted_header):
+        header = FileRow(header.line, ["", *header.cells])
+    names, quotes_words = column_names(header), has_quoted_header or scan.has_quoted_na
     mark = mark_shown(cell for row in sample for cell in row.cells)
-    if keys.footer is None:
-        last = next(csv.reader([survey.last_line], delimiter=text.separator), [])
-        if survey.has_bare_rows:
-            *_, (line, last) = text.rows()
-            survey = survey._replace(lines=line)
-        check_last_row(Row(survey.lines, last), sample)
     # Where commas part the cells, a point is a decimal point unless the file shows otherwise.
-    mark = mark or (ASSUMED_POINT if text.separator == "," else None)
-    if sample and not (keys.footer or survey.has_bare_rows):
-        columns = _regular(text, survey, sample, names, chosen(names, wanted), mark)
+    mark = mark or (ASSUMED_POINT if text.separator in ", " else None)
+    if sample and not (keys.footer or scan.has_bare_rows):
+        places = chosen(names, wanted)
+        columns = _regular(text, scan, sample, names, places, mark, quotes_words)
         if columns is not None:
-            return Table(
+            check_totals(_last_rows(scan, header, text.separator), sample, keys.footer)
+            return RawTable(
                 names,
                 len(columns),
-                {name: columns[str(place)] for name, place in chosen(names, wanted).items()},
+                {name: columns[str(place)] for name, place in places.items()},
                 line_of=lambda row: next(islice(text.rows(), start + row, None)).line,
                 mark=mark,
+                quotes_words=quotes_words,
             )
-    return gathered(islice(text.rows(), start, None), names, wanted, keys.footer, mark)
+    rows, ahead = tee(islice(text.rows(quotes_words), start, None))
+    body = (row for _, row in zip(islice(ahead, keys.footer or 0, None), rows, strict=False))
+    return gathered(body, names, wanted, keys.footer, mark=mark, quotes_words=quotes_words)
 
 
-def _as_utf8(path: Path, keys: DataSet) -> tuple[Text, Survey]:
-    unpack = UNPACK.get(Path(str(keys.file)).suffix.lower(), _opened)
-    if keys.encoding in (None, "utf-8"):
-        with unpack(path) as stream:
-            if survey := _survey(stream):
-                return Text(lambda: unpack(path), keys), survey
-    with unpack(path) as stream:
-        content = decode(stream.read(), str(keys.file), keys.encoding).encode()
-    if not (survey := _survey(io.BytesIO(content))):
+def _has_row_names(header: FileRow, sample: list[FileRow], has_quoted_header: bool) -> bool:
+    """R's write.table begins each row with its name, and gives that column no heading."""
+    if not sample or any(len(row.cells) != len(header.cells) + 1 for row in sample):
+        return False
+    firsts = [row.cells[0] for row in sample]
+    is_numbered = len(firsts) > 1 and firsts == [str(n + 1) for n in range(len(firsts))]
+    is_named = has_quoted_header and len(set(firsts)) == len(firsts)
+    return (is_numbered or is_named) and any(row.cells[-1].strip() for row in sample)
+
+
+def _last_rows(scan: Scan, header: FileRow, separator: str) -> list[FileRow]:
+    numbered = enumerate(scan.last_lines, scan.lines - len(scan.last_lines) + 1)
+    return [
+        FileRow(line, next(csv.reader([typed], delimiter=separator)))
+        for line, typed in numbered
+        if typed.strip() and (line > header.line or scan.lines == 1)
+    ]
+
+
+def _as_utf8(path: Path, keys: DataSet) -> tuple[DelimitedFile, Scan]:
+    ending = Path(str(keys.file)).suffix.lower()
+    text = DelimitedFile(unpacked(path, ending) if ending in OPENERS else path, keys)
+    with text.opened() as stream:
+        scan = _scan(stream) if keys.encoding in (None, "utf-8") else None
+        if scan is None:
+            stream.seek(0)
+            text = DelimitedFile(
+                decode(stream.read(), str(keys.file), keys.encoding).encode(), keys
+            )
+            scan = _scan(text.opened())
+    if scan is None:
         raise UserError("this is not a table in text", "Check the file's ending, and `encoding`.")
-    return Text(lambda: io.BytesIO(content), keys), survey
-
-
-def _native(stream: IO[bytes]) -> Any:
-    """Arrow's threads read its own kinds of file without waiting for Python."""
-    if isinstance(stream, io.BytesIO):
-        return pa.BufferReader(stream.getvalue())
-    is_plain = isinstance(getattr(stream, "raw", None), io.FileIO)
-    return pa.OSFile(str(stream.name)) if is_plain else stream
+    return text, scan
 
 
 def _regular(
-    text: Text,
-    survey: Survey,
-    sample: list[Row],
+    text: DelimitedFile,
+    scan: Scan,
+    sample: list[FileRow],
     names: list[str],
     places: dict[str, int],
     mark: str | None,
+    quotes_words: bool,
 ) -> pa.Table | None:
     """The columns at `places`, or None if the file needs a closer reading."""
     above, keys = sample[0].line - 1, text.keys
     head = list(islice(text.lines(), above + SAMPLE_ROWS))
     padded = re.compile(rf'{re.escape(text.separator)} +"[^{re.escape(text.separator)}\r\n]')
+    # Arrow takes a quote that follows a space for part of its cell.
     if any(map(padded.search, head)):
         return None
     if any(len(row.cells) != len(names) for row in sample):
@@ -244,19 +258,28 @@ def _regular(
     included = [str(place) for place in places.values()] or ["0"]
     for numeric in [fractional, []] if fractional else [[]]:
         types = dict.fromkeys(included, pa.string()) | dict.fromkeys(numeric, pa.float64())
-        with text.opened() as stream, suppress(pa.ArrowInvalid):
+        source = (
+            pa.OSFile(str(text.content))
+            if isinstance(text.content, Path)
+            else pa.BufferReader(text.content)
+        )
+        with source, suppress(pa.ArrowInvalid):
             table = pyarrow.csv.read_csv(
-                _native(stream),
+                source,
                 pyarrow.csv.ReadOptions(
                     skip_rows=above, column_names=list(map(str, range(len(names))))
                 ),
                 pyarrow.csv.ParseOptions(
-                    delimiter=text.separator, newlines_in_values=survey.has_quotes
+                    delimiter=text.separator, newlines_in_values=scan.has_quotes
                 ),
                 pyarrow.csv.ConvertOptions(
-                    column_types=types, include_columns=included, null_values=MISSING_WORDS
+                    column_types=types,
+                    include_columns=included,
+                    null_values=["", "NA"] if quotes_words else MISSING_WORDS,
+                    strings_can_be_null=quotes_words,
+                    quoted_strings_can_be_null=not quotes_words,
                 ),
             )
             # Arrow lets a quote that is never closed swallow the rows after it.
-            return None if survey.has_quotes and above + len(table) != survey.lines else table
+            return None if scan.has_quotes and above + len(table) != scan.lines else table
     return None

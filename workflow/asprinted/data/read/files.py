@@ -12,34 +12,36 @@ import pyarrow as pa
 
 from asprinted.columns.values import Values, are_codes
 from asprinted.data.dataset import Dataset, frame_of
-from asprinted.data.read import formats
-from asprinted.data.read.cells import CellError, Cells
+from asprinted.data.read import readstat, workbooks
+from asprinted.data.read.cells import CellError, Cells, unreadable
 from asprinted.data.read.delimited import read_delimited
-from asprinted.data.read.table import Table, Wanted
+from asprinted.data.read.parquet import read_parquet
+from asprinted.data.read.rds import read_rds
+from asprinted.data.read.table import RawTable, Wanted
 from asprinted.errors import UserError, unknown
 from asprinted.records import Count, DataFacts
 from asprinted.study.datasets import EVERY_COLUMN, DataSet
 from asprinted.wording import counted, named
 
-Reader: TypeAlias = Callable[[Path, DataSet, Wanted], Table]
+Reader: TypeAlias = Callable[[Path, DataSet, Wanted], RawTable]
 READERS: dict[str, Reader] = {
-    **dict.fromkeys(formats.READSTAT, formats.read_statistical),
-    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], formats.read_sheet),
-    ".parquet": formats.read_parquet,
-    ".rds": formats.read_rds,
+    **dict.fromkeys(readstat.FUNCTIONS, readstat.read_statistical),
+    **dict.fromkeys(workbooks.ENDINGS, workbooks.read_workbook),
+    ".parquet": read_parquet,
+    ".rds": read_rds,
 }
 # The keys that only some readers take.
 TAKEN_BY: dict[str, tuple[Reader, ...]] = {
-    "sheet": (formats.read_sheet,),
+    "sheet": (workbooks.read_workbook,),
     "separator": (read_delimited,),
-    "skip": (read_delimited, formats.read_sheet),
-    "footer": (read_delimited, formats.read_sheet),
-    "encoding": (read_delimited, formats.read_statistical, formats.read_rds),
+    "skip": (read_delimited, workbooks.read_workbook),
+    "footer": (read_delimited, workbooks.read_workbook),
+    "encoding": (read_delimited, readstat.read_statistical, read_rds),
 }
 
 
 def read_file(path: Path, keys: DataSet, wanted: Wanted, is_used: Wanted) -> Dataset:
-    """A column that cannot be read stops the run if it is used, and is text otherwise."""
+    """Read a file's `wanted` columns. One with a fault is refused if it is used, and else text."""
     file = str(keys.file)
     _check_pin(path, keys)
     table = _table(path, keys, wanted)
@@ -47,6 +49,8 @@ def read_file(path: Path, keys: DataSet, wanted: Wanted, is_used: Wanted) -> Dat
     for name in (*keys.text, *keys.numbers, *keys.missing):
         if name not in names and name != EVERY_COLUMN:
             raise unknown("column", name, names)
+    for name in filter(is_used, table.unreadable):
+        raise _placed(unreadable(name, table.unreadable[name]), table, file)
     columns, notes = dict[str, Values](), list[str]()
     for name in list(table.columns):
         if names[name] > 1 and is_used(name):
@@ -54,13 +58,18 @@ def read_file(path: Path, keys: DataSet, wanted: Wanted, is_used: Wanted) -> Dat
         cells = Cells(name, table.columns.pop(name), keys, table)
         try:
             columns[name] = cells.values()
-        except UserError as error:
+        except (UserError, pa.ArrowException) as error:
             if is_used(name):
-                raise _placed(error, table, file) from None
+                fault = (
+                    error
+                    if isinstance(error, UserError)
+                    else unreadable(name, str(cells.cells.type))
+                )
+                raise _placed(fault, table, file) from None
             with suppress(pa.ArrowException):
                 columns[name] = cells.as_text()
         if is_used(name) and name not in keys.text:
-            notes += _notes(name, columns[name], file)
+            notes += _notes(cells, columns[name], file)
     pa.default_memory_pool().release_unused()
     facts = DataFacts(
         account=(
@@ -82,7 +91,7 @@ def _check_pin(path: Path, keys: DataSet) -> None:
             raise UserError(f"{keys.file} is not the file that is pinned", advice, about="sha256")
 
 
-def _table(path: Path, keys: DataSet, wanted: Wanted) -> Table:
+def _table(path: Path, keys: DataSet, wanted: Wanted) -> RawTable:
     file = str(keys.file)
     ending = Path(file).suffix.lower()
     reader = READERS.get(ending, read_delimited)
@@ -99,32 +108,39 @@ def _table(path: Path, keys: DataSet, wanted: Wanted) -> Table:
         detail = str(error).replace(str(path), file).partition("\n")[0][:150]
         cause = f"this cannot be read as {ending or 'text'}: {detail or type(error).__name__}"
         advice = "Check that the file is whole, and that its ending says what it is."
+        if "encoding" in detail or isinstance(error, UnicodeError):
+            advice = "Set `encoding` beside `file`, as in cp1250 or euc-kr."
+        elif reader is read_rds:
+            advice += " A column of functions, models or raw bytes must be dropped in R first."
         raise UserError(cause, advice, file=file) from None
 
 
-def _placed(error: UserError, table: Table, file: str) -> UserError:
+def _placed(error: UserError, table: RawTable, file: str) -> UserError:
     cause, line = error.cause, None
     if isinstance(error, CellError) and table.line_of:
         line = table.line_of(error.row)
     elif isinstance(error, CellError):
         cause = f"in row {error.row + 1:,}, {cause}"
-    return UserError(cause, error.advice, file=file, line=line)
+    return UserError(cause, error.advice, file=file, line=line, cells=error.cells)
 
 
-def _notes(name: str, values: Values, file: str) -> list[str]:
+def _notes(cells: Cells, values: Values, file: str) -> list[str]:
     if not isinstance(values, pd.Categorical):
         return []
-    column = f"In {Path(file).name}, {named(name)}"
+    column = f"In {Path(file).name}, {named(cells.name)}"
     if are_codes(values.categories):
         return [
             f"{column} is read as codes, which are categories; `numbers` would make it numeric."
         ]
     notes = [
-        f"{column} has {counted((values == word).sum(), 'cell')} of '{word}', which among words is "
+        f"{column} has {counted((values == word).sum(), 'cell')} of '{word}', which is read as "
         "a word; `missing` would make it a missing value."
         for word in ("NA", ".")
         if word in values.categories
     ]
+    if dropped := cells.dropped_na:
+        cause = "which is read as missing; `text` would make it a word"
+        notes.append(f"{column} has {counted(dropped, 'cell')} of NA, {cause}.")
     plain = values.categories.str.lower().str.rstrip(". ")
     if twins := plain.duplicated(keep=False).sum():
         alike = "differ from another only in capitals or in how they end"

@@ -13,6 +13,7 @@ from asprinted.wording import counted, in_words, percent
 
 
 def rename(data: Dataset, step: Rename) -> Dataset:
+    """Give columns new names, which their labels follow."""
     data.require(step.rename)
     uses = Counter(step.rename.get(name, name) for name in data.names)
     if taken := [name for name, count in uses.items() if count > 1]:
@@ -23,12 +24,14 @@ def rename(data: Dataset, step: Rename) -> Dataset:
 
 
 def keep(data: Dataset, step: Keep) -> Dataset:
+    """Keep only the named columns."""
     data.require(step.keep)
     event = f"Keep the columns {listing(step.keep)}"
     return _renamed(data, event, lambda name: name if name in step.keep else None)
 
 
 def drop(data: Dataset, step: Drop) -> Dataset:
+    """Drop the named columns."""
     data.require(step.drop)
     event = f"Drop the columns {listing(step.drop)}"
     return _renamed(data, event, lambda name: None if name in step.drop else name)
@@ -41,10 +44,12 @@ def _renamed(data: Dataset, event: str, new_name: Callable[[str], str | None]) -
 
 
 def components(data: Dataset, step: Components) -> Dataset:
-    """Scores on the first eigenvector of the correlation matrix, over the complete rows.
+    """Add the first principal component of each list of standardised columns, on complete rows.
 
-    As Stata's `pca` and R's `prcomp(scale. = TRUE)`, with the first loading positive.
+    It matches Stata's `pca` and R's `prcomp(scale. = TRUE)`, with the first loading positive.
     """
+    from statsmodels.multivariate.pca import PCA
+
     for name, sources in step.components.items():
         values = np.column_stack(list(map(as_numbers, data.columns(sources), sources)))
         complete = ~np.isnan(values).any(axis=1)
@@ -54,20 +59,18 @@ def components(data: Dataset, step: Components) -> Dataset:
                 cause = f"'{source}' does not vary in the rows that have every column of '{name}'"
                 raise UserError(cause, "Leave it out of the component.", about=source)
         scaled = (known - known.mean(axis=0)) / known.std(axis=0, ddof=1)
-        variances, axes = np.linalg.eigh(scaled.T @ scaled / (len(known) - 1))
-        if len(sources) > 1 and variances[-1] - variances[-2] < 1e-10:
+        found = PCA(scaled, min(2, len(sources)), standardize=False, normalize=False, method="eig")
+        variances, axis = found.eigenvals / (len(known) - 1), found.eigenvecs[:, 0]
+        if len(variances) > 1 and variances[0] - variances[1] < 1e-10:
             cause = f"'{name}' is not defined: two components explain as much as each other"
             raise UserError(cause, "Use rowmean() of the standardised columns.", about=name)
-        loadings = axes[:, -1] * np.sign(axes[np.argmax(abs(axes[:, -1]) > 1e-12), -1])
+        loadings = axis * np.sign(axis[np.argmax(abs(axis) > 1e-12)])
         scores = np.full(len(values), np.nan)
         scores[complete] = scaled @ loadings
-        frame = data.frame.copy(deep=False)
-        frame[name] = scores
         gaps = f"; missing in {counted((~complete).sum(), 'row')}" if not complete.all() else ""
-        share = percent(variances[-1] / len(sources))
+        share = percent(variances[0] / len(sources))
         event = (
             f"Make {name}, the first component of {in_words(sources)} ({share} of their variance"
         )
-        labels = data.labels_under(lambda old: None if old in step.components else old)
-        data = data.after(f"{event}{gaps})", frame, labels=labels)
+        data = data.with_columns([f"{event}{gaps})"], {name: scores})
     return data

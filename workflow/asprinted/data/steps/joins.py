@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
+from asprinted.columns.spelling import folded
 from asprinted.columns.values import (
     Groups,
     Values,
@@ -22,13 +23,13 @@ from asprinted.columns.values import (
 )
 from asprinted.data.dataset import Context, Dataset, frame_of
 from asprinted.data.steps.rows import require_unique
-from asprinted.errors import UserError
+from asprinted.errors import UserError, quoted
 from asprinted.study.datasets import Append, Merge
 from asprinted.wording import counted, in_words
 
 
 def stacked(parts: Sequence[Values], name: str) -> Values:
-    """End to end. Beside codes such as 01001, the number 1001 is that code."""
+    """Put columns end to end. Beside codes such as 01001, the number 1001 is that code."""
     texts = [p for p in parts if isinstance(p, pd.Categorical) and not is_missing(p).all()]
     if not texts:
         return np.concatenate([np.full(len(p), np.nan) if is_text(p) else p for p in parts])
@@ -51,6 +52,32 @@ def _as_codes(numbers: Array, codes: pd.Index, name: str) -> Values:
     return recoded(places, [spelling.get(int(v), f"{int(v):0{width}d}") for v in values])
 
 
+def check_labels(parts: Sequence[tuple[Dataset, str]]) -> None:
+    """Refuse to pool columns in which a code has two labels, or a label has two codes."""
+    labelled = [(data, name) for data, name in parts if data.value_labels(name)]
+    if len(labelled) < 2:
+        return
+    pairs = pd.concat(_coding(data, name) for data, name in labelled)
+    used = pairs[pairs.code.isin(pairs.code[pairs.occurs])].drop_duplicates(["code", "plain"])
+    for key in ("code", "plain"):
+        if len(clashing := used[used.duplicated(key, keep=False)].sort_values(key, kind="stable")):
+            name, (first, second) = labelled[0][1], clashing.head(2).itertuples()
+            raise UserError(
+                f"the value labels of '{name}' clash: {first.code} is {quoted(first.label)} in one"
+                f" place, and {second.code} is {quoted(second.label)} in another",
+                "Recode one side with `derive` first. If the codes do mean the same,"
+                f" derive: {{{name}: {name}}} on one side drops its labels.",
+                about=name,
+            )
+
+
+def _coding(data: Dataset, name: str) -> pd.DataFrame:
+    labels, (values,) = data.value_labels(name), data.columns([name])
+    found = pd.DataFrame({"code": list(labels), "label": list(labels.values())})
+    occurs = found.code.isin(group_by(values).names(values))
+    return found.assign(plain=folded(pd.Index(found.label)), occurs=occurs)
+
+
 def _joint_facts(data: Dataset, others: Sequence[Dataset]) -> dict[str, Any]:
     every = [data, *others]
     return {
@@ -61,6 +88,7 @@ def _joint_facts(data: Dataset, others: Sequence[Dataset]) -> dict[str, Any]:
 
 
 def append(data: Dataset, step: Append, context: Context) -> Dataset:
+    """Stack other data sets under this one, matching their columns by name."""
     others = [context.dataset(name) for name in step.append]
     parts = [data, *others]
     rows = sum(len(part.frame) for part in parts)
@@ -72,6 +100,7 @@ def append(data: Dataset, step: Append, context: Context) -> Dataset:
             for part in parts
         ]
         try:
+            check_labels([(part, name) for part in parts if name in part.frame])
             columns[name] = stacked(pieces, name)
         except UserError:
             if context.is_used(name):
@@ -84,15 +113,17 @@ def append(data: Dataset, step: Append, context: Context) -> Dataset:
 
 
 def merge(data: Dataset, step: Merge, context: Context) -> Dataset:
-    """Rows keep their order, and those only in the other data set come last.
+    """Join another data set on the key `by`, checking that it is as unique as the step expects.
 
-    A missing key matches nothing.
+    Rows keep their order, and those only in the other come last. A missing key matches nothing.
     """
     other, size = context.dataset(step.merge), len(data.frame)
     try:
         other.require(step.by)
     except UserError as error:
         raise UserError(f"{error.cause} in '{step.merge}'", error.advice) from None
+    for name in filter(context.is_used, data.frame.columns.intersection(other.frame.columns)):
+        check_labels([(data, name), (other, name)])
     pairs = zip(step.by, data.columns(step.by), other.columns(step.by), strict=True)
     keys = {name: stacked(sides, name) for name, *sides in pairs}
     both = group_by(*keys.values())
@@ -127,14 +158,15 @@ def merge(data: Dataset, step: Merge, context: Context) -> Dataset:
 
 def _paired(ours: Groups, theirs: Groups) -> tuple[Array, Array]:
     """The row on each side for every row of the full join, with -1 for none."""
-    matches = np.append(theirs.sizes, 0)[ours.codes]
-    copies = np.maximum(matches, 1)
-    left = np.repeat(np.arange(len(copies)), copies)
-    starts = np.append(np.cumsum(theirs.sizes) - theirs.sizes, 0) + (theirs.codes < 0).sum()
-    place = starts[ours.codes[left]] + np.arange(len(left)) - (np.cumsum(copies) - copies)[left]
-    right = np.append(theirs.order, -1)[np.where(matches[left] > 0, place, -1)]
+    here, there = (
+        pd.DataFrame({"key": side.codes, name: np.arange(len(side.codes))})
+        for name, side in (("left", ours), ("right", theirs))
+    )
+    joined = here.merge(there[theirs.codes >= 0], "left", on="key").fillna(-1)
     alone = np.flatnonzero(np.append(ours.sizes, 0)[theirs.codes] == 0)
-    return np.append(left, np.full(len(alone), -1)), np.append(right, alone)
+    return np.append(joined.left, np.full(len(alone), -1)), np.append(
+        joined.right.to_numpy(int), alone
+    )
 
 
 def _agreed(ours: Values, theirs: Values, name: str, other: str) -> Values:

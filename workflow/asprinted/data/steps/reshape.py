@@ -6,7 +6,7 @@ import numpy as np
 
 from asprinted.columns.values import Values, group_by, take
 from asprinted.data.dataset import Context, Dataset, frame_of
-from asprinted.data.steps.joins import stacked
+from asprinted.data.steps.joins import check_labels, stacked
 from asprinted.data.steps.rows import alike, require_unique
 from asprinted.data.usage import stub_suffix
 from asprinted.errors import UserError
@@ -17,6 +17,7 @@ MOST_NEW_COLUMNS = 30_000
 
 
 def long(data: Dataset, step: Long, context: Context) -> Dataset:
+    """Turn columns such as wage80 and wage81 into rows, with their numbers in `into`."""
     require_unique(data, step.by, "`by` must tell the rows of the wide data apart.")
     sources = {stub: _sources(data, stub, step.by) for stub in step.long}
     melted = [name for found in sources.values() for name in found.values()]
@@ -31,6 +32,7 @@ def long(data: Dataset, step: Long, context: Context) -> Dataset:
     columns = {name: scope.column(name)[rows] for name in data.frame.columns if name not in melted}
     columns[step.into] = np.array(suffixes)[turn]
     for stub, found in sources.items():
+        check_labels([(data, name) for name in found.values()])
         parts = [scope.column(found[s]) if s in found else np.full(size, np.nan) for s in suffixes]
         columns[stub] = stacked(parts, stub)[turn * size + rows]
     event = f"Reshape {in_words(step.long)} to a row for each {in_words([*step.by, step.into])}"
@@ -61,7 +63,7 @@ def _check_free(new: Iterable[str], old: Iterable[str]) -> None:
 
 
 def wide(data: Dataset, step: Wide, context: Context) -> Dataset:
-    """Other columns stay if they are constant within `by`."""
+    """Spread rows into a column for each value of `over`. Others stay if constant within `by`."""
     require_unique(data, [*step.by, step.over], "Aggregate first, or add a column to `by`.")
     (over,) = data.columns([step.over])
     units, turns = group_by(*data.columns(step.by)), group_by(over)

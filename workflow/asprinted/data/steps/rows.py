@@ -18,12 +18,12 @@ ROWS_SHOWN = 3
 
 
 def alike(columns: Sequence[Values]) -> Groups:
-    """Rows grouped by their values, with missing as a value like any other."""
+    """Group rows by their values, with missing as a value like any other."""
     return group_by(*(group_by(column).codes.astype(float) for column in columns))
 
 
 def shown(data: Dataset, rows: Array, names: Sequence[str]) -> str:
-    """The first few of `rows`, for an error."""
+    """Write out the first few of `rows`, for an error's message."""
 
     def cell(column: Values, row: int) -> str:
         if is_missing(column[row : row + 1])[0]:
@@ -40,7 +40,7 @@ def shown(data: Dataset, rows: Array, names: Sequence[str]) -> str:
 def require_unique(
     data: Dataset, names: Sequence[str], advice: str, groups: Groups | None = None, of: str = ""
 ) -> None:
-    """Without `groups`, a missing key is a fault too, as in Stata's `isid`."""
+    """Refuse a repeated key, and without `groups` a missing one too, as Stata's `isid` does."""
     keys = in_words(names)
     if groups is None:
         groups = group_by(*data.columns(names))
@@ -56,12 +56,13 @@ def require_unique(
 
 
 def check_unique(data: Dataset, step: Unique) -> Dataset:
+    """Stop unless the step's columns tell every row apart."""
     require_unique(data, step.unique, "Mend the data, or drop the repeats with `distinct`.")
     return data.after(f"Check that the key {in_words(step.unique)} is unique", data.frame)
 
 
 def check_claim(data: Dataset, step: Assert) -> Dataset:
-    """A row where the claim is unknown has not met it."""
+    """Stop unless the assertion is true in every row. One where it is unknown has not met it."""
     node = parse_expression(step.claim)
     test = evaluate_numbers(node, data.scope())
     doubtful = np.isnan(test)
@@ -75,6 +76,7 @@ def check_claim(data: Dataset, step: Assert) -> Dataset:
 
 
 def distinct(data: Dataset, step: Distinct) -> Dataset:
+    """Keep the first row of each combination of the step's columns, or of all if it names none."""
     first = np.sort(alike(data.columns(step.distinct or data.frame.columns)).first)
     kept = f"Keep the first row of each {in_words(step.distinct)}"
     return data.after(kept if step.distinct else "Drop repeated rows", data.frame.iloc[first])

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,6 @@ from asprinted.estimators.likelihood.equation import (
     Equation,
     block_diagonal,
     categories_of,
-    check_formula,
     equation_of,
     finished,
     fit_statistics,
@@ -43,11 +43,13 @@ def estimate(problem: Problem) -> Fit:
 
     The outcome is numbers or an ordered factor. The cuts are terms with names such as cut[1|2].
     """
-    check_formula(problem)
     outcome = problem.sample.values(problem.spec.formula.outcome)
     if isinstance(outcome, pd.Categorical) and not outcome.ordered:
         advice = "Text has no order but the alphabet's. Derive numbers in the order that you mean."
         raise refuse_outcome(problem, "an outcome of numbers, or an ordered factor", advice)
+    if has_text_outcome(problem):  # Text has no place among the columns of the shared QR.
+        stand_in = replace(INTERCEPT, name=problem.outcome.name)
+        problem = replace(problem, outcome=stand_in, shared=None)
     return without_separation(problem, _attempt)
 
 
