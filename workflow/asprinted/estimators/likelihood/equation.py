@@ -71,10 +71,6 @@ def equation_of(problem: Problem, constant: bool = False) -> Equation:
     return Equation.of(problem.factor, span)
 
 
-def check_formula(problem: Problem) -> None:
-    problem.spec.check()
-
-
 def outcome_of(problem: Problem) -> Array:
     outcome = matrix([problem.outcome], problem.sample)[:, 0]
     if not np.ptp(outcome):
