@@ -142,6 +142,7 @@ def test_robust_under_r_is_hc0_for_instruments_without_a_leverage(estimator):
             for at, value in run_model(
                 PANEL, **keys, se=se, analyses="overidentification"
             ).numbers.items()
+            if at.analysis != "first_stage"  # That is least squares, which has a leverage.
         }
         for se in ("robust", "hc0")
     )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from asprinted.conventions import CONVENTIONS
+from asprinted.data.read.separators import find_separator
 from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers
 from asprinted.study.project import Project, decode
@@ -68,7 +69,7 @@ def _with_acceptances(pasted: list[Entry], listed: list[Entry]) -> list[Entry]:
 
 
 def _from_file(text: str, item: Published, directory: Directory) -> Iterator[Entry]:
-    separator = max(",;\t", key=text.partition("\n")[0].count)
+    separator = find_separator(text.splitlines()[:1])
     reader = csv.DictReader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True
     )
