@@ -35,7 +35,7 @@ def queue(states, form):
 def kill_a_job_of_draws(run):
     while run.poll() is None:
         for line in queue("RUNNING", "%i %k"):
-            if "draws" in line:
+            if "resample" in line:
                 time.sleep(4)
                 subprocess.run(
                     ["scancel", "--signal", "KILL", "--full", line.split()[0]], check=True

@@ -19,9 +19,8 @@ from harness import save, table, write_study
 from simulate import CONTROLS, TERMS, regression
 
 from asprinted.errors import UserError
-from asprinted.pipeline.execute import run_job
-from asprinted.pipeline.jobs import study_jobs
-from asprinted.pipeline.tasks import Work
+from asprinted.pipeline.plan import Plan
+from asprinted.pipeline.rules import run_job
 from asprinted.study.project import Project
 
 PANEL = {"panel": {"unit": "unit", "time": "t"}}
@@ -192,23 +191,23 @@ def write_files(folder, rows, formats):
         pyreadstat.write_sav(frame, folder / "data.sav")
 
 
-def seconds(folder, stage, study):
-    """Of the jobs of one stage, after those before it."""
+def seconds(folder, rule, study):
+    """The processor time of one rule's jobs, after those before it."""
     write_study(folder, study, folder / "data.csv")
-    project = Project.at(folder)
-    work = Work(project, "study", project.study("config/studies/study.yaml"))
-    jobs, total = study_jobs(work), 0.0
-    for stored in work.folder.glob("*/*"):
-        if stored.suffix != ".arrow" or stage == "load":
-            stored.unlink()
-    for job in jobs[: 1 + max(i for i, job in enumerate(jobs) if job.stage == stage)]:
-        if job.stage in ("load", stage) or stage in ("compare", "html", "pdf", "export"):
+    plan, total = Plan.of(Project.at(folder)), 0.0
+    jobs = plan.jobs("study")
+    plan.save(forced=(job.outputs[0] for job in plan.jobs("study", rule)))
+    plan = Plan.saved(folder)
+    for job in jobs[: 1 + jobs.index(plan.jobs("study", rule)[-1])]:
+        is_needed = job.rule == "load" or not plan.jobs("study", rule)[0].tasks
+        if job.rule == rule or (is_needed and not plan.is_current(job)):
             start = time.process_time()
             try:
-                run_job(project.root, job, {"study": work})
+                run_job(plan, job)
             except UserError as error:
                 return error.cause
-            total += (time.process_time() - start) * (job.stage == stage)
+            if job.rule == rule:
+                total += time.process_time() - start
     return total
 
 

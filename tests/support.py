@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pypdf
 import pytest
 import yaml
 
@@ -18,10 +19,10 @@ from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.estimators.batch import fit_one
 from asprinted.model.spec import Spec
-from asprinted.pipeline.execute import run_job
-from asprinted.pipeline.gather import gather_results
-from asprinted.pipeline.jobs import study_jobs
-from asprinted.pipeline.tasks import Work
+from asprinted.pipeline.gather import Gathered, gather_verdicts
+from asprinted.pipeline.plan import Plan
+from asprinted.pipeline.rules import run_job
+from asprinted.pipeline.tidy import COMPUTING_RULES
 from asprinted.records import DataFacts
 from asprinted.study.models import Model
 from asprinted.study.project import Project
@@ -85,15 +86,22 @@ def lay_out(root, study, **files):
     return root
 
 
-def build(root, until="compare"):
-    """Run the project's study in this process, through the stage `until`; gives its `Results`."""
-    project = Project.at(root)
-    work = Work(project, "study", project.study(STUDY))
-    for job in study_jobs(work):
-        run_job(project.root, job, {"study": work})
-        if job.stage == until:
-            break
-    return gather_results(work)
+def run_stale_jobs(root, *also):
+    """Run the study's stale jobs in this process, through `compare` and the rules `also`."""
+    plan = Plan.of(Project.at(root))
+    rules = (*COMPUTING_RULES, "collect", "compare", *also)
+    if "html" in also:
+        rules += ("verify",)
+    stale = [job for job in plan.jobs("study", *rules) if not plan.is_current(job)]
+    for job in stale:
+        run_job(plan, job)
+    return plan, stale
+
+
+def build(root, *also):
+    """The `Results` of the project's study, computed in this process."""
+    plan, _ = run_stale_jobs(root, *also)
+    return Gathered(plan.store("study")).results(gather_verdicts(plan.run("study")))
 
 
 def run_study(study, **files):
@@ -110,6 +118,19 @@ def refusal(action, *arguments, **keys):
     with pytest.raises(UserError) as caught:
         action(*arguments, **keys)
     return str(caught.value)
+
+
+def pdf_text(path):
+    """The words of a PDF, with single spaces between them."""
+    return " ".join(" ".join(page.extract_text() for page in pypdf.PdfReader(path).pages).split())
+
+
+def program(*names):
+    """The first of these programs on the PATH. Without one the test skips, but never in CI."""
+    found = next(filter(None, map(shutil.which, names)), None)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{names[0]} is not installed")
+    return found
 
 
 def snakemake(root, *arguments, **environment):

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from asprinted.cli import main
@@ -10,6 +11,7 @@ models:
   m:
     formula: mpg ~ hp + wt
     treatment: hp
+    audit: true
     se: [{type: bootstrap, reps: 1000000, by: carb}, iid]
     analyses:
       - {type: permutation, reps: 1000000, within: am}
@@ -23,6 +25,12 @@ published:
   - {model: g, analysis: indicators, specifications: 4}
   - {model: m, se: bootstrap, term: Intercept, std_error: 1.0}
   - {file: data/printed.csv}
+  - {model: m, analysis: influence, max_leverage: 0.4}
+tables:
+  t: {models: m, keep: [hp], rows: [{label: Power, analysis: vif, term: hp, statistic: vif}]}
+descriptives:
+  s: {type: summary, of: [disp]}
+prose: "It is {{ m / hp / estimate }}."
 """
 PRINTED = "model,analysis,term,statistic,printed\nm,,hp,estimate,1\nm,permutation,hp,p_value,0.1\n"
 
@@ -36,12 +44,11 @@ def validate(tmp_path, monkeypatch, capsys):
     return run
 
 
-def test_nothing_is_drawn_or_written_and_what_is_left_is_said(validate, tmp_path, monkeypatch):
-    for module in ("variance.bootstrap", "analyses.diagnostics.assignment"):
-        monkeypatch.setattr(f"asprinted.{module}.generator", None)
-    status, said = validate()
-    assert status == 0
-    assert all(word in said for word in ("bootstrap", "permutation", "printed.csv, line 3"))
+def test_few_draws_are_made_and_nothing_is_written(validate, tmp_path, monkeypatch):
+    drawn, seeded = [], np.random.SFC64
+    monkeypatch.setattr(np.random, "SFC64", lambda seed: drawn.append(seed) or seeded(seed))
+    assert validate() == (0, "study: no mistakes found in 1 model, 1 grid and 6 printed numbers\n")
+    assert 0 < len(drawn) < 1_000
     assert not (tmp_path / "results").exists()
 
 
@@ -50,13 +57,20 @@ def test_nothing_is_drawn_or_written_and_what_is_left_is_said(validate, tmp_path
     [
         ("d.csv", "e.csv", 2),
         ("hp + wt", "hp + weight", 5),
-        ("by: carb", "by: carbs", 7),
-        ("within: am", "within: amm", 9),
-        ("by: vs", "by: vss", 10),
-        ("drat", "draft", 12),
-        ("term: wt", "term: wgt", 14),
-        ("analysis: permutation", "analysis: permutations", 16),
-        ("term: Intercept", "term: Intercep", 18),
+        ("by: carb", "by: carbs", 8),
+        ("within: am", "within: amm", 10),
+        ("by: vs", "by: vss", 11),
+        ("drat", "draft", 13),
+        ("term: wt", "term: wgt", 15),
+        ("analysis: permutation", "analysis: permutations", 17),
+        ("term: Intercept", "term: Intercep", 19),
+        ("specifications: 4", "specification: 4", 18),
+        ("max_leverage", "most_leverage", 21),
+        ("keep: [hp]", "keep: [hq]", 23),
+        ("analysis: vif", "analysis: wif", 23),
+        ("[disp]", "[disq]", 25),
+        ("hp / estimate", "hq / estimate", 26),
+        ("type: slope, by: vs", "type: overidentification", 11),
     ],
 )
 def test_each_mistake_is_found_with_its_line(validate, right, wrong, line):

@@ -3,10 +3,9 @@ import zipfile
 
 import pytest
 
-from asprinted.pipeline.archive import write_archive
-from asprinted.pipeline.tasks import Work
-from asprinted.study.project import Project
-from support import STUDY, build, cars, lay_out, refusal, snakemake
+from asprinted.pipeline import versions
+from asprinted.pipeline.rules import run_job
+from support import STUDY, cars, lay_out, refusal, run_stale_jobs, snakemake
 
 TEXT = """
 data:
@@ -29,10 +28,9 @@ def packed(root):
 
 def pack(root, text=TEXT, settings=""):
     (lay_out(root, text, **FILES) / "config/config.yaml").write_text(settings)
-    build(root, until="html")
+    plan, _ = run_stale_jobs(root, "html")
     (root / "reports/study.pdf").touch()
-    project = Project.at(root)
-    write_archive(project, [Work(project, "study", project.study(STUDY))])
+    run_job(plan, *plan.jobs("index", "package"))
     return packed(root)
 
 
@@ -77,3 +75,9 @@ def test_what_cannot_be_packed_is_an_error(tmp_path, pattern, said):
     for name in ("beside.R", "project/README.md"):
         (tmp_path / name).touch()
     assert said in refusal(pack, tmp_path / "project", settings=f"package: {pattern}")
+
+
+def test_what_a_file_manager_leaves_in_the_package_is_no_part_of_it(tmp_path):
+    for name in ("rules.py", ".DS_Store", "._rules.py", "Thumbs.db", "rules.py~", "rules.pyc"):
+        (tmp_path / name).write_bytes(b"\x00\x05\xff")
+    assert versions.source_files(tmp_path) == [tmp_path / "rules.py"]

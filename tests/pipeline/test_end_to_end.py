@@ -1,6 +1,4 @@
-import subprocess
-
-from support import cars, lay_out, snakemake
+from support import cars, lay_out, pdf_text, snakemake
 
 STUDY = """
 title: Fuel
@@ -16,7 +14,7 @@ published:
 
 def test_a_study_becomes_a_report_and_check_fails_until_accepted(tmp_path):
     assert snakemake(lay_out(tmp_path, STUDY, d=cars())).returncode == 0
-    text = subprocess.check_output(["pdftotext", tmp_path / "reports/study.pdf", "-"], text=True)
+    text = pdf_text(tmp_path / "reports/study.pdf")
     assert "Replication: partial" in text
     assert "Fuel" in (tmp_path / "reports/index.html").read_text(encoding="utf-8")
     failed = snakemake(tmp_path, "check")
@@ -40,3 +38,11 @@ def test_without_pango_the_html_is_built_and_the_last_line_installs_it(tmp_path)
     done = snakemake(lay_out(tmp_path, STUDY, d=cars()), PYTHONPATH=str(stand_in.parent))
     assert (tmp_path / "reports/study.html").exists()
     assert "pango" in done.stdout.splitlines()[-1]
+
+
+def test_a_failure_of_the_users_own_rule_is_shown_as_snakemake_words_it(tmp_path):
+    with (lay_out(tmp_path, STUDY) / "Snakefile").open("a") as file:
+        file.write('\nrule clean:\n    output: "data/d.csv"\n    shell: "exit 3"\n')
+    done = snakemake(tmp_path)
+    assert done.returncode == 1
+    assert "Error in rule clean" in done.stdout

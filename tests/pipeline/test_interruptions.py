@@ -6,11 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import pytest
 
-from asprinted.pipeline.planning import make_plan
+from asprinted.pipeline.locks import lock_project, publishing
 from support import cars, lay_out, snakemake
 
 STUDY = """
@@ -31,10 +32,11 @@ def strike(event, arguments):
     if event == "os.rename" and str(arguments[1]).endswith(os.environ["STRIKE_AT"]):
         victim = os.environ["VICTIM"]
         if victim == "scheduler":
-            os.kill(int(os.environ["ASPRINTED_SCHEDULER"]), signal.SIGKILL)
+            os.kill(os.getsid(0), signal.SIGKILL)
             time.sleep(20)
-        elif victim == "job":
-            os.kill(os.getpid(), signal.SIGKILL)
+        elif victim in ("job", "stopped job"):
+            os.kill(os.getpid(), signal.SIGKILL if victim == "job" else signal.SIGTERM)
+            time.sleep(20)
         else:
             os.killpg(0, signal.SIGINT if victim == "interrupt" else signal.SIGKILL)
             time.sleep(20)
@@ -67,7 +69,7 @@ def heed_interrupts():
 
 
 def interrupted(root, before=heed_interrupts, **environment):
-    """The output, once every process of the run has closed it."""
+    """What a run said before it failed."""
     run = subprocess.Popen(
         [sys.executable, "-m", "snakemake", TARGET],
         cwd=root,
@@ -80,10 +82,10 @@ def interrupted(root, before=heed_interrupts, **environment):
     )
     try:
         assert run.wait(120) != 0
-        return run.communicate()[0]
     finally:
         with suppress(ProcessLookupError):
             os.killpg(run.pid, signal.SIGKILL)
+    return run.communicate()[0]
 
 
 def check_whole_then_finish(project, finished):
@@ -101,9 +103,10 @@ def check_whole_then_finish(project, finished):
     ("victim", "moment"),
     [
         ("all", ".arrow"),
-        ("all", "collect.done"),
+        ("all", "collect.stamp.json"),
         ("interrupt", "study.html"),
         ("job", "study.html"),
+        ("stopped job", "study.html"),
         ("scheduler", "study.html"),
     ],
 )
@@ -112,7 +115,8 @@ def test_a_kill(victim, moment, project, finished, tmp_path):
     path = os.pathsep.join([str(tmp_path), *filter(None, [os.environ.get("PYTHONPATH")])])
     said = interrupted(project, PYTHONPATH=path, VICTIM=victim, STRIKE_AT=moment)
     assert "Traceback" not in said
-    assert ("a job was killed" in said) == (victim == "job")
+    assert ("a job was killed" in said) == ("memory" in said) == (victim == "job")
+    assert "was interrupted" in said or victim != "stopped job"
     check_whole_then_finish(project, finished)
 
 
@@ -125,7 +129,15 @@ def test_a_full_disk(project, finished):
 
 
 def test_a_second_run_is_refused(project):
-    with make_plan(project).lock:
+    with lock_project(project):
         done = snakemake(project)
     assert done.returncode == 1
     assert "another run" in done.stdout
+
+
+def test_a_run_waits_for_a_job_that_outlived_the_last_one(project):
+    with ThreadPoolExecutor() as pool:
+        with publishing(project, has_fixed_outputs=True):
+            locking = pool.submit(lock_project, project)
+            assert not wait([locking], timeout=0.2).done
+        locking.result().close()

@@ -1,4 +1,5 @@
-from asprinted.pipeline import jobs
+from asprinted.pipeline.costs import Costs
+from asprinted.pipeline.tasks import JOB_SECONDS
 from asprinted.variance import bootstrap
 from support import build, firms, lay_out
 
@@ -19,7 +20,8 @@ def test_draws_split_over_jobs_give_the_same_bytes_and_are_not_drawn_twice(tmp_p
     build(whole)
     drawn, counts = [], bootstrap._counts
     monkeypatch.setattr(bootstrap, "_counts", lambda *a: drawn.append(a[2]) or counts(*a))
-    monkeypatch.setattr(jobs, "seconds", lambda work, task: 3.5 * jobs.JOB_SECONDS / task.parts)
+    for kind in ("draws", "shuffles"):
+        monkeypatch.setattr(Costs, kind, lambda costs, model: 3.5 * JOB_SECONDS)
     build(split)
     assert len(list(split.rglob("*.npz"))) == 6
     assert sorted(block.start for block in drawn if len(block) > 3) == list(range(0, 950, 100))

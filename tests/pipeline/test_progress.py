@@ -17,10 +17,12 @@ LAST = f"study: 1 of 1 printed number match. See {TARGET}"
 
 def test_a_log_is_plain_and_ends_with_the_verdict_even_with_nothing_to_do(tmp_path):
     first = snakemake(lay_out(tmp_path, STUDY, d=cars()), TARGET).stdout
-    assert "] load_study\n[2/" in first
+    assert "] load study\n[2/" in first
     assert first.replace("\n", "").isprintable()
     assert first.splitlines()[-1] == LAST
-    assert snakemake(tmp_path, TARGET).stdout.splitlines()[-2:] == ["Nothing to be done.", LAST]
+    *_, nothing, last = snakemake(tmp_path, TARGET).stdout.splitlines()
+    assert nothing.startswith("Nothing to be done")
+    assert last == LAST
 
 
 def test_a_terminal_gets_a_bar_that_leaves_only_the_verdict(tmp_path):
@@ -34,7 +36,7 @@ def test_a_terminal_gets_a_bar_that_leaves_only_the_verdict(tmp_path):
                 shown += chunk
     os.close(ours)
     _, *bars, last = shown.decode().split("\r\033[K")
-    assert any(bar.startswith("░" * 24 + " 0/") and "load_study" in bar for bar in bars)
+    assert any(bar.startswith("░" * 24 + " 0/") and "load study" in bar for bar in bars)
     assert any("█" in bar for bar in bars)
     assert "\n" not in "".join(bars)
     assert last.strip() == LAST

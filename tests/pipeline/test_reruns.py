@@ -8,9 +8,9 @@ import time
 import numpy as np
 import pytest
 
-from asprinted.pipeline import tasks
+from asprinted.pipeline import compute, versions
 from support import STUDY as FILE
-from support import build, cars, lay_out, refusal, snakemake
+from support import build, cars, lay_out, refusal, run_stale_jobs, snakemake
 
 STUDY = """
 title: Fuel
@@ -33,7 +33,21 @@ NUMBERS = "results/study/numbers.csv"
 
 
 def stored(root):
-    return {(path.name, path.stat().st_ino) for path in root.glob("results/.work/*/store/*.json")}
+    return list(root.glob("results/.work/*/*/*/*.json"))
+
+
+@pytest.fixture
+def computed(monkeypatch):
+    """The kind and name of each task that this process computes, apart from loading."""
+    done = []
+    for kind in ("fit", "analyses", "grid"):
+
+        def counted(worker, task, original=compute.TASKS[kind]):
+            done.append((task.kind, task.name))
+            original(worker, task)
+
+        monkeypatch.setitem(compute.TASKS, kind, counted)
+    return done
 
 
 def slope(root):
@@ -51,40 +65,69 @@ def run(root, *arguments, **environment):
     return done.stdout
 
 
+EVERYTHING = [("fit", "one"), ("fit", "two"), ("grid", "g"), ("analyses", "one")]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "refits"),
     [
-        ("Power", "Horsepower", 0),
-        ("Fuel", "Thirst", 0),
-        ("-0.068", "-0.07", 0),
-        ("mpg ~ wt}", "mpg ~ wt, subset: qsec > 16}", 1),
+        ("Power", "Horsepower", []),
+        ("Fuel", "Thirst", []),
+        ("-0.068", "-0.07", []),
+        ("mpg ~ wt}", "mpg ~ wt, subset: qsec > 16}", [("fit", "two")]),
+        ("C(cyl)]", "C(gear)]", [("grid", "g")]),
+        ("d.csv}", "d.csv, steps: [{filter: hp > 60}]}", EVERYTHING),
     ],
 )
-def test_an_edit_refits_only_what_it_touches(old, new, refits, tmp_path):
-    def fits():
-        return {entry for entry in stored(tmp_path) if entry[0] not in summaries()}
-
-    def summaries():
-        store = tmp_path / "results/.work/study/store"
-        return {path.name for path in store.glob("*.json") if '"facts"' in path.read_text()}
-
+def test_an_edit_refits_only_what_it_touches(old, new, refits, tmp_path, computed):
     build(lay_out(tmp_path, STUDY, d=cars()))
-    before = fits()
+    computed.clear()
     build(lay_out(tmp_path, STUDY.replace(old, new)))
-    assert before <= fits()
-    assert len(fits() - before) == refits
+    assert computed == refits
 
 
-def test_a_new_version_refits_everything(tmp_path, monkeypatch):
-    build(lay_out(tmp_path, STUDY, d=cars()))
-    before = stored(tmp_path)
-    monkeypatch.setattr(tasks, "versions", lambda: {"asprinted": "99"})
-    tasks.code_key.cache_clear()
-    try:
-        build(tmp_path)
-    finally:
-        tasks.code_key.cache_clear()
-    assert len(stored(tmp_path) - before) == len(before)
+@pytest.fixture
+def edit_package(tmp_path, monkeypatch):
+    """Edits a file in a copy of the package, whose contents then stand for the code's."""
+    ignored = shutil.ignore_patterns("__pycache__")
+    copy = shutil.copytree(versions.PACKAGE, tmp_path / "package", ignore=ignored)
+    monkeypatch.setattr(versions, "PACKAGE", copy)
+
+    def forget():
+        versions.computing_key.cache_clear()
+        versions.reporting_key.cache_clear()
+
+    def edit(file):
+        (copy / file).write_text((copy / file).read_text() + "\n")
+        forget()
+
+    yield edit
+    forget()
+
+
+def test_a_new_template_refits_nothing_and_new_code_everything(tmp_path, computed, edit_package):
+    root = lay_out(tmp_path / "project", STUDY, d=cars())
+    build(root, "html")
+    computed.clear()
+    edit_package("report/templates/report.html")
+    assert [job.rule for job in run_stale_jobs(root, "html")[1]] == ["html"]
+    edit_package("conventions.py")
+    build(root)
+    assert computed == EVERYTHING
+
+
+def test_each_damaged_intermediate_is_made_again(tmp_path):
+    study = STUDY.replace("-0.068", "-0.031")  # So that the explainer's search is kept too.
+    run(lay_out(tmp_path, study, d=cars()), "reports/study.html")
+    public = [*tmp_path.glob("results/study/**/*.csv"), tmp_path / "reports/study.html"]
+    before = [path.read_bytes() for path in public]
+    files = [path for path in (tmp_path / "results/.work").rglob("*") if path.is_file()]
+    stamps = [path for path in files if path.name.endswith(("stamp.json", "plan.json"))]
+    for damaged in (set(files) - set(stamps), stamps):
+        for path in damaged:
+            path.write_bytes(path.read_bytes()[:40] + b"\xff\0")
+        run(tmp_path, "reports/study.html")
+        assert [path.read_bytes() for path in public] == before
 
 
 def test_times_and_snakemakes_records_never_hide_a_change(tmp_path):
@@ -107,7 +150,7 @@ def test_times_and_snakemakes_records_never_hide_a_change(tmp_path):
     assert slope(tmp_path) == least_squares(changed)
 
     (tmp_path / FILE).rename(tmp_path / "config/studies/renamed.yaml")
-    run(tmp_path, "--dry-run")
+    run(tmp_path, "results/renamed/numbers.csv")
     assert not (tmp_path / "results/.work/study").exists()
 
 

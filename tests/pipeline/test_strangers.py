@@ -5,13 +5,14 @@ import io
 import subprocess
 import sys
 
+import pypdf
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from asprinted.numbers import from_csv, to_csv
 from asprinted.report.formats.pdf import to_pdf
-from support import build, cars, lay_out, refusal, run_study, snakemake
+from support import build, cars, lay_out, pdf_text, refusal, run_study, snakemake
 
 DATA = "data:\n  d: {file: data/d.csv}\n"
 # A refusal must come within this memory and processor time, imports included.
@@ -142,8 +143,8 @@ def test_the_pdf_embeds_no_file(tmp_path):
     address = (tmp_path / "secret.css").as_uri()
     links = f'<link rel="stylesheet" href="{address}"><link rel="attachment" href="{address}">'
     (tmp_path / "out.pdf").write_bytes(to_pdf(f"{links}<p>Shown</p>"))
-    assert subprocess.check_output(["pdftotext", tmp_path / "out.pdf", "-"]).split() == [b"Shown"]
-    assert subprocess.check_output(["pdfdetach", "-list", tmp_path / "out.pdf"]).startswith(b"0 ")
+    assert pdf_text(tmp_path / "out.pdf") == "Shown"
+    assert not pypdf.PdfReader(tmp_path / "out.pdf").attachments
 
 
 def test_a_grids_note_holds_no_cell():

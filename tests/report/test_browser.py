@@ -1,19 +1,15 @@
 """The page in headless Chromium, inside a frame of a phone's or a desktop's width."""
 
-import csv
 import html
 import json
 import os
 import re
-import shutil
 import subprocess
 
 import pytest
 
-from support import build, cars, lay_out
+from support import build, cars, lay_out, program
 
-BROWSER = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
-pytestmark = pytest.mark.skipif(BROWSER is None, reason="Chromium is not installed")
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     " --disable-component-update --disable-sync --dump-dom"
@@ -61,19 +57,19 @@ addEventListener("load", () => {
 
 @pytest.mark.parametrize("width", [375, 1200])
 def test_the_page_fits_and_the_curve_filters(width, tmp_path):
-    build(lay_out(tmp_path, STUDY, d=cars()), until="html")
+    browser = program("chromium", "google-chrome")
+    results = build(lay_out(tmp_path, STUDY, d=cars()), "html")
     page = html.escape((tmp_path / "reports/study.html").read_text("utf-8") + PROBE)
     frame = tmp_path / "frame.html"
     frame.write_text(
         f'<meta charset=utf-8><iframe width={width} srcdoc="{page}"></iframe>', "utf-8"
     )
-    command = [BROWSER, *FLAGS.split(), f"--user-data-dir={tmp_path / 'profile'}", frame.as_uri()]
+    command = [browser, *FLAGS.split(), f"--user-data-dir={tmp_path / 'profile'}", frame.as_uri()]
     command += ["--no-sandbox"] * (os.geteuid() == 0)
     shown = subprocess.run(command, capture_output=True, check=True, timeout=120).stdout.decode()
     found = json.loads(html.unescape(re.search("<title>(.*?)</title>", shown)[1]))
 
-    with (tmp_path / "results/study/grids/g.csv").open() as file:
-        rows = sorted(csv.DictReader(file), key=lambda row: float(row["estimate"]))
+    rows = sorted((row._asdict() for row in results.grids["g"]), key=lambda row: row["estimate"])
     chosen = ["wt" not in row["controls"] and row["subset"] == "light" for row in rows]
     lowest = float(rows[chosen.index(True)]["estimate"])
     assert found["before"].startswith("8 of the 8")

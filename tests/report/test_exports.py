@@ -8,10 +8,8 @@ import docx
 import pytest
 from markdown_it import MarkdownIt
 
-from asprinted.pipeline.execute import run_job
-from asprinted.pipeline.planning import make_plan
 from asprinted.report.figures import draw
-from support import cars, lay_out
+from support import cars, lay_out, pdf_text, program, run_stale_jobs
 
 LABEL = "Δβ < 5% & a_b"
 STUDY = rf"""
@@ -34,13 +32,8 @@ prose: "{{{{ m1 / hp / estimate }}}} {{{{ m1 / r2, % }}}}"
 
 
 def export(root):
-    """Run the stale jobs but the PDF's; gives their stages."""
-    plan = make_plan(root)
-    with plan.lock:
-        stale = [job for job in plan.jobs if job.stage != "pdf" and plan.is_stale(job)]
-        for job in stale:
-            run_job(root, job, plan.works)
-    return [job.stage for job in stale]
+    """Run the stale jobs but the PDF's; gives their rules."""
+    return [job.rule for job in run_stale_jobs(root, "html", "export")[1]]
 
 
 def contents(root):
@@ -57,8 +50,7 @@ def project(tmp_path_factory):
 
 @pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
 def test_the_latex_compiles(project, engine, tmp_path):
-    if not shutil.which(engine):
-        pytest.skip(f"{engine} is not installed")
+    engine = program(engine)
     command = [engine, "-halt-on-error", f"-output-directory={tmp_path}", "tables.tex"]
     done = subprocess.run(
         command, cwd=project / "reports/study", capture_output=True, input=b"", check=False
@@ -66,7 +58,7 @@ def test_the_latex_compiles(project, engine, tmp_path):
     log = done.stdout.decode(errors="replace")
     assert done.returncode == 0, log[-1500:]
     assert "Overfull" not in log
-    text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "tables.pdf", "-"]).decode()
+    text = pdf_text(tmp_path / "tables.pdf")
     for words in ("β<5%&a", "−0.03", "(13)", "(continued)", r"\input{x}$1#2", "≥"):
         assert words in "".join(text.split())
     macros = (project / "reports/study/numbers.tex").read_text("utf-8")
@@ -113,7 +105,7 @@ def test_only_what_changed_is_made_again(project, tmp_path, monkeypatch):
 
     (folder / "tables/mine.tex").write_text("my own")
     edited = STUDY.replace("  one:", "  uno:").replace("by: am}", "by: am, title: New}")
-    assert export(lay_out(root, edited)) == ["compare", "html", "export", "index"]
+    assert export(lay_out(root, edited)) == ["compare", "html", "export"]
     assert not list(folder.glob("tables/one.*"))
     assert len(list(folder.glob("tables/uno.*"))) == 4
     assert (folder / "tables/mine.tex").exists()

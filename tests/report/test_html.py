@@ -13,7 +13,7 @@ models:
 
 
 def test_the_page_stands_alone_and_text_stays_text(tmp_path):
-    build(lay_out(tmp_path, STUDY, d=cars()), until="html")
+    build(lay_out(tmp_path, STUDY, d=cars()), "html")
     page = (tmp_path / "reports/study.html").read_text(encoding="utf-8")
     assert "<script>alert" not in page
     assert "A &amp; &lt;b&gt;B&lt;/b&gt; {{ 7 * 7 }} $x$" in page

@@ -43,7 +43,7 @@ def test_prose_stays_text_and_places_exhibits(tmp_path):
         "![a](file:///x) [b](javascript:x) See {{ table: t }}.\n\n"
         "{{ figure: forest-1 }}\n\n{{ table: t }}\n\nEnd."
     )
-    build(lay_out(tmp_path, with_prose(text), d=cars()), until="html")
+    build(lay_out(tmp_path, with_prose(text), d=cars()), "html")
     page = (tmp_path / "reports/study.html").read_text("utf-8")
     assert "<em>N</em> is 32, $x <code>{{ 7 * 7 }}</code> {% raw %} {{ &lt;img src=x&gt;" in page
     assert all(to.startswith(("#", "data:")) for to in re.findall(r'(?:src|href)="([^"]*)', page))

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 class UserError(ValueError):
     """A mistake in a study or its data: the cause, and what to do about it.
 
-    Code far from the study file gives `about`, the word at fault; `Source.blame` finds its line.
+    Code far from the study file gives `about`, the word at fault; `StudyFile.blame` finds its line.
     `cells` shows data. It is printed for the user, and kept out of `cause`, which reports quote.
     """
 

@@ -11,11 +11,11 @@ import yaml
 
 from asprinted.commands.describe import existing_file
 from asprinted.commands.pin import SCHEMA, pinned_files
-from asprinted.commands.rehearsal import rehearse
+from asprinted.commands.trial_run import trial_run
 from asprinted.errors import UserError
 from asprinted.pipeline.environment import REQUIREMENTS, TEMPLATES
 from asprinted.pipeline.files import WORK, replacing, write
-from asprinted.pipeline.tasks import Work
+from asprinted.pipeline.study_run import StudyRun
 from asprinted.study.fields import check_file_name
 from asprinted.study.load import load_study
 from asprinted.study.project import CONFIG, Project, Settings
@@ -121,7 +121,7 @@ def _try(name: str, text: str, source: Path) -> None:
     """Before anything is written, so that a mistake leaves nothing to clear away."""
     project = Project(source.parent.resolve(), Settings(allow=(str(source.resolve().parent),)))
     try:
-        errors = rehearse(Work(project, name, load_study(text, ""))).errors
+        errors = trial_run(StudyRun(project, name, load_study(text, ""))).errors
     except UserError as error:
         errors = [error]
     for found in errors:

@@ -1,38 +1,38 @@
 """`asprinted.run`. The work is done in Snakemake's jobs, whose threads no notebook can alter."""
 
-import os
+import glob
+import json
 import re
 import subprocess
 import sys
 
 import pandas as pd
 
-from asprinted.commands.finding import find_study
+from asprinted.commands.locate import find_study
 from asprinted.errors import UserError
 from asprinted.numbers import Address, numbers_from_csv
 from asprinted.pipeline.environment import TEMPLATES
 from asprinted.pipeline.files import read
-from asprinted.pipeline.planning import ALONE
 
 PROGRESS = re.compile(r"^(\[\d+/\d+\]|Using .*profile) .*\n", re.MULTILINE)
 
 
 def numbers_of(study: str) -> pd.DataFrame:
-    work = find_study(study)
-    root, file, target = (
-        work.project.root,
-        work.study.origin.file,
-        f"results/{work.name}/numbers.csv",
-    )
+    """Have Snakemake bring the study's numbers.csv up to date, and give its rows."""
+    run = find_study(study)
+    root, file = run.project.root, run.study.origin.file
+    target = f"results/{run.name}/numbers.csv"
     command = [sys.executable, "-P", "-m", "snakemake", target]
     if not (root / "Snakefile").is_file():
         command += ["--snakefile", str(TEMPLATES / "Snakefile")]
     if not (root / "profiles/default").is_dir():
         command += ["--workflow-profile", str(TEMPLATES / "profiles/default")]
+    if not run.project.lists(file):
+        run.project.check_name_is_free(file)
+        command += ["--config", f"studies={json.dumps([glob.escape(file)])}"]
     done = subprocess.run(
         command,
         cwd=root,
-        env=os.environ | ({} if work.project.lists(file) else {ALONE: file}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

@@ -1,6 +1,6 @@
 """`asprinted pin`: the project's record of its software, written again after an upgrade."""
 
-from asprinted.commands.finding import project_here
+from asprinted.commands.locate import project_here
 from asprinted.commands.schema import schema_text
 from asprinted.errors import UserError
 from asprinted.pipeline.environment import ENVIRONMENT, REQUIREMENTS, environment_files

@@ -1,27 +1,27 @@
 """`asprinted summary`: the verdicts as Markdown, for the summary of a CI job."""
 
-from asprinted.commands.finding import find_study, project_here
+from asprinted.commands.locate import project_here
 from asprinted.pipeline.gather import gather_verdicts
-from asprinted.pipeline.jobs import study_jobs
 from asprinted.pipeline.markdown import escaped, table
-from asprinted.pipeline.planning import is_stale
-from asprinted.pipeline.tasks import Work
+from asprinted.pipeline.plan import Plan
 from asprinted.wording import format_number
 
 MOST_ROWS = 200
 
 
 def main() -> int:
-    print("\n\n".join(_section(find_study(name)) for name in project_here().study_files()))
+    """Print each study's verdicts, unless it has changed since its last run."""
+    plan = Plan.of(project_here())
+    print("\n\n".join(_section(plan, name) for name in plan.studies))
     return 0
 
 
-def _section(work: Work) -> str:
-    heading = f"## {escaped(work.study.title or work.name)}"
-    compare = next(job for job in study_jobs(work) if job.stage == "compare")
-    if is_stale(work.project.root, compare, {work.name: work}):
+def _section(plan: Plan, name: str) -> str:
+    run = plan.run(name)
+    heading = f"## {escaped(run.study.title or run.name)}"
+    if not all(map(plan.is_current, plan.jobs(name, "compare"))):
         return f"{heading}\n\nNo verdict: no run has finished on the study as it stands."
-    verdicts = gather_verdicts(work)
+    verdicts = gather_verdicts(run)
     grade = f"**Replication: {verdicts.replication}.** " if verdicts.replication else ""
     others = sorted(
         (v for v in verdicts.items if v.verdict != "match"), key=lambda v: not v.is_open
@@ -31,6 +31,8 @@ def _section(work: Work) -> str:
         for v in others[:MOST_ROWS]
     ]
     parts = [heading, f"{grade}{verdicts.in_brief().capitalize()}."]
-    parts += [table(("Number", "Printed", "Ours", "Verdict", "Reason"), rows)] * bool(rows)
-    parts += [f"The report has {len(others) - len(rows):,} more."] * (len(others) > len(rows))
+    if rows:
+        parts.append(table(("Number", "Printed", "Ours", "Verdict", "Reason"), rows))
+    if len(others) > len(rows):
+        parts.append(f"The report has {len(others) - len(rows):,} more.")
     return "\n\n".join(parts)

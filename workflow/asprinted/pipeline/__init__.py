@@ -1,1 +1,1 @@
-"""Planning jobs, running them, and keeping their results."""
+"""What the Snakemake rules stand on: a pure plan, stored results, and a function for each rule."""

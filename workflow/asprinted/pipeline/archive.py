@@ -8,44 +8,44 @@ from pathlib import Path
 
 from asprinted.errors import UserError
 from asprinted.pipeline.environment import TEMPLATES, environment_files, write_zip
-from asprinted.pipeline.files import ARCHIVE, checksum, replacing
+from asprinted.pipeline.files import fingerprint, replacing
 from asprinted.pipeline.gather import gather_verdicts
 from asprinted.pipeline.markdown import escaped, table
-from asprinted.pipeline.tasks import Work, versions
+from asprinted.pipeline.study_run import StudyRun
+from asprinted.pipeline.versions import versions
 from asprinted.study.project import CONFIG, Project
 
 SET_UP = ("Snakefile", "profiles/default/config.yaml", CONFIG, "reports/index.html")
 
 
-def write_archive(project: Project, works: Sequence[Work]) -> None:
+def write_archive(project: Project, runs: Sequence[StudyRun], archive: Path) -> None:
+    """Pack the studies, their results and reports, the shared data and the software."""
     root = project.root
     withheld = {
         project.root.joinpath(keys.file).resolve()
-        for work in works
-        for keys in work.study.data.values()
+        for run in runs
+        for keys in run.study.data.values()
         if keys.file and not keys.share
     }
     names = [*(name for name in SET_UP if (root / name).is_file()), *_extras(project)]
-    names += [name for work in works for name in _files(work)]
+    names += [name for run in runs for name in _files(run)]
     files: dict[str, bytes | Path] = {
         _inside(name): root / name for name in names if (root / name).resolve() not in withheld
     }
     if "README.md" in files:
         raise UserError("the archive has a README.md of its own", "Rename yours.", file=CONFIG)
     files |= environment_files()
-    files["README.md"] = _readme(works, withheld).encode()
-    sums = (f"{_sha256(content, root)}  {name}\n" for name, content in sorted(files.items()))
+    files["README.md"] = _readme(runs, withheld).encode()
+    sums = (f"{_sha256(content)}  {name}\n" for name, content in sorted(files.items()))
     files["SHA256SUMS"] = "".join(sums).encode()
-    with replacing(root / ARCHIVE) as scratch, scratch.open("wb") as stream:
+    with replacing(archive) as scratch, scratch.open("wb") as stream:
         write_zip(stream, files)
 
 
-def _sha256(content: bytes | Path, root: Path) -> str:
-    return (
-        hashlib.sha256(content).hexdigest()
-        if isinstance(content, bytes)
-        else checksum(content, root)
-    )
+def _sha256(content: bytes | Path) -> str:
+    if isinstance(content, Path):
+        return fingerprint(content).sha256
+    return hashlib.sha256(content).hexdigest()
 
 
 def _inside(name: str) -> str:
@@ -64,40 +64,40 @@ def _extras(project: Project) -> Iterator[str]:
         yield from found
 
 
-def _files(work: Work) -> Iterator[str]:
+def _files(run: StudyRun) -> Iterator[str]:
     """The study, what it reads, and what it publishes. Intermediates are under a hidden name."""
-    root = work.project.root
-    yield from (work.study.origin.file, *work.checksums)
-    yield from (f"reports/{work.name}.{ending}" for ending in ("html", "pdf"))
+    root = run.project.root
+    yield from (run.study.origin.file, *run.checksums)
+    yield from (f"reports/{run.name}.{ending}" for ending in ("html", "pdf"))
     for folder in ("results", "reports"):
-        for path in sorted((root / folder / work.name).rglob("*")):
+        for path in sorted((root / folder / run.name).rglob("*")):
             name = path.relative_to(root)
             if path.is_file() and not any(part.startswith(".") for part in name.parts):
                 yield name.as_posix()
 
 
-def _readme(works: Sequence[Work], withheld: set[Path]) -> str:
+def _readme(runs: Sequence[StudyRun], withheld: set[Path]) -> str:
     data = {
-        file: (file, "no" if work.project.locate(file) in withheld else "yes", work.checksums[file])
-        for work in works
-        for file in work.data_files(*work.datasets)
+        file: (file, "no" if run.project.locate(file) in withheld else "yes", run.checksums[file])
+        for run in runs
+        for file in run.data_files(*run.datasets)
     }
     template = (TEMPLATES / "archive.md").read_text("utf-8")
     return template.format(
-        studies="\n\n".join(map(_study_section, works)),
+        studies="\n\n".join(map(_study_section, runs)),
         data=table(("File", "Included", "SHA-256"), data.values()),
         software=", ".join(f"{name} {version}" for name, version in versions().items()),
     )
 
 
-def _study_section(work: Work) -> str:
-    study, name, verdicts = work.study, work.name, gather_verdicts(work)
+def _study_section(run: StudyRun) -> str:
+    study, name, verdicts = run.study, run.name, gather_verdicts(run)
     grade = f"Replication: {verdicts.replication}. " if verdicts.replication else ""
-    exported = sorted((work.project.root / "reports" / name).rglob("*.*"))
+    exported = sorted((run.project.root / "reports" / name).rglob("*.*"))
 
     def files_of(stem: str) -> str:
         own = (path for path in exported if path.stem == stem)
-        found = [path.relative_to(work.project.root).as_posix() for path in own]
+        found = [path.relative_to(run.project.root).as_posix() for path in own]
         return ", ".join(found) or f"reports/{name}.pdf"
 
     rows = [

@@ -1,7 +1,9 @@
-"""Rough costs, from the size of the data's files. They decide packing, never a result."""
+"""Rough costs of work, from the size of the data's files. They decide packing, never a result."""
 
-from asprinted.pipeline.tasks import Task, Work, shard_size
+from asprinted.pipeline.study_run import StudyRun
+from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.study.models import Model
+from asprinted.study.standard_errors import StandardError
 
 BYTES_PER_VALUE = 7
 SECONDS_PER_VALUE = 2e-8
@@ -13,52 +15,55 @@ ROW_DRAW, CLUSTER_DRAW = 0.02, 0.0002
 ITERATIONS = 5
 
 
-def values(work: Work, task: Task) -> float:
-    paths = map(work.project.locate, work.data_files(work.dataset_of(task)))
-    return sum(path.stat().st_size for path in paths if path.is_file()) / BYTES_PER_VALUE
+class Costs:
+    """The expected seconds of each kind of work on one data set, and the memory that it needs."""
+
+    def __init__(self, run: StudyRun, dataset: str) -> None:
+        paths = map(run.project.locate, run.data_files(dataset))
+        values = sum(path.stat().st_size for path in paths if path.is_file()) / BYTES_PER_VALUE
+        self.memory_mb = int(BASE_MEMORY_MB + COPIES_IN_MEMORY * 8 * values / 2**20)
+        self._one_pass = SECONDS_PER_VALUE * values
+        self.reading = 4 * self._one_pass
+
+    def estimate(self, model: Model) -> float:
+        """The seconds of the model's point estimate alone."""
+        return self._one_pass if _is_closed_form(model) else 2e-3 + ITERATIONS * self._one_pass
+
+    def draws(self, model: Model) -> float:
+        """The seconds of the model's bootstraps."""
+        return self.estimate(model) * _draws_in_fits(model)
+
+    def shuffles(self, model: Model) -> float:
+        """The seconds of the permutation tests that the model asks for."""
+        tests = [analysis for analysis in model.analyses if isinstance(analysis, Permutation)]
+        each = 3 * ROW_DRAW if _is_closed_form(model) else 1
+        return self.estimate(model) * each * sum(test.reps or 0 for test in tests)
+
+    def fit(self, model: Model) -> float:
+        """The seconds of the model with its standard errors and unasked findings."""
+        return 3 * self.estimate(model) + self.draws(model)
+
+    def analyses(self, model: Model) -> float:
+        """The seconds of the model's named analyses and its audit."""
+        count = len(model.analyses) + (AUDIT_ANALYSES if model.audit else 0)
+        return 4 * count * self.estimate(model) + self.shuffles(model)
+
+    def grid(self, model: Model, size: int) -> float:
+        """The seconds of `size` variants of the model, which share one QR if they are linear."""
+        each = self.estimate(model) * (0.02 if _is_closed_form(model) else 1)
+        return self.estimate(model) + size * (3e-4 + each * (1 + _draws_in_fits(model)))
 
 
-def memory_mb(work: Work, task: Task) -> int:
-    return int(BASE_MEMORY_MB + COPIES_IN_MEMORY * 8 * values(work, task) / 2**20)
+def _is_closed_form(model: Model) -> bool:
+    return model.estimator.traits.least_squares == "plain"
 
 
-def seconds(work: Work, task: Task) -> float:
-    one = SECONDS_PER_VALUE * values(work, task)
-    if task.kind in ("load", "summary", "describe"):
-        return 4 * one
-    model = work.study.models[work.model_of(task)]
-    linear = model.estimator.type == "ols"
-    one = one if linear else 2e-3 + ITERATIONS * one
-    match task.kind:
-        case "draws":
-            return one * _draws(model) / task.parts
-        case "shuffles":
-            return one * _shuffles(model) / task.parts
-        case "family":
-            return one * len(work.study.members(task.name))
-        case "grid" | "joint":
-            size = min(work.study.grids[task.name].size, shard_size(work.study, task.name))
-            return one + size * (3e-4 + one * (0.02 if linear else 1) * (1 + _draws(model)))
-        case "diagnose":
-            return one * (
-                4 * (len(model.analyses) + AUDIT_ANALYSES * model.audit) + _shuffles(model)
-            )
-    return one * (3 + _draws(model))
+def _draws_in_fits(model: Model) -> float:
+    refits = not _is_closed_form(model) or len(model.parsed.effects) > 1
 
+    def each(se: StandardError) -> float:
+        if refits and se.refits:
+            return 1
+        return CLUSTER_DRAW if se.dependence.clusters else ROW_DRAW
 
-def _draws(model: Model) -> float:
-    """In fits."""
-    refits = model.estimator.type != "ols" or len(model.parsed.effects) > 1
-
-    def each(se: object) -> float:
-        by_clusters = CLUSTER_DRAW if getattr(se, "by", ()) else ROW_DRAW
-        return 1 if refits and getattr(se, "type", "") == "bootstrap" else by_clusters
-
-    return float(sum(getattr(se, "reps", 0) * each(se) for se in model.se))
-
-
-def _shuffles(model: Model) -> float:
-    reps = sum(
-        getattr(item, "reps", 0) or 0 for item in model.analyses if item.type == "permutation"
-    )
-    return float(reps * (3 * ROW_DRAW if model.estimator.type == "ols" else 1))
+    return sum(se.resamples * each(se) for se in model.se)

@@ -18,6 +18,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from asprinted import __version__
+from asprinted.pipeline.versions import source_files
 
 TEMPLATES = Path(__file__).parent / "templates"
 ENVIRONMENT = "environment"
@@ -71,12 +72,8 @@ def _installed() -> dict[str, str]:
 
 def _wheel() -> bytes:
     home, info = Path(__file__).parents[2], f"asprinted-{__version__}.dist-info"
-    paths = (path for package in PACKAGES for path in sorted((home / package).rglob("*")))
-    files = {
-        path.relative_to(home).as_posix(): path.read_bytes()
-        for path in paths
-        if path.is_file() and "__pycache__" not in path.parts
-    }
+    paths = (path for package in PACKAGES for path in source_files(home / package))
+    files = {path.relative_to(home).as_posix(): path.read_bytes() for path in paths}
     installed = metadata.distribution("asprinted")
     texts = {name: installed.read_text(name) for name in ("METADATA", "licenses/LICENSE")}
     texts |= {"WHEEL": WHEEL, "entry_points.txt": ENTRY_POINTS}

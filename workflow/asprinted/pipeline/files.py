@@ -1,27 +1,51 @@
-"""Whole files or none, and checksums that are not computed twice."""
+"""Files that are written whole or not at all, and the hashes that name and check them."""
 
 import hashlib
 import json
 import os
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 WORK = Path("results/.work")
-ARCHIVE = "dist/replication.zip"
 SCRATCH = ".*.[0-9]*.part"
-# A file changed more recently than this could change again without its times showing it.
-SETTLED_NS = 2 * 10**9
+ALWAYS_HASHED_BYTES = 2**20
+
+
+class Fingerprint(NamedTuple):
+    """A file's SHA-256, with the state of its inode when that was taken.
+
+    Every change to a file changes the state, even setting its time back.
+    """
+
+    sha256: str = ""
+    state: str = ""
 
 
 def digest(*parts: object) -> str:
+    """A short hash of any values that JSON can hold or `str` can show."""
     return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()[:24]
+
+
+def fingerprint(path: Path, known: Fingerprint | None = None) -> Fingerprint:
+    """The file's fingerprint, or an empty one if there is no such file.
+
+    A large file is not read again while its inode is as it was when `known` was taken.
+    """
+    if not path.is_file():
+        return Fingerprint()
+    status = path.stat()
+    state = digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
+    if known and known.state == state and status.st_size > ALWAYS_HASHED_BYTES:
+        return known
+    with path.open("rb") as file:
+        return Fingerprint(hashlib.file_digest(file, "sha256").hexdigest(), state)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A scratch file that takes the place of `path` once it is complete."""
+    """Give a scratch file that takes the place of `path` once it is complete."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.part")
     try:
@@ -39,30 +63,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def write(path: Path, content: str | bytes) -> None:
+    """Replace the file with `content` in one step. Text is written as UTF-8."""
     with replacing(path) as scratch:
         scratch.write_bytes(content.encode() if isinstance(content, str) else content)
 
 
 def read(path: Path) -> str:
+    """The text that `write` wrote, with its line endings as they were."""
     return path.read_bytes().decode()
-
-
-def checksum(path: Path, root: Path) -> str:
-    """SHA-256, or nothing for a file that is not there.
-
-    For a large file it is remembered until the inode changes, which setting an old time does too.
-    """
-    if not path.is_file():
-        return ""
-    status = path.stat()
-    state = digest(status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
-    memo = root / WORK / ".checksums" / digest(path)
-    with suppress(FileNotFoundError):
-        if (remembered := read(memo)).startswith(state):
-            return remembered.removeprefix(state)
-    with path.open("rb") as file:
-        found = hashlib.file_digest(file, "sha256").hexdigest()
-    if status.st_size > 2**20 and time.time_ns() - status.st_ctime_ns > SETTLED_NS:
-        with suppress(OSError):
-            write(memo, state + found)
-    return found

@@ -1,12 +1,14 @@
 """Stored results read back: the table of numbers, the grids, and all that a report needs."""
 
 from collections.abc import Iterator
-from typing import TypeVar
+from functools import cached_property
 
+from asprinted.analyses.grids.indicators import grid_findings
 from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers, addressed
-from asprinted.pipeline.files import read
-from asprinted.pipeline.tasks import Kind, Work, versions
+from asprinted.pipeline.store import Store
+from asprinted.pipeline.study_run import StudyRun
+from asprinted.pipeline.versions import versions
 from asprinted.records import (
     DataSummary,
     Description,
@@ -15,93 +17,133 @@ from asprinted.records import (
     GridResult,
     GridRow,
     ModelResult,
-    Record,
 )
 from asprinted.report.results import Results
 from asprinted.study.project import decode
 from asprinted.study.study import ProseFile
 from asprinted.verdicts.verdict import Verdicts
-
-Stored = TypeVar("Stored", bound=Record)
-VERDICTS = "verdicts.json"
-GRID_FINDINGS = "grids.json"
+from asprinted.verification.outcome import Verification
 
 
-def stored(work: Work, kind: Kind, record: type[Stored]) -> dict[str, Stored]:
-    return {t.name: record.model_validate_json(read(work.product(t))) for t in work.tasks(kind)}
+class Gathered:
+    """A study's stored results, each kind read once and when it is first needed."""
 
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.run = store.run
+        self.study = store.run.study
 
-def gather_findings(work: Work) -> dict[str, Findings]:
-    """By model, grid or family. What came with a fit or a grid stands before what was asked."""
-    unasked = [
-        {name: model.findings for name, model in stored(work, "fit", ModelResult).items()},
-        GridFindings.model_validate_json(read(work.folder / GRID_FINDINGS)).grids,
-    ]
-    sources = [{name: Findings(found=found) for name, found in one.items()} for one in unasked]
-    kinds: tuple[Kind, ...] = ("diagnose", "joint", "family")
-    merged: dict[str, Findings] = {}
-    for source in (*sources, *(stored(work, kind, Findings) for kind in kinds)):
-        for name, more in source.items():
+    @cached_property
+    def models(self) -> dict[str, ModelResult]:
+        """Each model's coefficients, statistics and unasked findings."""
+        return self.store.read_all("fit", self.study.models, ModelResult)
+
+    @cached_property
+    def data(self) -> dict[str, DataSummary]:
+        """Each data set's summary statistics and account of N."""
+        return self.store.read_all("summary", self.study.data, DataSummary)
+
+    @cached_property
+    def descriptions(self) -> dict[str, Description]:
+        """The numbers of each table of descriptive statistics."""
+        return self.store.read_all("table", self.study.descriptives, Description)
+
+    @cached_property
+    def grids(self) -> dict[str, list[GridRow]]:
+        """Each grid's rows, with its shards joined."""
+        grids: dict[str, list[GridRow]] = {name: [] for name in self.study.grids}
+        for task in self.store.tasks("grid"):
+            grids[task.name] += self.store.read(task, GridResult).rows
+        return grids
+
+    def summarise_grids(self) -> GridFindings:
+        """Work out what each whole grid says. Later jobs read that from the file of `collect`."""
+        found = {}
+        for name, rows in self.grids.items():
+            grid = self.study.grids[name]
+            model, fit = self.study.models[grid.like], self.models[grid.like]
+            found[name] = grid_findings(grid, rows, model, fit, 1 - self.study.level)
+        self._of_grids = GridFindings(grids=found)
+        return self._of_grids
+
+    @cached_property
+    def _of_grids(self) -> GridFindings:
+        return GridFindings.model_validate_json((self.run.folder / "grids.json").read_bytes())
+
+    @cached_property
+    def findings(self) -> dict[str, Findings]:
+        """The findings of each model, grid and family, with the unasked ones first."""
+        store, study = self.store, self.study
+        sources = (
+            {name: Findings(found=model.findings) for name, model in self.models.items()},
+            {name: Findings(found=found) for name, found in self._of_grids.grids.items()},
+            store.read_all("analyses", study.models, Findings),
+            store.read_all("joint", study.grids, Findings),
+            store.read_all("family", study.families, Findings),
+        )
+        merged: dict[str, Findings] = {}
+        for name, more in (pair for source in sources for pair in source.items()):
             own = merged.get(name, Findings(found={}))
             merged[name] = Findings(found=own.found | more.found, notes=own.notes + more.notes)
-    return merged
+        return merged
+
+    @cached_property
+    def numbers(self) -> Numbers:
+        """Every number of the study by its address, in the order of numbers.csv."""
+        numbers: Numbers = {}
+        findings = dict(self.findings)
+        for name, model in self.models.items():
+            for se, terms in model.coefficients.items():
+                numbers.update(addressed(name, "coef", se, terms))
+            numbers.update(addressed(name, "fit", "", {"": model.statistics}))
+            numbers.update(_addressed_findings(name, findings.pop(name)))
+        for name, found in findings.items():
+            numbers.update(_addressed_findings(name, found))
+        for name, summary in self.data.items():
+            numbers.update(addressed(name, "summary", "", summary.numbers))
+        for name, described in self.descriptions.items():
+            kind = self.study.descriptives[name].type
+            numbers.update(addressed(name, kind, "", described.numbers))
+        return numbers
+
+    def results(self, verdicts: Verdicts) -> Results:
+        """All that the report is made from."""
+        return Results(
+            name=self.run.name,
+            study=self.study,
+            numbers=self.numbers,
+            models=self.models,
+            findings=self.findings,
+            grids=self.grids,
+            data=self.data,
+            verdicts=verdicts,
+            checksums=self.run.checksums,
+            versions=versions(),
+            descriptions=self.descriptions,
+            prose=_prose(self.run),
+        )
 
 
-def gather_numbers(work: Work) -> Numbers:
-    numbers: Numbers = {}
-    findings = gather_findings(work)
-    for name, model in stored(work, "fit", ModelResult).items():
-        for se, terms in model.coefficients.items():
-            numbers.update(addressed(name, "coef", se, terms))
-        numbers.update(addressed(name, "fit", "", {"": model.statistics}))
-        numbers.update(_found(name, findings.pop(name)))
-    for name, found in findings.items():
-        numbers.update(_found(name, found))
-    for name, summary in stored(work, "summary", DataSummary).items():
-        numbers.update(addressed(name, "summary", "", summary.numbers))
-    for name, described in stored(work, "describe", Description).items():
-        numbers.update(addressed(name, work.study.descriptives[name].type, "", described.numbers))
-    return numbers
+def gather_verdicts(run: StudyRun) -> Verdicts:
+    """The verdicts that the study's `compare` job wrote."""
+    return Verdicts.model_validate_json((run.folder / "verdicts.json").read_bytes())
 
 
-def _found(name: str, findings: Findings) -> Iterator[tuple[Address, float]]:
+def gather_verification(run: StudyRun) -> Verification:
+    """The second opinions that the study's `verify` job wrote."""
+    return Verification.model_validate_json((run.folder / "verification.json").read_bytes())
+
+
+def _addressed_findings(name: str, findings: Findings) -> Iterator[tuple[Address, float]]:
     for analysis, finding in findings.found.items():
         yield from addressed(name, analysis, "", finding.numbers)
 
 
-def gather_grids(work: Work) -> dict[str, list[GridRow]]:
-    grids: dict[str, list[GridRow]] = {name: [] for name in work.study.grids}
-    for task in work.tasks("grid"):
-        grids[task.name] += GridResult.model_validate_json(read(work.product(task))).rows
-    return grids
-
-
-def gather_verdicts(work: Work) -> Verdicts:
-    return Verdicts.model_validate_json(read(work.folder / VERDICTS))
-
-
-def gather_results(work: Work) -> Results:
-    return Results(
-        name=work.name,
-        study=work.study,
-        numbers=gather_numbers(work),
-        models=stored(work, "fit", ModelResult),
-        findings=gather_findings(work),
-        grids=gather_grids(work),
-        data=stored(work, "summary", DataSummary),
-        verdicts=gather_verdicts(work),
-        checksums=work.checksums,
-        versions=versions(),
-        descriptions=stored(work, "describe", Description),
-        prose=_prose(work),
-    )
-
-
-def _prose(work: Work) -> str:
-    prose = work.study.prose
+def _prose(run: StudyRun) -> str:
+    prose = run.study.prose
     if not isinstance(prose, ProseFile):
         return prose or ""
     try:
-        return decode(work.project.existing(prose.file).read_bytes(), prose.file)
+        return decode(run.project.existing(prose.file).read_bytes(), prose.file)
     except UserError as error:
-        raise work.study.origin.blame(error, "prose") from None
+        raise run.study.origin.blame(error, "prose") from None

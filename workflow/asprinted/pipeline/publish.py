@@ -1,79 +1,88 @@
-"""Reports written to their files."""
+"""Reports and exported files, in which a figure is drawn again only when it changes."""
 
-from collections.abc import Sequence
-from functools import partial
+import functools
+import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from asprinted.numbers import to_csv
-from asprinted.pipeline.files import digest, read, write
-from asprinted.pipeline.gather import gather_results, gather_verdicts
-from asprinted.pipeline.jobs import exported
-from asprinted.pipeline.tasks import Work, code_key
+from asprinted.pipeline.cache import Cache
+from asprinted.pipeline.files import write
+from asprinted.pipeline.gather import gather_verdicts
+from asprinted.pipeline.study_run import StudyRun
+from asprinted.pipeline.versions import reporting_key
 from asprinted.records import Chart
 from asprinted.report.blocks import Curve
 from asprinted.report.exports import Recipe, drawn_from, exports
 from asprinted.report.formats.html import IndexEntry, index_html, report_html
-from asprinted.report.formats.pdf import to_pdf
+from asprinted.report.results import Results
+from asprinted.verification.outcome import Verification
+
+LISTED = re.compile(r"^((?:tables/|figures/)?[\w.-]+\.[a-z]+),", re.MULTILINE)
 
 
-def write_html(work: Work, path: Path) -> None:
-    write(path, report_html(gather_results(work), lambda charts: _drawn(work, charts)))
+def report_page(results: Results, verification: Verification, cache: Cache) -> str:
+    """The study's report as HTML."""
+
+    def svg(chart: Chart | Curve) -> bytes:
+        return cache.get((reporting_key(), drawn_from(chart)), lambda: _draw(chart))
+
+    page = report_html(results, verification, lambda charts: list(map(svg, charts)))
+    cache.prune()
+    return page
 
 
-def _drawn(work: Work, charts: Sequence[Chart | Curve]) -> list[bytes]:
-    """A figure is drawn again only when its own data or words change."""
-    recipes = [Recipe(drawn_from(chart), ("svg",), partial(_svg, chart)) for chart in charts]
-    return [svg for (svg,) in _memoised(work.folder / "figures", recipes)]
-
-
-def _svg(chart: Chart | Curve) -> list[bytes]:
+def _draw(chart: Chart | Curve) -> bytes:
     from asprinted.report.figures.draw import to_svg
 
-    return [to_svg(chart)]
+    return to_svg(chart)
 
 
-def _memoised(folder: Path, recipes: Sequence[Recipe]) -> list[list[bytes]]:
-    """Each recipe's files, made only if the folder lacks them. It keeps no others."""
-    stored = []
-    for recipe in recipes:
-        key = digest(code_key(), recipe.source)
-        stored.append([folder / f"{key}.{suffix}" for suffix in recipe.suffixes])
-        if not all(map(Path.exists, stored[-1])):
-            for path, content in zip(stored[-1], recipe.make(), strict=True):
+def write_exports(results: Results, listing: Path, cache: Cache) -> list[Path]:
+    """Write the tables and figures beside `listing`, which names them, and give every file.
+
+    A file whose content is the same keeps its time, so a paper's build sees no change. Only
+    files that the last list names are removed, so a user's own beside them are safe.
+    """
+    titles: dict[str, str] = {}
+    for export in exports(results):
+        for suffix, content in _made(export.recipe, cache).items():
+            file = f"{export.stem}.{suffix}"
+            titles[file] = export.title
+            path = listing.parent / file
+            if not path.is_file() or path.read_bytes() != content:
                 write(path, content)
-    for unused in set(folder.glob("*")).difference(*stored):
-        unused.unlink()
-    return [[path.read_bytes() for path in paths] for paths in stored]
+    before = listing.read_text("utf-8", "replace") if listing.is_file() else ""
+    for removed in set(LISTED.findall(before)) - titles.keys():
+        (listing.parent / removed).unlink(missing_ok=True)
+    write(listing, to_csv(["file", "title"], titles.items()))
+    cache.prune()
+    return [listing, *(listing.parent / file for file in titles)]
 
 
-def write_exports(work: Work, listing: Path) -> None:
-    """Only files that the last list names are removed, so a user's own beside them are safe."""
-    wanted = exports(gather_results(work))
-    made = _memoised(work.folder / "exports", [export.recipe for export in wanted])
-    files = {
-        f"{export.stem}.{suffix}": (export.title, content)
-        for export, contents in zip(wanted, made, strict=True)
-        for suffix, content in zip(export.recipe.suffixes, contents, strict=True)
-    }
-    for path in set(exported(listing)) - {listing.parent / file for file in files}:
-        path.unlink(missing_ok=True)
-    for file, (_, content) in files.items():
-        path = listing.parent / file
-        if not path.is_file() or path.read_bytes() != content:
-            write(path, content)
-    write(listing, to_csv(["file", "title"], ((file, title) for file, (title, _) in files.items())))
+def _made(recipe: Recipe, cache: Cache) -> dict[str, bytes]:
+    """The recipe's files by their suffix. It makes them all at once, and only if one is lacking."""
+    make = functools.cache(recipe.make)
 
+    def content(place: int) -> bytes:
+        made = make()[place]
+        return made.encode() if isinstance(made, str) else made
 
-def write_pdf(path: Path) -> None:
-    write(path, to_pdf(read(path.with_suffix(".html"))))
-
-
-def write_index(works: Sequence[Work], path: Path) -> None:
-    entries = []
-    for work in works:
-        study, verdicts = work.study, gather_verdicts(work)
-        title, source = study.title or work.name, study.source or ""
-        entries.append(
-            IndexEntry(work.name, title, source, verdicts.replication, verdicts.in_brief())
+    return {
+        suffix: cache.get(
+            (reporting_key(), recipe.source, suffix), functools.partial(content, place)
         )
-    write(path, index_html(entries))
+        for place, suffix in enumerate(recipe.suffixes)
+    }
+
+
+def index_page(runs: Iterable[StudyRun]) -> str:
+    """The HTML page that lists the studies, each with its verdict."""
+    entries = []
+    for run in runs:
+        study, verdicts = run.study, gather_verdicts(run)
+        title, source = study.title or run.name, study.source or ""
+        entries.append(
+            IndexEntry(run.name, title, source, verdicts.replication, verdicts.in_brief())
+        )
+    return index_html(entries)

@@ -1,224 +1,152 @@
-"""A study as tasks, each named by a hash of its slice of the study, its data and the code."""
+"""A study as tasks: the smallest pieces of work whose results are stored and reused."""
 
-import re
-import sys
-from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import metadata
-from pathlib import Path
+import math
+from collections.abc import Collection, Iterator
 from typing import Literal, NamedTuple, TypeAlias
 
 from pydantic import BaseModel
 
-import asprinted
 from asprinted.data.usage import Usage
-from asprinted.errors import UserError
-from asprinted.formula.tree import PLAIN_NAME, variables
-from asprinted.pipeline.files import WORK, checksum, digest
+from asprinted.pipeline.costs import Costs
+from asprinted.pipeline.files import digest
+from asprinted.pipeline.study_run import StudyRun
 from asprinted.study.descriptives import LOOK
-from asprinted.study.project import Project
-from asprinted.study.source import words
-from asprinted.study.study import ProseFile, Study
+from asprinted.study.study import Study
 
-Kind: TypeAlias = Literal[
-    "load", "summary", "describe", "fit", "diagnose", "grid", "joint", "family", "draws", "shuffles"
+TaskKind: TypeAlias = Literal[
+    "data", "summary", "table", "draws", "shuffles", "fit", "analyses", "family", "grid", "joint"
 ]
-# Parts of the resampling of a fit, and of an analysis, where that is worth jobs of its own.
-DRAWING: dict[Kind, Kind] = {"draws": "fit", "shuffles": "diagnose"}
-COMPUTING: tuple[Kind, ...] = ("fit", "diagnose", "grid", "joint", "family")
-LIBRARIES = (
-    *("numpy", "scipy", "pandas", "pyarrow", "within-py", "linearmodels", "statsmodels"),
-    *("scikit-learn", "rdrobust", "pyreadstat", "python-calamine", "rdata"),
-    *("matplotlib", "weasyprint"),
-)
+JOB_SECONDS = 20.0
+MOST_PARTS = 200
 SHARD, SLOW_SHARD = 2**13, 2**6
 
 
 class Task(NamedTuple):
-    """`name` is a data set's, model's, grid's or family's. Heavy work is in several parts."""
+    """One piece of work on the data set, model, table, grid or family called `name`.
 
-    kind: Kind
+    `definition` is a hash of the parts of the study that decide its result. Heavy work comes in
+    several `parts`. `seconds` and `mem_mb` are guesses.
+    """
+
+    kind: TaskKind
     name: str
+    datasets: tuple[str, ...]
+    definition: str
+    seconds: float
+    mem_mb: int
     part: int = 0
     parts: int = 1
 
-
-@cache
-def versions() -> dict[str, str]:
-    python = ".".join(map(str, sys.version_info[:3]))
-    libraries = {
-        name: found.version
-        for name in LIBRARIES
-        if (found := next(iter(metadata.distributions(name=name)), None))
-    }
-    return {"asprinted": asprinted.__version__, "Python": python, **libraries}
+    def key(self, run: StudyRun) -> str:
+        """A hash of all that the result depends on: its definition, its data and the code."""
+        data = [run.data_keys[name] for name in self.datasets]
+        return digest(self.kind, self.definition, self.part, data)
 
 
-@cache
-def code_key() -> str:
-    package = Path(asprinted.__file__).parent
-    files = sorted(path for path in package.rglob("*.*") if path.suffix != ".pyc")
-    return digest(versions(), [path.read_text(encoding="utf-8") for path in files])
+class StudyTasks:
+    """The tasks of a study, with a method for each rule that computes."""
 
+    def __init__(self, run: StudyRun) -> None:
+        self.run = run
+        self.study = run.study
+        self.costs = {name: Costs(run, name) for name in run.datasets}
 
-@dataclass(frozen=True)
-class Work:
-    """One study of a project, and where its results are kept."""
+    def load(self) -> Iterator[Task]:
+        """Each data set in use, and the summary statistics of its models' variables."""
+        columns = digest(Usage(self.study).key)
+        for name, costs in self.costs.items():
+            yield self._task("data", name, name, columns, costs.reading)
+            summarised = (columns, self.run.variables(name))
+            yield self._task("summary", name, name, summarised, costs.reading)
 
-    project: Project
-    name: str
-    study: Study
+    def describe(self) -> Iterator[Task]:
+        """Each table of descriptive statistics."""
+        for name, table in self.study.descriptives.items():
+            seconds = self.costs[table.data].reading
+            yield self._task("table", name, table.data, _options(table, LOOK), seconds)
 
-    @property
-    def folder(self) -> Path:
-        return self.project.root / WORK / self.name
-
-    @cached_property
-    def datasets(self) -> list[str]:
-        """Those that are used; all of them in a study that has no model yet."""
-        used = {model.data for model in self.study.models.values()}
-        described = {keys.data for keys in self.study.descriptives.values()}
-        return [name for name in self.study.data if name in used | described or not used]
-
-    def tasks(self, kind: Kind) -> list[Task]:
-        models, grids = self.study.models, self.study.grids
-        match kind:
-            case "load" | "summary":
-                return [Task(kind, name) for name in self.datasets]
-            case "describe":
-                return [Task(kind, name) for name in self.study.descriptives]
-            case "fit":
-                return [Task(kind, name) for name in models]
-            case "diagnose":
-                return [
-                    Task(kind, name)
-                    for name, model in models.items()
-                    if model.analyses or model.audit
-                ]
-            case "family":
-                return [Task(kind, name) for name in self.study.families]
-            case "joint":
-                asked = {name: (g.joint_test, models[g.like].audit) for name, g in grids.items()}
-                return [
-                    Task(kind, n)
-                    for n, (own, audit) in asked.items()
-                    if own or (own is None and audit)
-                ]
-        parts = {
-            name: -(-grid.size // shard_size(self.study, name)) for name, grid in grids.items()
-        }
-        return [Task(kind, name, part) for name in grids for part in range(parts[name])]
-
-    def dataset_of(self, task: Task) -> str:
-        if task.kind in ("load", "summary"):
-            return task.name
-        if task.kind == "describe":
-            return self.study.descriptives[task.name].data
-        return self.study.models[self.model_of(task)].data
-
-    def model_of(self, task: Task) -> str:
-        """The model that it rests on; of a family, the first."""
-        if task.kind == "family":
-            return self.study.members(task.name)[0]
-        return self.study.grids[task.name].like if task.kind in ("grid", "joint") else task.name
-
-    def data_files(self, *datasets: str) -> list[str]:
-        sources = (self.study.data[name] for d in datasets for name in self.study.lineage(d))
-        return list(dict.fromkeys(source.file for source in sources if source.file))
-
-    @property
-    def printed_files(self) -> list[str]:
-        study = self.study
-        files = [*(e.file for e in study.published), *(t.published for t in study.tables.values())]
-        prose = study.prose.file if isinstance(study.prose, ProseFile) else None
-        return list(filter(None, [*files, study.baseline, prose]))
-
-    def checksum(self, file: str) -> str:
-        try:
-            return checksum(self.project.locate(file), self.project.root)
-        except UserError as error:
-            raise self.study.origin.blame(error) from None
-
-    @cached_property
-    def checksums(self) -> dict[str, str]:
-        return {f: self.checksum(f) for f in self.data_files(*self.datasets) + self.printed_files}
-
-    @cached_property
-    def mentioned(self) -> frozenset[str]:
-        """Every word that might name a column. Only such columns are read."""
-        sections = [self.study.origin.tree.get(key) for key in ("data", "models", "grids")]
-        texts = [*words(sections), *self.study.described]
-        names = (
-            found[0] or found[1]
-            for t in texts
-            for found in re.findall(rf"`([^`]+)`|({PLAIN_NAME})", t)
-        )
-        return frozenset([*map(str, texts), *names])
-
-    @cached_property
-    def _columns_key(self) -> str:
-        """A column is checked only once it is used, so being read is not the whole of it."""
-        return digest(sorted(self.mentioned), Usage(self.study).key)
-
-    def variables(self, dataset: str) -> list[str]:
-        """Those in the formulas of the data set's models, apart from absorbed effects."""
-        formulas = (m.parsed for m in self.study.models.values() if m.data == dataset)
-        named = (
-            [*variables(f.outcome), *(v for t in f.regressors + f.instruments for v in t.variables)]
-            for f in formulas
-        )
-        return list(dict.fromkeys(name for names in named for name in names))
-
-    @cached_property
-    def _data_keys(self) -> dict[str, str]:
-        return {
-            name: digest(
-                code_key(),
-                [(d, _dump(self.study.data[d])) for d in self.study.lineage(name)],
-                [self.checksums[file] for file in self.data_files(name)],
+    def resample(self) -> Iterator[Task]:
+        """The parts of each bootstrap and permutation test that is worth several jobs."""
+        for name, model in self.study.models.items():
+            costs, fit = self.costs[model.data], self._fit(name)
+            analysed = (fit, repr(model.analyses))
+            yield from _split(self._task("draws", name, model.data, fit, costs.draws(model)))
+            yield from _split(
+                self._task("shuffles", name, model.data, analysed, costs.shuffles(model))
             )
-            for name in self.datasets
-        }
 
-    def key(self, task: Task) -> str:
-        study, own = self.study, list[object]()
-        if task.kind in DRAWING:
-            return f"{self.key(Task(DRAWING[task.kind], task.name))}.{task.part}of{task.parts}"
-        if task.kind == "load":
-            own = [self._columns_key]
-        elif task.kind == "summary":
-            own = [self._columns_key, self.variables(task.name)]
-        elif task.kind == "describe":
-            own = [_dump(study.descriptives[task.name], LOOK)]
-        elif task.kind == "family":
-            fits = [(name, self.key(Task("fit", name))) for name in study.members(task.name)]
-            own = [_dump(study.families[task.name]), fits]
-        else:
-            model = study.models[self.model_of(task)]
-            own = [
-                study.level,
-                study.seed,
-                _dump(model, () if task.kind == "diagnose" else ("analyses", "audit")),
-                [_dump(study.models[other], ("analyses", "audit")) for other in model.sample],
-            ]
-            if task.kind in ("grid", "joint"):
-                apart = ("joint_test", "reps") if task.kind == "grid" else ()
-                own += [_dump(study.grids[task.name], ("like", *apart)), task.part]
-        return digest(task.kind, self._data_keys[self.dataset_of(task)], own)
+    def fit(self) -> Iterator[Task]:
+        """Each model, with its standard errors."""
+        for name, model in self.study.models.items():
+            seconds = self.costs[model.data].fit(model)
+            yield self._task("fit", name, model.data, self._fit(name), seconds)
 
-    def product(self, task: Task) -> Path:
-        suffix = "arrow" if task.kind == "load" else "npz" if task.kind in DRAWING else "json"
-        return self.folder / "store" / f"{self.key(task)}.{suffix}"
+    def grid(self) -> Iterator[Task]:
+        """Each grid in shards of specifications, and the joint test of its curve."""
+        for name, grid in self.study.grids.items():
+            model, size = self.study.models[grid.like], shard_size(self.study, name)
+            seconds = self.costs[model.data].grid(model, min(grid.size, size))
+            varied = (self._fit(grid.like), _options(grid, ("like", "joint_test", "reps")))
+            shard, parts = self._task("grid", name, model.data, varied, seconds), grid.size / size
+            for part in range(math.ceil(parts)):
+                yield shard._replace(part=part, parts=math.ceil(parts))
+            if model.audit if grid.joint_test is None else grid.joint_test:
+                tested = (varied, grid.joint_test, grid.reps)
+                yield self._task("joint", name, model.data, tested, seconds)
+
+    def diagnose(self) -> Iterator[Task]:
+        """Each model's analyses and audit, and each family of tests."""
+        for name, model in self.study.models.items():
+            if model.analyses or model.audit:
+                analysed = (self._fit(name), repr(model.analyses), model.audit)
+                seconds = self.costs[model.data].analyses(model)
+                yield self._task("analyses", name, model.data, analysed, seconds)
+        for name, family in self.study.families.items():
+            members = {member: self.study.models[member] for member in self.study.members(name)}
+            tested = (repr(family), [(member, self._fit(member)) for member in members])
+            datasets = tuple(dict.fromkeys(model.data for model in members.values()))
+            seconds = sum(self.costs[model.data].estimate(model) for model in members.values())
+            task = self._task("family", name, datasets[0], tested, seconds)
+            yield task._replace(datasets=datasets)
+
+    def _fit(self, name: str) -> str:
+        """A hash of what decides a model's fit, which includes the models that set its sample."""
+        study = self.study
+        models = [study.models[other] for other in (name, *study.models[name].sample)]
+        fitted = [_options(model, ("analyses", "audit")) for model in models]
+        return digest(study.level, study.seed, fitted)
+
+    def _task(
+        self, kind: TaskKind, name: str, dataset: str, decided_by: object, seconds: float
+    ) -> Task:
+        memory = self.costs[dataset].memory_mb
+        return Task(kind, name, (dataset,), digest(decided_by), seconds, memory)
 
 
 def shard_size(study: Study, name: str) -> int:
-    """Specifications to a part. It follows from the study alone, as a part shares its factors."""
+    """How many of a grid's specifications make one task.
+
+    It follows from the study alone, since those of one task share a QR, and so their last digits.
+    """
     grid, model = study.grids[name], study.models[study.grids[name].like]
-    refitted = any(keys.type != "ols" for keys in grid.vary.estimator or [model.estimator])
-    drawn = any(hasattr(se, "reps") for se in grid.vary.se or model.se)
-    return SLOW_SHARD if refitted else 16 * SLOW_SHARD if drawn else SHARD
+    estimators = grid.vary.estimator or [model.estimator]
+    if any(options.traits.least_squares != "plain" for options in estimators):
+        return SLOW_SHARD
+    if any(se.resamples for se in grid.vary.se or model.se):
+        return 16 * SLOW_SHARD
+    return SHARD
 
 
-def _dump(keys: BaseModel, without: tuple[str, ...] = ()) -> str:
-    """`repr` is complete and ordered, and needs no serialiser to be built."""
-    return repr([(name, value) for name, value in keys if name not in without])
+def _split(task: Task) -> list[Task]:
+    """The parts of a resampling, or none if it is short enough for the job that needs it."""
+    parts = min(int(task.seconds / JOB_SECONDS), MOST_PARTS)
+    if parts < 2:
+        return []
+    definition, seconds = digest(task.definition, parts), task.seconds / parts
+    one = task._replace(definition=definition, seconds=seconds, parts=parts)
+    return [one._replace(part=part) for part in range(parts)]
+
+
+def _options(options: BaseModel, without: Collection[str]) -> str:
+    # `repr` is complete and ordered, and needs no serialiser to be built.
+    return repr([(name, value) for name, value in options if name not in without])

@@ -1,109 +1,221 @@
-"""All that the rules need, so that the .smk file holds no logic."""
+"""The plan as the rules see it: input functions, resources and hooks. The rules hold no logic."""
 
+import atexit
 import logging
 import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
+
+from snakemake.io import ancient
 
 from asprinted.errors import UserError
-from asprinted.pipeline.files import ARCHIVE
+from asprinted.pipeline import tidy
+from asprinted.pipeline.files import WORK, write
 from asprinted.pipeline.gather import gather_verdicts
-from asprinted.pipeline.guards import announce_scheduler, leave_outputs_alone
-from asprinted.pipeline.jobs import INDEX, Job
-from asprinted.pipeline.messages import described, errors_left
-from asprinted.pipeline.planning import make_plan
-from asprinted.pipeline.snapshot import Snapshot
+from asprinted.pipeline.jobs import ARCHIVE, PROJECT, Job
+from asprinted.pipeline.locks import lock_project
+from asprinted.pipeline.messages import described, failure_in
+from asprinted.pipeline.plan import Plan
+from asprinted.study.project import Project
 
-RULES = str(Path(__file__).parents[1] / "rules" / "asprinted.smk")
-PYTHON = shlex.quote(sys.executable).replace("{", "{{").replace("}", "}}")
-# No user's text reaches the shell: a job is known by its number.
-COMMAND = PYTHON + " -P -m asprinted.pipeline {params.job} {threads}"
+RULES = str(Path(__file__).parents[1] / "rules" / "common.smk")
+InputFunction = Callable[[Any], list[str]]
 
 
 class Pipeline:
-    """`snakemake` is the Workflow object of the running Snakefile."""
+    """One run of Snakemake on a project. `workflow` is Snakemake's own object for it.
 
-    def __init__(self, snakemake: Any, logger: logging.Logger) -> None:
-        self.snakemake, self.logger, self.root = snakemake, logger, Path.cwd()
-        announce_scheduler()
+    Nothing is written before `on_start`, so a dry run or a listing changes no file.
+    """
+
+    command = f"{shlex.quote(sys.executable)} -P -m asprinted.pipeline"
+
+    def __init__(self, workflow: Any, config: dict[str, Any], logger: logging.Logger) -> None:
+        self.workflow = workflow
+        self.logger = logger
+        self.root = Path.cwd()
+        self.lists_every_study = "studies" not in config
         try:
             # A job on a cluster parses the Snakefile again, and must see the same plan.
-            self.plan = make_plan(self.root) if snakemake.is_main_process else None
+            is_main = workflow.is_main_process
+            self.plan = Plan.of(Project.at(self.root, config)) if is_main else Plan.saved(self.root)
         except (UserError, OSError) as error:
             sys.exit(described(error))
-        self.jobs = self.plan.jobs if self.plan else Snapshot.load(self.root).jobs
-        logger.addFilter(self._with_outcomes)
+        self.studies = self.plan.studies
+        self.study_pattern = "|".join(map(re.escape, self.studies))
+        self._by_batch = {Path(j.outputs[0]).name: j for j in self.plan.record.jobs if j.tasks}
+        self._judged: set[str] = set()
+        self._stale: set[str] = set()
+        self._lock: IO[bytes] | None = None
+        atexit.register(self._on_nothing_to_do)
 
     @property
     def reports(self) -> list[str]:
-        return [file for job in self.jobs for file in job.outputs]
+        """Everything that a run builds by default."""
+        jobs = (job for job in self.plan.record.jobs if not job.tasks and job.rule != "package")
+        return [file for job in jobs for file in job.outputs if not file.startswith(f"{WORK}/")]
 
-    @property
-    def verdicts(self) -> list[str]:
-        return [job.outputs[0] for job in self.jobs if job.stage == "compare"]
+    # Input functions
 
-    def rule_name(self, job: Job) -> str:
-        plain = re.sub(r"\W", "_", job.study)
-        name = f"{job.name}_{plain}" + ("" if plain == job.study else f"_{self.jobs.index(job)}")
-        return INDEX if job.study == INDEX else name
+    def outputs_of(self, *rules: str) -> InputFunction:
+        """An input function that gives the folders of the study's jobs of these rules."""
+        return lambda wildcards: _folders(self.plan.jobs(wildcards.study, *rules))
 
-    def is_light(self, job: Job) -> bool:
-        """A job that touches no data is not worth a place in a cluster's queue."""
-        return not job.tasks and job.stage != "compare"
+    def draws(self, wildcards: Any) -> list[str]:
+        """The folders of the draws that `resample` makes for the models of this batch."""
+        models = {task.name for task in self._by_batch[wildcards.batch].tasks}
+        jobs = self.plan.jobs(wildcards.study, "resample")
+        return _folders(job for job in jobs if job.tasks[0].name in models)
 
-    def inputs(self, job: Job) -> Callable[[object], list[str]]:
-        """A data file is an input only if a user's rule makes it; its checksum covers the rest."""
+    def shards(self, wildcards: Any) -> list[str]:
+        """The folders that hold the pieces of this grid, in order."""
+        shard = ("grid", wildcards.grid)
+        jobs = self.plan.jobs(wildcards.study, "grid")
+        found = [job for job in jobs if any((t.kind, t.name) == shard for t in job.tasks)]
+        if not found:
+            sys.exit(f"Error: the study {wildcards.study} has no grid '{wildcards.grid}'")
+        return _folders(found)
 
-        def is_made(file: str) -> bool:
-            # A wildcard would carry the study's text into the rule's shell command.
-            is_harmless = bool(re.fullmatch(r"\w[\w./-]*", file))
-            return any(
-                rule.is_producer(file) and (is_harmless or not rule.has_wildcards())
-                for rule in self.snakemake.rules
-            )
+    def grid_files(self, wildcards: Any) -> list[str]:
+        """The CSV file of each of the study's grids."""
+        return self._grid_files(wildcards.study)
 
-        files = [os.path.normpath(file) for file in job.reads]
-        return lambda wildcards: [job.order, *job.after, *filter(is_made, files)]
+    def _grid_files(self, study: str) -> list[str]:
+        return [f"results/{study}/grids/{name}.csv" for name in self.plan.run(study).study.grids]
 
-    def started(self) -> None:
-        leave_outputs_alone(self.snakemake.persistence, self.reports)
+    def data_files(self, wildcards: Any) -> list[str]:
+        """The study's file and its data files.
 
-    def succeeded(self) -> None:
-        if self.plan is None:
+        Every job of a study descends from `load`, so this is also where the study's stamps are
+        read, and its stale outputs are forced.
+        """
+        run = self.plan.run(wildcards.study)
+        self._force_stale(PROJECT)
+        self._force_stale(run.name)
+        return self._users_files([run.study.origin.file, *run.data_files(*run.datasets)])
+
+    def printed_files(self, wildcards: Any) -> list[str]:
+        """The study's file, and its files of printed numbers, baseline and prose."""
+        run = self.plan.run(wildcards.study)
+        return self._users_files([run.study.origin.file, *run.printed_files])
+
+    def threads(self, wildcards: Any) -> int:
+        """How many threads the batch can use."""
+        return self._by_batch[wildcards.batch].threads
+
+    def mem_mb(self, wildcards: Any) -> int:
+        """The memory that the study's largest data set is expected to need."""
+        batch = self._by_batch.get(wildcards.get("batch"))
+        return (batch or self.plan.jobs(wildcards.study, "load")[0]).mem_mb
+
+    def _users_files(self, files: Iterable[str]) -> list[str]:
+        """The files as inputs. Stamps cover their content, so their times are ignored.
+
+        One that the user's own rule makes is an ordinary input. One that is missing is left out,
+        for the job to name with its line in the study.
+        """
+        inputs = []
+        for file in map(os.path.normpath, files):
+            makers = [rule for rule in self.workflow.rules if rule.is_producer(file)]
+            # A wildcard would carry the study's text into the shell command of the user's rule.
+            is_plain = re.fullmatch(r"\w[\w./-]*", file)
+            if not is_plain and ("{" in file or any(rule.has_wildcards() for rule in makers)):
+                continue
+            if makers:
+                inputs.append(file)
+            elif Path(file).is_file() and not _is_dated_ahead(file):
+                inputs.append(ancient(file))
+        return inputs
+
+    def _force_stale(self, study: str) -> None:
+        """Force the outputs whose stamps do not hold, as `--forcerun FILE` would.
+
+        Snakemake's own triggers rest on file times and on its records, and a checkout or a copy
+        loses both. A missing folder needs no forcing: it is made if a job needs it.
+        """
+        if study in self._judged or not self.workflow.is_main_process:
             return
-        self.plan.prune()
-        for line in self._outcomes():
+        self._judged.add(study)
+        forced = self.workflow.dag.forcefiles
+        for job in self.plan.jobs(study):
+            files = [*job.outputs, *(self._grid_files(study) if job.rule == "collect" else ())]
+            present = [file for file in files if Path(file).exists()]
+            if present and (any(map(_is_dated_ahead, present)) or not self.plan.is_current(job)):
+                self._stale |= set(files) - forced
+                forced.update(files)
+        execution = self.workflow.execution_settings
+        if execution and execution.no_hooks and not self.workflow.dryrun:
+            sys.exit("Error: asprinted's jobs need its onstart hook\n  Run without --no-hooks.")
+
+    # Hooks
+
+    def on_start(self) -> None:
+        """Lock the project, and save the plan for the jobs."""
+        dag = self.workflow.dag
+        asked = dag.forcefiles - self._stale
+        forced = [
+            str(job.output[0])
+            for job in dag.needrun_jobs()
+            if job.output and (job.rule in dag.forcerules or not asked.isdisjoint(job.output))
+        ]
+        try:
+            self._lock = lock_project(self.root)
+            # First, since on a full disk this may make the room that the rest needs.
+            tidy.remove_scratch_files(self.plan)
+            if self.lists_every_study:
+                tidy.remove_other_studies(self.plan)
+            write(self.root / WORK / ".gitignore", "# These files hold rows of the data.\n*\n")
+            self.plan.save(forced)
+        except (UserError, OSError) as error:
+            sys.exit(described(error))
+
+    def on_success(self) -> None:
+        """Remove superseded intermediates, and give the verdicts."""
+        tidy.remove_superseded_results(self.plan)
+        for line in self._outcomes(Plan.saved(self.root)):
             self._say(line)
-        if any(job.rule.name == "package" for job in self.snakemake.dag.jobs):
+        if any(job.rule.name == "package" for job in self.workflow.dag.jobs):
             self._say(f"The archive is {ARCHIVE}; its README says which data are in it")
 
-    def failed(self) -> None:
-        for line in self._outcomes():
+    def on_error(self) -> None:
+        """Give the verdicts that there are, and then each distinct error once."""
+        for line in self._outcomes(Plan.saved(self.root)):
             self._say(line)
-        for message in errors_left(self.root):
+        logs = (Path(log) for job in self.workflow.scheduler.failed for log in job.log)
+        ours = sorted(log for log in logs if log.is_relative_to(WORK))
+        for message in dict.fromkeys(map(failure_in, ours)):
             self._say(message, logging.ERROR)
 
-    def _with_outcomes(self, record: logging.LogRecord) -> bool:
-        """With nothing to do, Snakemake says so and calls no hook."""
-        if str(record.msg).startswith("Nothing to be done"):
-            record.msg = "\n".join(["Nothing to be done.", *self._outcomes()])
-        return True
+    def _on_nothing_to_do(self) -> None:
+        """Give the verdicts when every target was up to date, for which Snakemake has no hook."""
+        workflow = self.workflow
+        if workflow.scheduler and not len(workflow.dag) and not self._lock:
+            is_quiet = workflow.output_settings.quiet or not workflow.is_main_process
+            for line in () if is_quiet else self._outcomes(self.plan):
+                print(line, file=sys.stderr)
 
-    def _outcomes(self) -> Iterator[str]:
+    def _outcomes(self, plan: Plan) -> Iterator[str]:
         """The verdict of each study that is up to date, and where to read it."""
-        if self.plan is None:
-            return
-        for name, work in self.plan.works.items():
-            own = (job for job in self.jobs if job.study == name and job.outputs)
-            done = {job.stage: job for job in own if not self.plan.is_stale(job)}
-            files = [done[stage].outputs[0] for stage in ("html", "pdf") if stage in done]
-            if "compare" in done:
-                where = " and ".join(files or done["compare"].outputs)
-                yield f"{name}: {gather_verdicts(work).in_brief()}. See {where}"
+        for study in plan.studies:
+            jobs = plan.jobs(study, "compare", "html", "pdf")
+            done = {job.rule: job.outputs[0] for job in jobs if plan.is_current(job)}
+            if table := done.pop("compare", None):
+                where = " and ".join(done.values()) or table
+                yield f"{study}: {gather_verdicts(plan.run(study)).in_brief()}. See {where}"
 
     def _say(self, message: str, level: int = logging.INFO) -> None:
         self.logger.log(level, message, extra={"asprinted": True})
+
+
+def _folders(jobs: Iterable[Job]) -> list[str]:
+    return [job.outputs[0] for job in jobs]
+
+
+def _is_dated_ahead(file: str) -> bool:
+    """Whether a copy or a wrong clock dated the file ahead. Snakemake fails a job that reads it."""
+    return Path(file).stat().st_mtime > time.time()

@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +13,7 @@ from asprinted.errors import UserError, unknown
 from asprinted.study.fields import Many, Options, check_file_name
 from asprinted.study.limits import MOST_BYTES
 from asprinted.study.load import load_study
-from asprinted.study.source import Source, read_yaml
+from asprinted.study.source import StudyFile, read_yaml
 from asprinted.study.study import Study
 from asprinted.study.validation import validated
 
@@ -47,14 +48,18 @@ class Project:
     settings: Settings
 
     @classmethod
-    def at(cls, root: Path) -> "Project":
+    def at(cls, root: Path, overrides: Mapping[str, object] | None = None) -> "Project":
+        """The project in a folder. `overrides` is Snakemake's `config`, which may hold any key."""
         config = root / CONFIG
         text = decode(config.read_bytes(), CONFIG) if config.is_file() else ""
         try:
             tree = read_yaml(text) or {}
         except UserError as error:
-            raise Source(CONFIG, text, None).blame(error) from None
-        return cls(root.resolve(), validated(Settings, Source(CONFIG, text, tree)))
+            raise StudyFile(CONFIG, text, None).blame(error) from None
+        settings = validated(Settings, StudyFile(CONFIG, text, tree))
+        if given := {k: v for k, v in (overrides or {}).items() if k in Settings.model_fields}:
+            settings = validated(Settings, StudyFile("--config", "", settings.model_dump() | given))
+        return cls(root.resolve(), settings)
 
     def study_files(self) -> dict[str, str]:
         """Each study's name, and its file."""
@@ -74,13 +79,10 @@ class Project:
         """Whether the file is among the project's studies."""
         return any(self.root / file == self.root / os.path.normpath(f) for f in self._listed)
 
-    def with_only(self, file: str) -> "Project":
-        """For a study that is not listed. Its results must not replace those of one that is."""
+    def check_name_is_free(self, file: str) -> None:
+        """Refuse a study that is not listed, if its results would replace those of one that is."""
         if (name := Path(file).stem) in self._study_names:
             raise UserError(f"the name '{name}' is taken", "Rename the file.", file=file)
-        return Project(
-            self.root, self.settings.model_copy(update={"studies": (glob.escape(file),)})
-        )
 
     def study(self, file: str) -> Study:
         # Four bytes make a character at most, so a file cut here is still refused as too long.

@@ -212,6 +212,3 @@ class StudyFile:
         cause = f"{subject}: {error.cause}" if subject else error.cause
         line = error.line or self.line(path, error.about)
         return UserError(cause, error.advice, file=self.file, line=line, cells=error.cells)
-
-
-Source = StudyFile

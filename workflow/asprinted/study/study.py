@@ -13,7 +13,7 @@ from asprinted.study.fields import FileName, Many, Options
 from asprinted.study.grids import Grid
 from asprinted.study.models import Model
 from asprinted.study.published import Published
-from asprinted.study.source import Source
+from asprinted.study.source import StudyFile
 from asprinted.study.tables import Table
 
 
@@ -39,10 +39,10 @@ class Study(Options):
     baseline: str | None = None
     prose: str | ProseFile | None = None
 
-    _origin: Source = PrivateAttr()
+    _origin: StudyFile = PrivateAttr()
 
     @property
-    def origin(self) -> Source:
+    def origin(self) -> StudyFile:
         """The file that this was read from."""
         return self._origin
 

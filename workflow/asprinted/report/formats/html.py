@@ -17,6 +17,7 @@ from asprinted.report.opening import opening
 from asprinted.report.prose import Exhibit, prose_html
 from asprinted.report.results import Results
 from asprinted.report.tables import layout
+from asprinted.verification.outcome import Verification
 from asprinted.wording import format_number
 
 Drawer = Callable[[Sequence[Chart | Curve]], list[bytes]]
@@ -31,8 +32,8 @@ class IndexEntry(NamedTuple):
     summary: str
 
 
-def report_html(results: Results, draw: Drawer) -> str:
-    """`draw` turns the charts into SVG."""
+def report_html(results: Results, verification: Verification, draw: Drawer) -> str:
+    """The study's report as one HTML page. `draw` turns the charts into SVG."""
     report = document(results)
     images = dict(zip(map(id, report.charts), draw(report.charts), strict=True))
     names = {
@@ -51,6 +52,7 @@ def report_html(results: Results, draw: Drawer) -> str:
         title=results.title,
         source=results.study.source,
         opening=opening(results, report.tables),
+        verification=verification,
         sections=report.sections,
         has_curve=any(isinstance(chart, Curve) for chart in report.charts),
         name_of=lambda exhibit: names.get(id(exhibit), ""),

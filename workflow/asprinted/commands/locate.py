@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from asprinted.errors import UserError, unknown
-from asprinted.pipeline.tasks import Work
+from asprinted.pipeline.study_run import StudyRun
 from asprinted.study.project import CONFIG, Project
 
 
@@ -25,18 +25,18 @@ def project_here() -> Project:
     return Project.at(root)
 
 
-def find_study(study: str) -> Work:
+def find_study(study: str) -> StudyRun:
     """By its file or its name. The paths in a file outside any project start from here."""
     path = Path(study).expanduser()
     if path.is_file():
         # The file itself may be a link, whose name is the study's.
         path = path.parent.resolve() / path.name
         project = Project.at(root_above(path.parent) or root_above(Path.cwd()) or Path.cwd())
-        return Work(project, path.stem, project.study(os.path.relpath(path, project.root)))
+        return StudyRun(project, path.stem, project.study(os.path.relpath(path, project.root)))
     if path.suffix in (".yaml", ".yml"):
         raise unknown("file", study, map(str, sorted(path.parent.glob("*.y*ml"))))
     project = project_here()
     files = project.study_files()
     if study not in files:
         raise unknown("study", study, files)
-    return Work(project, study, project.study(files[study]))
+    return StudyRun(project, study, project.study(files[study]))

@@ -1,0 +1,179 @@
+"""What each Snakemake rule does. A function imports its heavy libraries only if it needs them.
+
+Each takes the plan and its job, and gives the files that it wrote, which are then stamped.
+"""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from asprinted.errors import UserError
+from asprinted.numbers import estimates_to_csv, numbers_to_csv, to_csv
+from asprinted.pipeline.cache import Cache
+from asprinted.pipeline.files import read, write
+from asprinted.pipeline.gather import Gathered, gather_verdicts, gather_verification
+from asprinted.pipeline.jobs import Job
+from asprinted.pipeline.plan import Plan
+from asprinted.pipeline.stamps import write_stamp
+from asprinted.records import GridResult, GridRow
+from asprinted.report.results import Results
+from asprinted.wording import counted
+
+
+def run_job(plan: Plan, job: Job) -> None:
+    """Carry out the job, and stamp what it wrote."""
+    # Taken first: if a file changes while the job runs, the stamp must not vouch for it.
+    key = plan.key(job)
+    if written := RULES[job.rule](plan, job):
+        write_stamp(plan.root, job.stamp, key, written)
+
+
+def compute(plan: Plan, job: Job) -> list[Path]:
+    """Fill the job's folder with its tasks' results, computing those that it cannot reuse."""
+    store = plan.store(job.study)
+    (plan.root / job.outputs[0]).mkdir(parents=True, exist_ok=True)
+    if tasks := job.tasks if plan.is_forced(job) else store.reuse(job):
+        from asprinted.pipeline.compute import compute_tasks
+
+        compute_tasks(store, tasks)
+    return list(map(store.path, job.tasks))
+
+
+def grid(plan: Plan, job: Job) -> list[Path]:
+    """Fit shards of grids, and write each grid's rows as a piece of its CSV file."""
+    store, written = plan.store(job.study), compute(plan, job)
+    pieces: dict[Path, list[str]] = {}
+    for task in (task for task in job.tasks if task.kind == "grid"):
+        lines = to_csv(GridRow._fields, store.read(task, GridResult).rows)
+        piece = lines.partition("\n")[2] if task.part else lines
+        pieces.setdefault(plan.root / job.outputs[0] / f"{task.name}.csv", []).append(piece)
+    for path, texts in pieces.items():
+        write(path, "".join(texts))
+    return [*written, *pieces]
+
+
+def verify(plan: Plan, job: Job) -> list[Path]:
+    """Fit each model again with statsmodels or linearmodels, and compare the numbers."""
+    from asprinted.pipeline.verify import verification_of
+
+    table, record = written = _outputs(plan, job)
+    verification = verification_of(plan.store(job.study), _cache(plan, job))
+    write(record, verification.model_dump_json())
+    write(table, verification.to_csv())
+    return written
+
+
+def collect(plan: Plan, job: Job) -> list[Path]:
+    """Gather the stored results into the table of numbers, and say what each whole grid shows."""
+    numbers, estimates, indicators = written = _outputs(plan, job)
+    gathered = Gathered(plan.store(job.study))
+    write(indicators, gathered.summarise_grids().model_dump_json())
+    write(numbers, numbers_to_csv(gathered.numbers))
+    write(estimates, estimates_to_csv(gathered.models))
+    grids = [numbers.parent / "grids" / f"{name}.csv" for name in gathered.study.grids]
+    for removed in set((numbers.parent / "grids").glob("*.csv")) - set(grids):
+        removed.unlink()
+    # Stamped here, the grids' files are joined again whenever this job is stale.
+    return [*written, *grids]
+
+
+def compare(plan: Plan, job: Job) -> list[Path]:
+    """Judge each printed number against ours, and search for the cause of each difference."""
+    from asprinted.pipeline.compare import verdicts_of
+
+    table, record = written = _outputs(plan, job)
+    verdicts = verdicts_of(Gathered(plan.store(job.study)), _cache(plan, job))
+    write(record, verdicts.model_dump_json())
+    write(table, verdicts.to_csv())
+    return written
+
+
+def html(plan: Plan, job: Job) -> list[Path]:
+    """Write the report as one HTML file."""
+    from asprinted.pipeline.publish import report_page
+
+    (page,) = _outputs(plan, job)
+    verification = gather_verification(plan.run(job.study))
+    write(page, report_page(_results(plan, job), verification, _cache(plan, job)))
+    return [page]
+
+
+def pdf(plan: Plan, job: Job) -> list[Path]:
+    """Set the HTML report as a PDF."""
+    from asprinted.report.formats.pdf import to_pdf
+
+    (path,) = _outputs(plan, job)
+    write(path, to_pdf(read(path.with_suffix(".html"))))
+    return [path]
+
+
+def export(plan: Plan, job: Job) -> list[Path]:
+    """Write each table and figure as a file for a paper, and the list of those files."""
+    from asprinted.pipeline.publish import write_exports
+
+    (listing,) = _outputs(plan, job)
+    return write_exports(_results(plan, job), listing, _cache(plan, job))
+
+
+def index(plan: Plan, job: Job) -> list[Path]:
+    """Write the page that lists every study with its verdict."""
+    from asprinted.pipeline.publish import index_page
+
+    (page,) = _outputs(plan, job)
+    write(page, index_page(map(plan.run, plan.studies)))
+    return [page]
+
+
+def check(plan: Plan, job: Job) -> list[Path]:
+    """Fail while a library disagrees with us, or a printed number is not matched or accepted."""
+    runs = list(map(plan.run, plan.studies))
+    doubts = [f"{r.name}: {line}" for r in runs for line in gather_verification(r).failures()]
+    failures = [f"{r.name}: {line}" for r in runs for line in gather_verdicts(r).failures()]
+    if doubts:
+        cause = f"the second opinion disagrees on {counted(len(doubts), 'model')}"
+        advice = "The fault may be asprinted's, so no verdict on those models can be trusted."
+        raise UserError(cause, "\n  ".join([*doubts, advice, *failures]))
+    if failures:
+        count = counted(len(failures), "printed number is", "printed numbers are")
+        advice = "Mend the study, or record what you found with `accept: REASON`."
+        raise UserError(f"{count} neither matched nor accepted", "\n  ".join([*failures, advice]))
+    return []
+
+
+def package(plan: Plan, job: Job) -> list[Path]:
+    """Pack the replication archive. It takes no stamp, and so is packed anew each time."""
+    from asprinted.pipeline.archive import write_archive
+
+    (archive,) = _outputs(plan, job)
+    write_archive(plan.project, list(map(plan.run, plan.studies)), archive)
+    return []
+
+
+RULES: dict[str, Callable[[Plan, Job], list[Path]]] = {
+    "load": compute,
+    "describe": compute,
+    "resample": compute,
+    "fit": compute,
+    "grid": grid,
+    "diagnose": compute,
+    "verify": verify,
+    "collect": collect,
+    "compare": compare,
+    "html": html,
+    "pdf": pdf,
+    "export": export,
+    "index": index,
+    "check": check,
+    "package": package,
+}
+
+
+def _outputs(plan: Plan, job: Job) -> list[Path]:
+    return [plan.root / output for output in job.outputs]
+
+
+def _results(plan: Plan, job: Job) -> Results:
+    return Gathered(plan.store(job.study)).results(gather_verdicts(plan.run(job.study)))
+
+
+def _cache(plan: Plan, job: Job) -> Cache:
+    return Cache(plan.run(job.study).folder / "cache" / job.rule, plan.is_forced(job))

@@ -1,0 +1,94 @@
+"""One study of a project, with the contents of the files that it reads."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from asprinted.errors import UserError
+from asprinted.formula.tree import variables
+from asprinted.pipeline.files import WORK, Fingerprint, digest, fingerprint
+from asprinted.pipeline.versions import computing_key
+from asprinted.study.project import Project
+from asprinted.study.study import ProseFile, Study
+
+# A file changed more recently than this could change again without its times showing it.
+SETTLED_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class StudyRun:
+    """A checked study in its project. `known` fingerprints spare hashing large files again."""
+
+    project: Project
+    name: str
+    study: Study
+    known: Mapping[str, Fingerprint] = field(default_factory=dict)
+
+    @property
+    def folder(self) -> Path:
+        """Where the study's intermediate files are kept."""
+        return self.project.root / WORK / self.name
+
+    @cached_property
+    def datasets(self) -> list[str]:
+        """The data sets that are used, or all of them in a study that has no model yet."""
+        used = {model.data for model in self.study.models.values()}
+        described = {options.data for options in self.study.descriptives.values()}
+        return [name for name in self.study.data if name in used | described or not used]
+
+    def data_files(self, *datasets: str) -> list[str]:
+        """The files that these data sets are made from, as the study names them."""
+        sources = (self.study.data[name] for d in datasets for name in self.study.lineage(d))
+        return list(dict.fromkeys(source.file for source in sources if source.file))
+
+    @property
+    def printed_files(self) -> list[str]:
+        """The other files that the study names: printed numbers, its baseline and its prose."""
+        study = self.study
+        files = [*(e.file for e in study.published), *(t.published for t in study.tables.values())]
+        prose = study.prose.file if isinstance(study.prose, ProseFile) else None
+        return list(filter(None, [*files, study.baseline, prose]))
+
+    def fingerprint(self, file: str) -> Fingerprint:
+        """The present fingerprint of a file that the study names. One outside it is refused."""
+        try:
+            path = self.project.locate(file)
+        except UserError as error:
+            raise self.study.origin.blame(error) from None
+        is_settled = path.is_file() and time.time() - path.stat().st_ctime > SETTLED_SECONDS
+        found = fingerprint(path, self.known.get(file))
+        return found if is_settled else Fingerprint(found.sha256)
+
+    @cached_property
+    def fingerprints(self) -> dict[str, Fingerprint]:
+        """The fingerprint of every file that the study reads, as it was when first asked for."""
+        files = self.data_files(*self.datasets) + self.printed_files
+        return {file: self.fingerprint(file) for file in files}
+
+    @cached_property
+    def checksums(self) -> dict[str, str]:
+        """The SHA-256 of every file that the study reads."""
+        return {file: found.sha256 for file, found in self.fingerprints.items()}
+
+    @cached_property
+    def data_keys(self) -> dict[str, str]:
+        """For each data set, a hash of its files, its steps and the code."""
+        return {
+            name: digest(
+                computing_key(),
+                [(source, repr(self.study.data[source])) for source in self.study.lineage(name)],
+                [self.checksums[file] for file in self.data_files(name)],
+            )
+            for name in self.datasets
+        }
+
+    def variables(self, dataset: str) -> list[str]:
+        """The columns in the formulas of the data set's models, apart from absorbed effects."""
+        formulas = (m.parsed for m in self.study.models.values() if m.data == dataset)
+        named = (
+            [*variables(f.outcome), *(v for t in f.regressors + f.instruments for v in t.variables)]
+            for f in formulas
+        )
+        return list(dict.fromkeys(name for names in named for name in names))

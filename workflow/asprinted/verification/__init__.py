@@ -1,0 +1,1 @@
+"""A second opinion: each model fitted again by statsmodels or linearmodels, and compared."""

@@ -1,0 +1,84 @@
+"""What the second opinion found for each model, and what that comes to for a study."""
+
+import math
+from typing import Literal
+
+from asprinted.numbers import to_csv
+from asprinted.records import Record
+from asprinted.wording import counted, in_words, some_of
+
+# Far above what the libraries' numerical derivatives lose, and below any printed digit.
+TOLERANCE = 1e-4
+
+
+class SecondOpinion(Record):
+    """One model's comparison with a library, as the largest relative differences.
+
+    `errors` names the standard errors that were compared. Without a `library`, `note` says why
+    the model was passed over.
+    """
+
+    library: str = ""
+    estimate_difference: float = math.nan
+    std_error_difference: float = math.nan
+    errors: tuple[str, ...] = ()
+    note: str = ""
+
+    @property
+    def status(self) -> Literal["confirmed", "disagrees", "passed over"]:
+        """Whether the library gives our numbers, to within the tolerance."""
+        if not self.library:
+            return "passed over"
+        return "confirmed" if self.largest_difference <= TOLERANCE else "disagrees"
+
+    @property
+    def largest_difference(self) -> float:
+        """The larger of the two differences. One that is not a number counts as infinite."""
+        found = [self.estimate_difference, self.std_error_difference if self.errors else 0.0]
+        return math.inf if any(map(math.isnan, found)) else max(found)
+
+
+class Verification(Record):
+    """The second opinion on each model of a study."""
+
+    models: dict[str, SecondOpinion]
+
+    def failures(self) -> list[str]:
+        """A sentence for each model on which a library disagrees with us."""
+        return [
+            f"{opinion.library} gives other numbers for the model {name}, by a relative"
+            f" {opinion.largest_difference:.2g}. Do not rely on them until the cause is known."
+            for name, opinion in self.models.items()
+            if opinion.status == "disagrees"
+        ]
+
+    def in_brief(self) -> str:
+        """One line on how many models were confirmed, and which could not be."""
+        if not self.models:
+            return ""
+        confirmed = {n: found for n, found in self.models.items() if found.status == "confirmed"}
+        libraries = sorted({found.library for found in confirmed.values()}, reverse=True)
+        line = f"Second opinion: {len(confirmed)} of {counted(len(self.models), 'model')} confirmed"
+        if libraries:
+            line += f" by {in_words(libraries)}"
+        if partly := [name for name, found in confirmed.items() if not found.errors]:
+            line += f" (estimates only for {some_of(partly)})"
+        reasons: dict[str, list[str]] = {}
+        for name, found in self.models.items():
+            if name not in confirmed:
+                reasons.setdefault(found.note or f"{found.library} disagrees", []).append(name)
+        others = (f"; not {some_of(names)}, as {reason}" for reason, names in reasons.items())
+        return f"{line}{''.join(others)}."
+
+    def to_csv(self) -> str:
+        """The text of verification.csv."""
+        differences = ["estimate_difference", "std_error_difference"]
+        rows: list[list[str | float]] = [
+            [
+                *(name, found.library, found.status),
+                *(found.estimate_difference, found.std_error_difference),
+                *(" ".join(found.errors), found.note),
+            ]
+            for name, found in self.models.items()
+        ]
+        return to_csv(["model", "library", "status", *differences, "errors", "note"], rows)
