@@ -68,6 +68,10 @@ def old_stata(columns, **options):
     return content.getvalue()
 
 
+def test_a_date_may_be_a_code_for_missing():
+    assert as_lists(read("rents.dta", missing="2020-04-01"))["day"] == ["2020-03-31", None]
+
+
 def test_a_date_stored_as_a_float():
     content = old_stata({"x": np.array([21_915], np.float32)}).replace(b"%9.0g", b"%td\0\0")
     assert as_lists(read("d.dta", content))["x"] == ["2020-01-01"]

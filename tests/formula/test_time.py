@@ -81,8 +81,9 @@ def test_a_coding_in_doubt_is_refused_with_its_cause(times, said):
     assert said in refusal(value, "lag(x)", times)
 
 
-def test_a_lag_that_could_count_waves_or_years_is_refused():
-    assert "waves" in refusal(value, "lag(x, 5)", CONSECUTIVE["waves"])
+@pytest.mark.parametrize("coding", ["waves", "dated waves"])
+def test_a_lag_that_could_count_waves_or_years_is_refused(coding):
+    assert "waves" in refusal(value, "lag(x, 5)", CONSECUTIVE[coding])
 
 
 def test_a_panel_that_turned_biennial_has_its_second_lags():

@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import stats
 
@@ -112,3 +113,11 @@ def test_mistakes(keys, words):
     message = refusal(described, **keys)
     assert words in message
     assert "study.yaml, line" in message
+
+
+def test_the_analysis_of_variance_takes_a_group_of_one_and_a_constant_one():
+    frame = pd.DataFrame({"x": [1, 1, 1, 2, 4, 7, 6], "g": list("aaabbbc")})
+    study = {"data": {"d": {"file": "data/d.csv"}}, "descriptives": {"t": {"of": "x", "by": "g"}}}
+    expected = stats.f_oneway([1, 1, 1], [2, 4, 7], [6]).pvalue
+    found = run_study(study, d=frame).number("t", "summary", "", "x", "p_value")
+    assert found == pytest.approx(expected)

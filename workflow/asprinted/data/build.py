@@ -49,6 +49,7 @@ class Builder:
         self.cells: dict[str, int] = {}
 
     def __call__(self, name: str) -> Dataset:
+        """Give the data set of that name, building it and its sources if need be."""
         if name not in self.built:
             self.built[name] = self._build(name)
         return self.built[name]

@@ -207,12 +207,12 @@ def _in_time(call: Call, scope: Scope) -> Values:
     if not isinstance(steps, float) or not steps.is_integer():
         raise UserError(f"{call} needs a whole number of periods", "Write lag(x, 2).")
     timeline = scope.whole_frame.timeline
-    if not timeline.time_unit and timeline.step > 1 and steps and steps % timeline.step == 0:
+    if timeline.step > 1 and steps and steps % timeline.step == 0:
         raise UserError(
-            f"the values of {scope.time} are {timeline.step} apart, so {call} may count waves or"
-            f" units of {scope.time}",
-            f"Write {call.function}({subject}) for one wave. For more, derive"
-            f" floor({scope.time} / {timeline.step}) and make that the time.",
+            f"the values of {scope.time} are {timeline.period_length} apart, so {call} may count"
+            f" waves or {timeline.time_unit or 'unit'}s",
+            f"Write {call.function}({subject}) for one wave. For more, derive a count of the waves,"
+            f" such as group({scope.time}), and make that the time.",
             about=call.function,
         )
     source = timeline.earlier(int(-steps if call.function == "lead" else steps))

@@ -50,6 +50,7 @@ class Parsed:
     parse: Callable[[str], object]
 
     def __call__(self, text: str) -> str:
+        """Give the text back if it parses."""
         self.parse(text)
         return text
 

@@ -30,6 +30,7 @@ class Word(str):
     line: int
 
     def __new__(cls, text: str, line: int = 0) -> "Word":
+        """Make a word that stands on `line`."""
         word = super().__new__(cls, text)
         word.line = line
         return word

@@ -87,8 +87,8 @@ class Weighted:
         """
         both = r = np.float64("nan")
         if self.n > 1:
-            pair = self.moments(np.column_stack([x - x[0], y - y[0]]))
-            both, r = pair.cov[0, 1], np.clip(pair.corrcoef[0, 1], -1, 1)
+            (xx, both), (_, yy) = self.moments(np.column_stack([x - x[0], y - y[0]])).cov
+            r = np.clip(both / np.sqrt(xx * yy), -1, 1)
         found = {"correlation": float(r), "covariance": float(both), "nobs": self.n}
         if self.kind != "sampling":
             found["p_value"] = float(special.betainc((self.n - 2) / 2, 0.5, 1 - r**2))

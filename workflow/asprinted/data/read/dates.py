@@ -19,14 +19,14 @@ CENTURY_TURN = 69
 
 
 def moments(seconds: Array, zero: str) -> pa.Array:
-    """Turn seconds since the day `zero` into times. One beyond the year 9999 is missing."""
+    """Turn seconds since the day `zero` into times, or into dates if all are at midnight."""
     start = np.datetime64(zero, "ms").astype(np.int64)
     milliseconds = np.round(seconds * 1000) + start
     ends = np.array(["0001", "10000"], "datetime64[ms]").astype(np.int64)
     known = (milliseconds >= ends[0]) & (milliseconds < ends[1])
-    return pa.array(
-        np.where(known, milliseconds, 0).astype(np.int64), pa.timestamp("ms"), mask=~known
-    )
+    stamps = np.where(known, milliseconds, 0).astype(np.int64)
+    times = pa.array(stamps, pa.timestamp("ms"), mask=~known)
+    return times if (stamps % 86_400_000).any() else times.cast(pa.date32())
 
 
 def readings(cells: pd.Series, order: str | None) -> tuple[list[pd.Series], bool]:

@@ -16,6 +16,7 @@ from asprinted.study.datasets import DataSet
 
 # saveRDS() compresses in any of these ways under the one ending.
 PACKINGS = {b"\x1f\x8b": ".gz", b"BZ": ".bz2", b"\xfd7": ".xz", b"\x28\xb5": ".zst"}
+MARKS = {1 << 3: "utf-8", 1 << 2: "latin-1"}
 ATOMIC = ("LGL", "INT", "REAL", "STR")
 
 
@@ -33,17 +34,18 @@ class RVector:
 
     def cells(self) -> pa.Array:
         """Give the values as they are stored, with R's NA as null."""
-        from rdata.conversion import convert_char
-
         kind, values = self.parsed.info.type.name, self.parsed.value
         if kind == "STR":
-            words = [convert_char(word, default_encoding=self.encoding) for word in values]
-            readable = (w.decode(errors="replace") if isinstance(w, bytes) else w for w in words)
-            return pa.array(readable, pa.large_string())
+            return pa.array(map(self._decoded, values), pa.large_string())
         if kind not in ATOMIC:
             return pa.array([])
         stored = np.ma.getdata(values)
         return pa.array(stored, mask=np.ma.getmaskarray(values) | np.isnan(stored))
+
+    def _decoded(self, word: Any) -> str | None:
+        """R marks a text as UTF-8 or Latin-1, or leaves it in the encoding of its session."""
+        encoding = MARKS.get(word.info.gp & sum(MARKS), self.encoding)
+        return None if word.value is None else str(word.value, encoding, "replace")
 
     def get(self, attribute: str) -> list[Any]:
         """List the values of an attribute, which are none if it is absent."""
@@ -58,7 +60,10 @@ def read_rds(path: Path, keys: DataSet, wanted: Wanted) -> RawTable:
     with path.open("rb") as stream:
         packing = PACKINGS.get(stream.read(2), "")
     parsed = parse_data(unpacked(path, packing), extension=".rds")
-    frame = RVector(parsed.object, keys.encoding or parsed.extra.encoding or "utf-8")
+    session = parsed.extra.encoding or ""  # Windows names its code page here.
+    frame = RVector(
+        parsed.object, keys.encoding or (session if session.startswith("CP") else "utf-8")
+    )
     vectors, rows = _columns(frame)
     labels, columns, unreadable = dict[str, str](), {}, {}
     for name, vector in vectors:
@@ -70,7 +75,10 @@ def read_rds(path: Path, keys: DataSet, wanted: Wanted) -> RawTable:
         if vector.parsed.info.type.name not in ATOMIC or len(vector.parsed.value) != rows:
             unreadable[name] = "a list, a matrix or the like"
         elif wanted(name):
-            columns[name] = pa.chunked_array([_meant(vector)])
+            try:
+                columns[name] = pa.chunked_array([_meant(vector)])
+            except pa.ArrowException:
+                unreadable[name] = f"an odd kind of {'/'.join(vector.get('class'))}"
     names = [name for name, _ in vectors]
     return RawTable(names, rows, columns, labels, mark=ASSUMED_POINT, unreadable=unreadable)
 
@@ -108,7 +116,7 @@ def _meant(vector: RVector) -> pa.Array:
     if "POSIXct" in classes:
         zone = next(iter(vector.get("tzone")), "") or "UTC"
         instants = moments(np.asarray(cells, float), "1970-01-01")
-        return pc.local_timestamp(instants.cast(pa.timestamp("ms", zone)))
+        return pc.local_timestamp(instants.cast(pa.timestamp("ms")).cast(pa.timestamp("ms", zone)))
     # haven keeps SPSS's declared missing codes among the values.
     if codes := vector.get("na_values"):
         comparable = cells if isinstance(codes[0], str) else cells.cast(pa.float64())
