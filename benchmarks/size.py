@@ -104,7 +104,7 @@ def share(p_values):
     return f"{np.mean(known < 0.05):.1%}" if len(known) else ""
 
 
-def main(samples=1000):
+def main(samples=500):
     print("| Test and setting | Rejects | The usual Wald test |\n| --- | --- | --- |")
     for name, test in SETTINGS.items():
         shown, usual = np.array([test(seed) for seed in range(samples)]).T

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from asprinted.arrays import Array
 from asprinted.columns.periods import time_order
 from asprinted.columns.values import Groups, Values, group_by
 from asprinted.errors import UserError
-from asprinted.formula.terms import Term
+from asprinted.formula.terms import Part, Term
 from asprinted.formula.tree import Name, Node, level_name, plain
 from asprinted.model.design_matrix import is_categorical
 from asprinted.model.sample import Sample
@@ -90,11 +91,22 @@ def event_times(sample: Sample, spec: Spec) -> Iterator[tuple[Term, TwoWay]]:
     for term in spec.formula.terms:
         if len(term.parts) > 1 or not term.parts[0].categorical:
             continue
-        values = sample.values(term.parts[0].node)
-        if isinstance(values, np.ndarray) and (values < 0).any() and (values >= 0).any():
-            rising = [way for way in two_ways(sample, spec, term, values) if not way.falls]
-            if rising:
-                yield term, max(rising, key=lambda way: way.rises)
+        # A grid's specifications share the answer wherever they share the effects.
+        if not sample.memo(("has both signs", term), partial(_has_both_signs, sample, term)):
+            continue
+        key = ("event time", term, *_pairs(sample, spec, term))
+        if way := sample.memo(key, partial(_rising, sample, spec, term)):
+            yield term, way
+
+
+def _has_both_signs(sample: Sample, term: Term) -> bool:
+    values = sample.values(term.parts[0].node)
+    return isinstance(values, np.ndarray) and bool((values < 0).any() and (values >= 0).any())
+
+
+def _rising(sample: Sample, spec: Spec, term: Term) -> TwoWay | None:
+    ways = two_ways(sample, spec, term, sample.numbers(term.parts[0].node))
+    return max((way for way in ways if not way.falls), key=lambda way: way.rises, default=None)
 
 
 def never_treated(sample: Sample, spec: Spec) -> tuple[Node, Array, str] | None:
@@ -107,17 +119,23 @@ def never_treated(sample: Sample, spec: Spec) -> tuple[Node, Array, str] | None:
     if not any(part.categorical and sample.has_gaps(part.node) for part in parts):
         return None
     for term, way in event_times(sample, spec):
-        (part,) = term.parts
-        values, found = sample.numbers(part.node), group_by(sample.values(way.unit))
-        units = Groups(found.codes + 1, found.count + 1)  # The first holds rows without a unit.
-        undated = units.sum(~np.isnan(values)) == 0
-        undated[0] = False
-        levels = {level_name(level): level for level in np.unique(values[~np.isnan(values)])}
-        reference = part.reference or next(iter(levels))
-        if undated.any() and reference in levels:
-            words = (
-                f"Keep the never-treated ({undated.sum():,} of {way.unit}, with no {part.name})"
-                f" at the reference {reference}"
-            )
-            return part.node, np.where(undated[units.codes], levels[reference], values), words
+        key = ("undated", term, way.unit)
+        if found := sample.memo(key, partial(_at_reference, sample, term.parts[0], way.unit)):
+            return found
     return None
+
+
+def _at_reference(sample: Sample, part: Part, unit: Node) -> tuple[Node, Array, str] | None:
+    values, found = sample.numbers(part.node), group_by(sample.values(unit))
+    units = Groups(found.codes + 1, found.count + 1)  # The first holds the rows without a unit.
+    undated = units.sum(~np.isnan(values)) == 0
+    undated[0] = False
+    levels = {level_name(level): level for level in np.unique(values[~np.isnan(values)])}
+    reference = part.reference or next(iter(levels))
+    if not undated.any() or reference not in levels:
+        return None
+    words = (
+        f"Keep the never-treated ({undated.sum():,} of {unit}, with no {part.name})"
+        f" at the reference {reference}"
+    )
+    return part.node, np.where(undated[units.codes], levels[reference], values), words

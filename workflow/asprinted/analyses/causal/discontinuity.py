@@ -170,10 +170,10 @@ def placebo_cutoffs(model: FittedModel) -> Finding | None:
         cases[f"cutoff={middle:.6g}"] = {"rows": side, "c": float(middle), "fuzzy": None}
     numbers, notes = _refits(model, cases)
     at = {name: name.removeprefix("cutoff=") for name in numbers}
+    if not (tested_at := [at[name] for name, row in numbers.items() if row["p_value"] >= 0]):
+        raise UserError("the errors give no test at either median")
     clear = [at[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
-    sentence = (
-        f"No jump can be told from zero where {setting.name} is {in_words(at.values(), 'or')}"
-    )
+    sentence = f"No jump can be told from zero where {setting.name} is {in_words(tested_at, 'or')}"
     if clear:
         sentence = f"The outcome also jumps where {setting.name} is {in_words(clear)}"
     rows = {name: f"{setting.name} = {value}" for name, value in at.items()}

@@ -47,8 +47,9 @@ def run(model: FittedModel, options: Placebo) -> Finding:
     if all(math.isnan(row["p_value"]) for row in numbers.values()):
         raise UserError("the model's errors give no test of any placebo", "Use other errors.")
     failed = [rows[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
-    # The placebos share the level, or trying more of them would be sure to raise a flag.
-    firm = any(row["p_value"] < model.alpha / len(numbers) for row in numbers.values())
+    # Placebos and arms share the level, or trying more of them would be sure to raise a flag.
+    tried = len(numbers) * len(model.estimands)
+    firm = any(row["p_value"] < model.alpha / tried for row in numbers.values())
     sentence = "No placebo shows an association that can be told from zero."
     if failed:
         sentence = (

@@ -9,7 +9,7 @@ from asprinted.arrays import Array
 from asprinted.columns.values import Groups, group_by
 from asprinted.formula.tree import Node
 from asprinted.model.design_matrix import matrix
-from asprinted.model.two_way import TwoWay, in_time_order, two_ways
+from asprinted.model.two_way import TwoWay, event_times, in_time_order, two_ways
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +39,8 @@ def _find(model: FittedModel) -> Adoption | None:
     own = [column for column in fit.problem.regressors if column.term == term]
     if term is None or not any(column in fit.columns for column in own):
         return None
+    if any(term == relative for relative, _ in event_times(sample, model.spec)):
+        return None  # The event study speaks for itself.
     treated = np.asarray(matrix(own, sample).any(axis=1))
     if treated.all():
         return None

@@ -39,18 +39,18 @@ class Units:
         if by is None:
             raise UserError("its draws need independent rows or clusters, and the errors have none")
         codes, count, words = np.arange(len(data.frame)), len(data.frame), "rows"
+        placed = np.ones(count, bool)
         if by:
             name = min(by, key=lambda name: model.sample.groups(name).count)
             groups = group_by(*map(data.scope().column, model.cluster_keys(name)))
-            codes, count = np.maximum(groups.codes, 0), groups.count
+            codes, count, placed = np.maximum(groups.codes, 0), groups.count, groups.codes >= 0
             words = f"clusters of {named(name)}" + ", the coarsest of the errors' ways" * (
                 len(by) > 1
             )
         se, strata, pools = model.spec.se[0], None, None
         if isinstance(se, Survey) and se.strata:
-            rows = group_by(data.scope().column(se.strata))
-            owners = np.zeros(count, np.intp)
-            owners[codes[model.source.rows]] = rows.codes[model.source.rows] + 1
+            rows, owners = group_by(data.scope().column(se.strata)), np.zeros(count, np.intp)
+            owners[codes[placed]] = rows.codes[placed] + 1  # The first holds units with no stratum.
             strata = Groups(owners, rows.count + 1)
         if count > MOST_UNITS:
             # Independent units pooled at random are still independent, and memory stays bounded.
@@ -58,13 +58,13 @@ class Units:
             words += f", in {MOST_UNITS:,} random pools"
         return cls(codes, count, words, strata, pools)
 
-    def sums(self, model: FittedModel, influence: Array) -> Array:
-        """(units,): the rows' `influence` summed in each, and centred within a survey's strata."""
+    def sums(self, model: FittedModel, influence: Array, is_centred: bool = False) -> Array:
+        """(units,): the rows' `influence` summed in each, if asked less the mean of its stratum."""
         sample = model.sample
         if sample.copies is not None and not model.clusters:
             influence = influence / np.sqrt(sample.copies)
         sums: Array = np.bincount(self.codes[sample.rows], influence, self.count)
-        if self.strata:
+        if self.strata and is_centred:
             sums = (
                 sums - (self.strata.sum(sums) / np.maximum(self.strata.sizes, 1))[self.strata.codes]
             )
@@ -72,7 +72,7 @@ class Units:
 
     def loading(self, model: FittedModel, influence: Array) -> Array:
         """(units,) of length one: each unit's influence on an estimate."""
-        sums = self.sums(model, influence)
+        sums = self.sums(model, influence, is_centred=True)
         return np.asarray(sums / (np.linalg.norm(sums) or 1.0))
 
 
