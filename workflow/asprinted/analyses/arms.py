@@ -55,7 +55,7 @@ def across_arms(found: Mapping[str, Finding], failures: Mapping[str, str] = {}) 
 
 
 def _naming(arm: str, text: str) -> str:
-    return text if named(arm) in text else f"{named(arm)}: {text}"
+    return text if named(arm) in text else f"For {named(arm)}: {text}"
 
 
 def _tables(found: Mapping[str, Finding]) -> tuple[NumberTable, ...]:
@@ -64,7 +64,7 @@ def _tables(found: Mapping[str, Finding]) -> tuple[NumberTable, ...]:
     for arm, one in found.items():
         for table in one.tables:
             rows = {
-                of_arm(term, arm): named(arm) if term in ("", arm) else _naming(arm, heading)
+                of_arm(term, arm): named(arm) if term in ("", arm) else f"{heading} ({named(arm)})"
                 for term, heading in table.rows.items()
             }
             key = (*table.columns, table.note)

@@ -122,7 +122,12 @@ def effects_of_interest(fit: Fit) -> dict[str, Estimand]:
         if all(treatment.key <= term.key for term in tied):
             own = (column for column in fit.problem.regressors if column.term == treatment)
             return {column.name: AverageInteraction(column) for column in own}
-    if (source := treatment_source(averages_of(fit), treatment)) is None:
+    # Finding the source takes passes over the rows, which a grid's fits can share.
+    used = set(treatment.variables)
+    own_terms = (term for term in fit.spec.formula.regressors if used & set(term.variables))
+    key = ("source", treatment, fit.spec.estimator.type, fit.omitted, *own_terms)
+    source = fit.sample.memo(key, lambda: treatment_source(averages_of(fit), treatment))
+    if source is None:
         cause = f"{treatment.name} cannot change while the model's other terms stay as they are"
         raise UserError(cause, "Make one variable the treatment.", about="treatment")
     arms = {

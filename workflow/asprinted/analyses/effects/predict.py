@@ -3,7 +3,7 @@
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages
-from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval
+from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval, zero_variance
 from asprinted.analyses.margins.figures import is_continuous, prediction_chart
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import (
@@ -42,6 +42,7 @@ def run(model: FittedModel, options: Predict) -> Finding:
     else:
         sentence += f" runs from {low} to {high}."
     charts, notes = list[Chart](), list(outside_the_data(every[0], options))
+    notes += zero_variance(model.inference, estimates)
     try:
         charts = _charts(model, every[0], options) if len(every) == 1 and not options.by else []
     except UserError as error:
