@@ -14,12 +14,12 @@ from scipy import special
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.joint import Units, tail_share
-from asprinted.arrays import Array
+from asprinted.arrays import Array, row_blocks
 from asprinted.errors import UserError
 from asprinted.model.scores import squared_rows
 from asprinted.records import Statistics
 from asprinted.variance.adjustment import parameters
-from asprinted.variance.draws import generator, over_draws
+from asprinted.variance.draws import generator
 
 FLIPS = 1_999
 # The Wald test is kept while its predicted size is within this multiple of the level.
@@ -90,14 +90,12 @@ def _sign_flips(model: FittedModel, design: Array, coefficients: Array) -> Leads
     if not (spread := float((scores**2).sum())) > 0:
         raise UserError("the model fits exactly")
     scores *= math.sqrt(_shrinkage(model, count) / spread)
-    seed = model.spec.seed
-
-    def compute(block: range) -> Array:
-        signs = [generator(seed, draw).integers(0, 2, len(scores)) for draw in block]
-        return squared_rows((2.0 * np.array(signs) - 1) @ scores)
-
+    random, flipped = generator(model.spec.seed, 0), []
+    for block in row_blocks(FLIPS, len(scores)):
+        signs = 2.0 * (random.random((block.stop - block.start, len(scores))) < 0.5) - 1
+        flipped.append(squared_rows(signs @ scores))
     observed = float(coefficients @ coefficients) / spread
-    p_value = tail_share(over_draws(FLIPS, 16 * len(scores), compute), observed)
+    p_value = tail_share(np.concatenate(flipped), observed)
     method = (
         f"A score test, against {FLIPS:,} random flips of the signs of {units.words}. The Wald"
         " test would reject too often with so few for each lead."
