@@ -15,17 +15,18 @@ CACHED_VALUES = 2**16
 
 
 def row_blocks(rows: int, width: int) -> Iterator[slice]:
-    """Slices of rows, each small enough to stay in the processor's cache."""
+    """Cut the rows into slices, each small enough to stay in the processor's cache."""
     step = max(256, CACHED_VALUES // max(width, 1))
     return (slice(start, min(start + step, rows)) for start in range(0, rows, step))
 
 
 def granted_threads() -> int:
+    """Give the number of threads that Snakemake granted this job."""
     return int(os.environ.get("ASPRINTED_THREADS", "1"))
 
 
 def in_parallel(work: Callable[[Item], Answer], items: Iterable[Item]) -> list[Answer]:
-    """`work` on each item, in order, on the threads that the job was granted.
+    """Apply `work` to each item on the job's threads, and give the answers in order.
 
     BLAS itself runs on one thread, because its sums change with the number of threads.
     """

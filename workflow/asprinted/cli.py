@@ -27,6 +27,7 @@ READING_LISTS = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the subcommand that the arguments name, and give its exit status."""
     options = vars(_parser().parse_args(arguments))
     if "file" in options:
         given = {key: options.pop(key) for key in (*READING, *READING_LISTS)}

@@ -31,6 +31,8 @@ class Distribution(Enum):
 
 
 class Adjustment(NamedTuple):
+    """A finite-sample factor, and the distribution that tests then refer to."""
+
     scale: Scale
     law: Distribution
 
@@ -55,7 +57,9 @@ class SmallSampleRule:
     driscoll_kraay: Adjustment | None = None
 
     def without_leverage(self) -> "SmallSampleRule":
-        """HC3 needs a leverage. Where an estimator has none, R's sandwich() gives HC0."""
+        """Give this rule for an estimator that has no leverage, for which R's sandwich() gives HC0
+        in the place of HC3.
+        """
         if self.robust != "hc3":
             return self
         hetero = self.hetero._replace(scale=Scale.NONE)
@@ -64,6 +68,10 @@ class SmallSampleRule:
 
 @dataclass(frozen=True)
 class Convention:
+    """One package's choices: its rules without and with absorbed effects, and how it counts and
+    weights.
+    """
+
     plain: dict[Family, SmallSampleRule]
     absorbed: dict[Family, SmallSampleRule]
     drops_singletons: bool = False
@@ -80,6 +88,7 @@ class Convention:
     survey_df: Literal["svy", "svyglm"] = "svy"
 
     def rule(self, family: Family, absorbs: bool) -> SmallSampleRule:
+        """Look up the rule for a family of estimators, with or without absorbed effects."""
         return (self.absorbed if absorbs else self.plain)[family]
 
 

@@ -40,23 +40,25 @@ class UserError(ValueError):
 
 
 def quoted(cell: str) -> str:
-    """A cell of data, cut short and with nothing in it that a terminal would act on."""
+    """Quote a cell of data for a message, cut short and with nothing that a terminal would act on."""
     return repr(str(cell) if len(cell) <= 60 else cell[:60] + "…")
 
 
 def nearest(word: str, known: Iterable[str], count: int = 1) -> list[str]:
+    """Find the known words that are most like `word`, whatever their case."""
     by_lower = {name.lower(): name for name in known}
     return [by_lower[name] for name in difflib.get_close_matches(word.lower(), by_lower, count)]
 
 
 def listing(names: Iterable[str], most: int = 12) -> str:
+    """Join the first `most` names with commas, and count the rest."""
     items = list(names)
     rest = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(items[:most]) + rest
 
 
 def unknown(kind: str, word: str, known: Iterable[str]) -> UserError:
-    """The error for a name that is not among `known`, with the nearest that is."""
+    """Make the error for a name that is not among `known`, suggesting the nearest that is."""
     names = list(known)
     if close := nearest(word, names):
         advice = f"Did you mean '{close[0]}'?"

@@ -8,7 +8,9 @@ from asprinted.records import DataSummary
 
 
 class Labels:
-    """The study's own labels, and then those that its data files give to columns and values."""
+    """The names under which terms are shown: the study's own labels, and then those that its data
+    files give to columns and values.
+    """
 
     def __init__(self, own: Mapping[str, str], datasets: Iterable[DataSummary]) -> None:
         pairs = {pair for data in datasets for pair in data.facts.labels.items()}
@@ -19,7 +21,7 @@ class Labels:
         self.whole = {"Intercept": "Constant", **of_columns, **own}
 
     def level(self, column: str, level: str) -> str:
-        """A level's label, without that of its column."""
+        """Give a level's label, without that of its column."""
         term = f"{column}[{level}]"
         return self.whole.get(term) or self.in_files.get(term, level)
 

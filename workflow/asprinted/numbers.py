@@ -18,6 +18,8 @@ NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 
 
 class Address(NamedTuple):
+    """Where a number stands in numbers.csv. Parts that do not apply are empty."""
+
     model: str
     analysis: str
     se: str
@@ -34,12 +36,14 @@ Numbers = dict[Address, float]
 def addressed(
     model: str, analysis: str, se: str, terms: Mapping[str, Statistics]
 ) -> Iterator[tuple[Address, float]]:
+    """Yield each statistic of each term with its address."""
     for term, statistics in terms.items():
         for statistic, value in statistics.items():
             yield Address(model, analysis, se, term, statistic), value
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[str | float]]) -> str:
+    """Write rows as CSV, with numbers at full precision and text that no spreadsheet will run."""
     return "".join(",".join(map(_cell, row)) + "\n" for row in chain([header], rows))
 
 
@@ -56,7 +60,7 @@ def _cell(value: str | float) -> str:
 
 
 def from_csv(text: str) -> list[list[str]]:
-    """The rows that `to_csv` wrote, without the header."""
+    """Read back the rows that `to_csv` wrote, without the header."""
     rows = list(csv.reader(io.StringIO(text, newline="")))[1:]
     return [
         [cell.removeprefix("'") if FORMULA.match(cell) else cell for cell in row] for row in rows
@@ -64,11 +68,14 @@ def from_csv(text: str) -> list[list[str]]:
 
 
 def numbers_to_csv(numbers: Numbers) -> str:
+    """Write the text of numbers.csv."""
     return to_csv([*Address._fields, "value"], ((*at, value) for at, value in numbers.items()))
 
 
 def estimates_to_csv(models: Mapping[str, ModelResult]) -> str:
-    """A row for each coefficient under each standard error, with the column names of R's broom."""
+    """Write the text of estimates.csv: a row for each coefficient under each standard error, with
+    the column names of R's broom.
+    """
     header = ["model", "se", "term", *(name.replace("_", ".") for name in INFERENCE), "nobs"]
     rows: Iterable[list[str | float]] = (
         [name, se, term, *(row.get(s, math.nan) for s in INFERENCE), model.statistics["nobs"]]
@@ -80,4 +87,5 @@ def estimates_to_csv(models: Mapping[str, ModelResult]) -> str:
 
 
 def numbers_from_csv(text: str) -> Numbers:
+    """Read the text of a numbers.csv."""
     return {Address(*row[:5]): float(row[5] or "nan") for row in from_csv(text)}

@@ -10,26 +10,31 @@ OPEN, CLOSE = "\ue000", "\ue001"
 
 
 def named(name: object) -> str:
-    """A variable or term in a text. Labels are applied last, so editing one refits nothing."""
+    """Mark a variable or term in a text, for `with_labels`. Labels are applied last, so editing one
+    refits nothing.
+    """
     return f"{OPEN}{name}{CLOSE}"
 
 
 def with_labels(text: str, label: Callable[[str], str]) -> str:
+    """Replace each name that `named` marked by its label."""
     return re.sub(f"{OPEN}([^{CLOSE}]*){CLOSE}", lambda found: label(found[1]), text)
 
 
 def fixed(value: float, decimals: int) -> str:
+    """Write a number with so many decimals, a true minus sign, and commas between thousands."""
     return f"{value:,.{decimals}f}".replace("-", MINUS)
 
 
 def decimals_for(value: float, significant: int = 3) -> int:
+    """Count the decimals that show so many significant digits of a value."""
     if value == 0 or not math.isfinite(value):
         return 0
     return max(0, significant - 1 - int(f"{value:.{significant - 1}e}".split("e")[1]))
 
 
 def format_number(value: float, significant: int = 3) -> str:
-    """With enough digits that a small number never prints as zero."""
+    """Write a number to so many significant digits, so that a small one never prints as zero."""
     if not math.isfinite(value):
         return "n/a" if math.isnan(value) else "∞" if value > 0 else f"{MINUS}∞"
     if value and not 1e-6 <= abs(value) < 1e12:
@@ -38,27 +43,34 @@ def format_number(value: float, significant: int = 3) -> str:
 
 
 def probability(value: float) -> str:
+    """Write a p-value to three decimals, or as <0.001."""
     return "n/a" if math.isnan(value) else "<0.001" if value < 0.001 else f"{value:.3f}"
 
 
 def p_is(value: float) -> str:
+    """Write a p-value as a phrase, such as "p = 0.032"."""
     return "p < 0.001" if value < 0.001 else f"p = {probability(value)}"
 
 
 def percent(share: float) -> str:
+    """Write a share as a percentage, without trailing zeros."""
     return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", format_number(100 * share)) + "%"
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
+    """Write a count with its noun, such as "1 row" or "1,200 rows"."""
     return f"{count:,.0f} {noun if count == 1 else plural or noun + 's'}"
 
 
 def in_words(items: Iterable[str], conjunction: str = "and") -> str:
+    """Join items as a sentence would: "a, b and c"."""
     *most, last = list(items) or [""]
     return f"{', '.join(most)} {conjunction} {last}" if most else last
 
 
 def some_of(names: Iterable[str], most: int = 8) -> str:
-    """The first few, and a count of the rest."""
+    """Name the first few items, and count the rest."""
     items = list(dict.fromkeys(names))
-    return in_words(items[:most] + [counted(len(items) - most, "other")] * (len(items) > most))
+    if len(items) > most:
+        items[most:] = [counted(len(items) - most, "other")]
+    return in_words(items)

@@ -9,6 +9,7 @@ from asprinted.study.project import CONFIG, Project
 
 
 def root_above(start: Path) -> Path | None:
+    """Find the nearest folder, from `start` upwards, that holds a project."""
     marked = (
         folder
         for folder in (start, *start.parents)
@@ -18,6 +19,7 @@ def root_above(start: Path) -> Path | None:
 
 
 def project_here() -> Project:
+    """Open the project that the current folder is in."""
     root = root_above(Path.cwd())
     if root is None:
         advice = 'Go to its folder, or start one with: asprinted init DATA --formula "y ~ x"'
@@ -26,7 +28,9 @@ def project_here() -> Project:
 
 
 def find_study(study: str) -> StudyRun:
-    """By its file or its name. The paths in a file outside any project start from here."""
+    """Load a study by its file or its name. The paths in a file outside any project start from the
+    current folder.
+    """
     path = Path(study).expanduser()
     if path.is_file():
         # The file itself may be a link, whose name is the study's.

@@ -24,6 +24,7 @@ def estimate(problem: Problem) -> Fit:
 
 
 def fit_one(data: Dataset, spec: Spec, within: Sample | None = None) -> Fit:
+    """Fit one specification, or raise the reason that it cannot be fitted."""
     ((_, fit),) = fit_all(data, [spec], within)
     if isinstance(fit, UserError):
         raise fit
@@ -33,7 +34,8 @@ def fit_one(data: Dataset, spec: Spec, within: Sample | None = None) -> Fit:
 def fit_all(
     data: Dataset, specs: Sequence[Spec], within: Sample | None = None
 ) -> Iterator[tuple[int, Fit | UserError]]:
-    """Each specification's place in `specs` and its fit, or the reason that it has none.
+    """Fit many specifications, yielding each one's place in `specs` with its fit or the reason that
+    it has none.
 
     They come sample by sample, so that only one factor need be in memory. `within` limits them
     to the rows of another sample.

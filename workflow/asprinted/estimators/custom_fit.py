@@ -17,19 +17,20 @@ M_ESTIMATION = SmallSampleRule(
 
 
 class NoScores(Scores):
-    """Of an estimator that is not a smooth function of its rows, or does not show them."""
+    """Stands in for the scores of an estimator that is not smooth in its rows, or hides them."""
 
     def __init__(self, estimator: str) -> None:
         self.estimator = estimator
 
     @property
     def rows(self) -> Array:
+        """Refuse, since there are none."""
         cause = f"{self.estimator} does not give each row's influence"
         raise UserError(cause, "Ask for this on the same model fitted by ols.")
 
 
 def row_weights(problem: Problem) -> Array:
-    """(n,), summing to N."""
+    """Give each row's weight, summing to N, as ones if the model has no weights."""
     weights = problem.sample.weights
     return np.ones(len(problem.sample)) if weights is None else weights
 
@@ -37,7 +38,9 @@ def row_weights(problem: Problem) -> Array:
 def bare_fit(
     problem: Problem, terms: Sequence[str], coef: Array, influence: Array | None = None
 ) -> Fit:
-    """Coefficients, and how far each row moves them: `influence` (n, k), its weight included."""
+    """Make a `Fit` from coefficients and each row's `influence` (n, k) on them, its weight
+    included.
+    """
     sample = problem.sample
     scores: Scores
     if influence is None:

@@ -21,7 +21,7 @@ MOST_DUMMIES = 80
 
 
 def by_products(fit: Fit, groups: Groups | None) -> QRScores | None:
-    """The fit's scores, if cross-products are all that refitting on these units needs."""
+    """Give the fit's scores if refitting on these units needs only cross-products, and else None."""
     scores = fit.scores
     if not isinstance(scores, QRScores) or not fit.spec.estimator.traits.refits_by_products:
         return None
@@ -30,7 +30,8 @@ def by_products(fit: Fit, groups: Groups | None) -> QRScores | None:
 
 
 def with_dummies(fit: Fit, groups: Groups | None) -> Fit:
-    """The same model with small effects that cross the groups as dummies, for `by_products`.
+    """Fit the same model with dummies for small effects that cross the groups, so that
+    `by_products` applies.
 
     The fit's own terms come last. Where the effects are too large, the fit itself is returned.
     """
@@ -62,7 +63,8 @@ def with_dummies(fit: Fit, groups: Groups | None) -> Fit:
 
 
 def reweighted_products(scores: QRScores, groups: Groups | None, counts: Array) -> Array:
-    """(D, p, p): q'q with each unit taken `counts` (D, units) times.
+    """Give q'q (D, p, p) for each of D draws, in which the units are taken `counts` (D, units)
+    times.
 
     The units are the groups, or else the rows. A row with frequency weights is counted in copies.
     """
@@ -92,7 +94,9 @@ def _pairs(width: int) -> tuple[Array, Array]:
 
 
 def solve_products(fit: Fit, scores: QRScores, products: Array) -> Array:
-    """(D, k) coefficients from (D, p, p) cross-products; NaN for what a draw cannot identify."""
+    """Solve for the coefficients (D, k) from cross-products (D, p, p). What a draw cannot identify
+    is NaN.
+    """
     normal, moment = _normal_equations(fit, scores, products)
     try:
         if np.einsum("dii->di", np.linalg.cholesky(normal)).min() ** 2 > 1e3 * SINGULAR:
@@ -110,7 +114,9 @@ def solve_products(fit: Fit, scores: QRScores, products: Array) -> Array:
 
 
 def without_each(fit: Fit, scores: QRScores, groups: Groups) -> Array:
-    """(G, k) coefficients, from the sample's cross-products less each group's."""
+    """Give the coefficients (G, k) without each group in turn, by taking its cross-products from
+    the sample's.
+    """
     q = scores.factor.q
     whole, step = q.T @ q, max(1, BLOCK_VALUES // q.shape[1] ** 2)
     ends, found = np.append(0, groups.sizes.cumsum()), []
@@ -140,7 +146,9 @@ def _normal_equations(fit: Fit, scores: QRScores, products: Array) -> tuple[Arra
 
 
 def refit(fit: Fit, groups: Groups | None, counts: Array) -> Array:
-    """(k,) coefficients with each unit taken `counts` times, by running the estimator again."""
+    """Run the estimator again with each unit taken `counts` times, and give its coefficients (k,).
+    What that does not identify is NaN.
+    """
     sample = fit.sample
     if groups is not None:
         counts = counts[groups.codes] * (1 if sample.copies is None else sample.copies)

@@ -22,7 +22,8 @@ MOST_COLUMNS = 3_000
 
 @dataclass(frozen=True)
 class Column:
-    """A product of factors: an expression's value, or whether it equals a level.
+    """One column of a design matrix. It is a product of factors, each of which is an expression's
+    value or whether that equals a level.
 
     `may_be_reference` marks the last level of a category that is coded with all its levels.
     """
@@ -37,11 +38,12 @@ INTERCEPT = Column("Intercept", (), Term(()))
 
 
 def numeric_column(node: Node) -> Column:
+    """Make the column that holds an expression's numbers as they are."""
     return Column(plain(node), ((node, None),), Term((Part(node),)))
 
 
 def outcome_column(node: Node, sample: Sample) -> Column:
-    """Numbers as they are; of yes and no, yes is 1."""
+    """Make the outcome's column: its numbers, or 1 for "yes" if it holds only yes and no."""
 
     def build() -> Column:
         if is_text(sample.values(node)):
@@ -54,19 +56,20 @@ def outcome_column(node: Node, sample: Sample) -> Column:
 
 
 def levels(node: Node, sample: Sample) -> list[Level]:
-    """Those in the sample, sorted."""
+    """List the levels that a category has in the sample, in their order."""
     found: list[Level] = np.asarray(sample.values(node)[sample.groups(node).first]).tolist()
     return found
 
 
 def is_categorical(part: Part, sample: Sample) -> bool:
+    """Tell whether a part of a term is coded as dummies, being text or written as C(x)."""
     return part.categorical or sample.memo(
         ("text", part.name), lambda: is_text(sample.values(part.node))
     )
 
 
 def layout(terms: Sequence[Term], constant: bool, sample: Sample) -> list[Column]:
-    """The columns of `terms`, without the intercept.
+    """Lay the terms out as columns, without the intercept.
 
     As in R, a category loses its reference level where earlier terms already span the rest of its
     term; `constant` says that an intercept or absorbed effects do so for a main effect.
@@ -149,4 +152,5 @@ def _factor(values: Values, node: Node, level: Level | None) -> Array:
 
 
 def matrix(columns: Sequence[Column], sample: Sample) -> Array:
+    """Build the design matrix (n, k) of these columns on the sample's rows."""
     return fill(np.empty((len(sample), len(columns)), order="F"), columns, sample.values)

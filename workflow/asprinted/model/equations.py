@@ -47,10 +47,12 @@ class EstimatingEquations:
 
     @property
     def spec(self) -> Spec:
+        """The specification that was estimated."""
         return self.problem.spec
 
     @property
     def sample(self) -> Sample:
+        """The rows that the scores belong to."""
         return self.problem.sample
 
     @property

@@ -54,13 +54,14 @@ class Fit(EstimatingEquations):
 
     @property
     def treatment_terms(self) -> list[str]:
-        """The treatment's own columns, omitted or not: one, or one for each level."""
+        """The names of the treatment's own coefficients, omitted or not: one, or one for each arm."""
         if self.spec.treatment and self.spec.treatment.name in self.spec.estimator.parameters:
             return [self.spec.treatment.name]
         own = [c for c in self.problem.regressors if c.term == self.spec.treatment]
         return self.terms_of(own)
 
     def terms_of(self, columns: Sequence[Column]) -> list[str]:
+        """Name the coefficients of these columns, once for each of the model's equations."""
         return [prefix + column.name for prefix in self.equations for column in columns]
 
     def index(self, term: str) -> int:

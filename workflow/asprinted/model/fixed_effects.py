@@ -23,7 +23,11 @@ MOST_ITERATIONS = 20_000
 
 
 class Absorbed:
-    """`weights` are the sample's own; methods that take weights accept others, as IRLS needs."""
+    """The fixed effects of a sample, which are projected out and never estimated.
+
+    `weights` are the sample's own. Methods that take weights accept others, as Poisson's iterations
+    need.
+    """
 
     def __init__(self, effects: Sequence[Levels], weights: Array | None) -> None:
         self.effects = tuple(effects)
@@ -34,6 +38,7 @@ class Absorbed:
         self._nested: dict[tuple[Groups, ...], tuple[bool, ...]] = {}
 
     def projection(self, weights: Array | None) -> Projection:
+        """Give the exact projection on the effects, or refuse if they are too large for it."""
         if self.minor_levels > MOST_LEVELS:
             raise UserError(
                 f"this needs the leverage of the absorbed effects, and beyond the largest they"
@@ -50,13 +55,13 @@ class Absorbed:
         return Projection(self.effects, self.weights)
 
     def demean(self, values: Array, weights: Array | None) -> Array:
-        """The residuals of `values` (n, m) on the effects, by weighted least squares."""
+        """Give the residuals of `values` (n, m) on the effects, by weighted least squares."""
         found = np.array(values, float, order="F")
         self.remove(found, weights)
         return found
 
     def remove(self, values: Array, weights: Array | None) -> None:
-        """`demean` in place."""
+        """Replace each column of `values` (n, m) by its residual on the effects."""
         projection, exactly = self._under(weights), self.minor_levels <= QUICK_LEVELS
         done = [False] * values.shape[1]
         if exactly or projection.is_sparse:
@@ -88,18 +93,20 @@ class Absorbed:
             column[:] = solved.demeaned
 
     def leverage(self, weights: Array | None) -> Array:
-        """(n,): the part of each row's leverage that is due to the effects."""
+        """Give the part of each row's leverage that is due to the effects: (n,)."""
         return self.projection(weights).leverage
 
     def nested(self, *clusters: Groups) -> tuple[bool, ...]:
-        """For each effect, whether each of its groups lies within one cluster of some way."""
+        """Tell for each effect whether each of its groups lies within one cluster of some way."""
         if clusters not in self._nested:
             found = (any(map(effect.groups.nested_in, clusters)) for effect in self.effects)
             self._nested[clusters] = tuple(found)
         return self._nested[clusters]
 
     def parameters(self, redundancy: Redundancy, uncounted: Sequence[bool] = ()) -> int:
-        """The constant, the levels that are neither redundant nor `uncounted`, and every slope."""
+        """Count the absorbed parameters that go into K. They are the constant, every slope, and the
+        levels that are neither redundant nor in an `uncounted` effect.
+        """
         skipped = tuple(uncounted) or (False,) * len(self.effects)
         if (redundancy, skipped) not in self._counts:
             self._counts[redundancy, skipped] = self._count(redundancy, skipped)
@@ -136,7 +143,7 @@ def _components(left: Groups, right: Groups) -> int:
 
 
 def singletons(effects: Sequence[Groups], copies: Array | None) -> Array:
-    """The rows that are alone in a level, and those that are once these have gone."""
+    """Mark the rows that are alone in a level of some effect, repeating until none is left."""
     mass = np.ones(len(effects[0].codes)) if copies is None else copies.copy()
     while True:
         sizes = [groups.sum(mass) for groups in effects]

@@ -18,7 +18,9 @@ from asprinted.study.estimators.linear import LeastSquares
 
 @dataclass(frozen=True, eq=False)
 class Problem:
-    """`exogenous` has the intercept first, if there is one. `instruments` are the excluded ones.
+    """What an estimator is given: a specification's columns on its sample.
+
+    `exogenous` has the intercept first, if there is one, and `instruments` are the excluded ones.
 
     `given` holds values that stand in for a column's own, such as its differences.
     In an `auxiliary` regression the later of two collinear columns is omitted, treatment or not.
@@ -36,6 +38,7 @@ class Problem:
 
     @classmethod
     def of(cls, spec: Spec, sample: Sample) -> "Problem":
+        """Lay the specification's formula out as columns on the sample."""
         formula = spec.formula
         constant = formula.intercept or bool(formula.effects)
         own = layout(formula.terms, constant, sample)
@@ -53,14 +56,17 @@ class Problem:
 
     @property
     def regressors(self) -> tuple[Column, ...]:
+        """The columns that get a coefficient: the exogenous ones, and then the endogenous."""
         return self.exogenous + self.endogenous
 
     @property
     def columns(self) -> tuple[Column, ...]:
+        """Every column that the estimator may need, the instruments and the outcome included."""
         return (*self.exogenous, *self.instruments, *self.endogenous, self.outcome)
 
     @cached_property
     def factor(self) -> SharedQR:
+        """The QR of the columns, which other models on this sample may share."""
         return (
             self.shared() if self.shared else SharedQR(self.sample, self.columns, given=self.given)
         )
@@ -75,17 +81,19 @@ class Problem:
         return identify(self.factor, columns, None if self.auxiliary else self.spec.treatment)
 
     def on(self, sample: Sample) -> "Problem":
-        """The same columns on some of the rows, or with other weights."""
+        """Give the same problem on some of its rows, or with other weights."""
         kept = np.searchsorted(self.sample.rows, sample.rows) if self.given else None
         given = {column: values[kept] for column, values in self.given.items()}
         return replace(self, sample=sample, shared=None, given=given)
 
     def values(self, column: Column) -> Array:
-        """(n,): the column as the estimator sees it, before any effects are absorbed."""
+        """Give the column (n,) as the estimator sees it, before any effects are absorbed."""
         return self.given[column] if column in self.given else matrix([column], self.sample)[:, 0]
 
     def regression(self, outcome: Column, regressors: Sequence[Column]) -> "Problem":
-        """Plain least squares among this problem's columns, which shares its factor."""
+        """Set up an auxiliary least-squares regression among this problem's columns, which shares
+        its QR.
+        """
         spec = replace(self.spec, estimator=LeastSquares(type="ols"))
         return Problem(
             spec,

@@ -16,18 +16,21 @@ Solver: TypeAlias = Callable[[Array, float], Array | None]
 
 
 class Levels(NamedTuple):
-    """One effect: its groups, and the variables that have a slope in each."""
+    """One fixed effect: its groups, and the variables that have a slope in each."""
 
     groups: Groups
     trends: tuple[Array, ...] = ()
 
     @property
     def size(self) -> int:
+        """The number of its parameters, redundant ones included."""
         return self.groups.count * (1 + len(self.trends))
 
 
 def within_bases(effect: Levels, weights: Array | None) -> list[Array]:
-    """The constant and the trends, orthonormal within each group; zero where one is redundant."""
+    """Make the constant and the trends orthonormal within each group. A trend that is redundant in
+    a group is zero there.
+    """
     groups, found = effect.groups, list[Array]()
     mass = groups.sizes if weights is None else groups.sum(weights)
 
@@ -46,7 +49,7 @@ def within_bases(effect: Levels, weights: Array | None) -> list[Array]:
 
 
 class Projection:
-    """P = EE' + FF', on rows that carry the root of their weight.
+    """The projection P = EE' + FF' on fixed effects, for rows that carry the root of their weight.
 
     E (sparse) is an orthonormal basis of the largest effect. F = (D − EC)M is one of what the
     others, D, add to it; it is never formed whole.
@@ -72,7 +75,7 @@ class Projection:
 
     @cached_property
     def c(self) -> Any:
-        """E'D, dense where that is small."""
+        """The overlap C = E'D of the largest effect with the others, dense where that is small."""
         product = self.e.T @ self.d
         return (
             product.toarray()
@@ -82,6 +85,7 @@ class Projection:
 
     @cached_property
     def m(self) -> Array:
+        """The matrix M that makes the columns of D − EC orthonormal, less the redundant ones."""
         overlap = self.c.T @ self.c
         rest = (self.d.T @ self.d).toarray() - overlap
         sizes, directions = np.linalg.eigh(np.asarray(rest))
@@ -89,6 +93,7 @@ class Projection:
 
     @property
     def rank(self) -> int:
+        """The number of parameters that the effects really have."""
         return int((self.e.multiply(self.e).sum(axis=0) > 0.5).sum()) + len(self.m.T)
 
     def remove(self, values: Array, exactly: bool) -> list[bool]:
@@ -142,16 +147,17 @@ class Projection:
         return solve
 
     def loadings(self, rows: Any) -> tuple[Any, Array]:
-        """AE (sparse) and AF, for a sparse A (j, n)."""
+        """Multiply a sparse A (j, n) by both bases, giving AE (sparse) and AF."""
         first = rows @ self.e
         return first, np.asarray((rows @ self.d - first @ self.c) @ self.m)
 
     def second_basis(self, rows: slice) -> Array:
-        """Some rows of F."""
+        """Form some rows of F, the basis of what the smaller effects add."""
         return np.asarray((self.d[rows] - self.e[rows] @ self.c) @ self.m)
 
     @cached_property
     def leverage(self) -> Array:
+        """The diagonal of P, which is each row's leverage on the effects."""
         found = np.asarray(self.e.multiply(self.e).sum(axis=1))
         if self.m.size:
             for rows in row_blocks(len(found), len(self.m) // 64):

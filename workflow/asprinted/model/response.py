@@ -12,7 +12,9 @@ from asprinted.model.design_matrix import Column
 
 
 class Derivatives(NamedTuple):
-    """A function of m indices in each row: `first[j]` and `second[j][l]` are by those indices."""
+    """The value of a function of m indices in each row, with its derivatives `first[j]` and
+    `second[j][l]` by them.
+    """
 
     value: Array
     first: Sequence[Array]
@@ -24,7 +26,7 @@ Curve: TypeAlias = Callable[[Sequence[Array]], Derivatives]
 
 @dataclass(frozen=True)
 class Index:
-    """`columns` times the coefficients from `start` on, plus the `offset`."""
+    """A linear index: `columns` times the coefficients from `start` on, plus the `offset`."""
 
     columns: tuple[Column, ...]
     start: int = 0
@@ -32,12 +34,16 @@ class Index:
 
     @property
     def places(self) -> slice:
+        """The places of its coefficients among all of the model's."""
         return slice(self.start, self.start + len(self.columns))
 
 
 @dataclass(frozen=True)
 class Response:
-    """`level` names the category whose probability this is, if the outcome has several."""
+    """What a model predicts, as a `curve` of its linear `indices`.
+
+    `level` names the category whose probability this is, if the outcome has several.
+    """
 
     indices: tuple[Index, ...]
     curve: Curve
@@ -45,10 +51,12 @@ class Response:
 
 
 def identity(indices: Sequence[Array]) -> Derivatives:
+    """Predict the index itself, as a linear model does."""
     (index,) = indices
     return Derivatives(index, [np.ones_like(index)], [[np.zeros_like(index)]])
 
 
 def exponential(indices: Sequence[Array]) -> Derivatives:
+    """Predict the exponential of the index, as a model of counts does."""
     mean = np.exp(indices[0])
     return Derivatives(mean, [mean], [[mean]])

@@ -32,7 +32,11 @@ MOST_LISTED_COPIES = 20_000_000
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """`rows` are positions in the data set. `raw_weights` are as the data hold them."""
+    """The rows that a model is fitted on, with their weights and fixed effects.
+
+    `rows` are positions in the data set, and `raw_weights` are as the data hold them. `account`
+    says where the other rows went.
+    """
 
     data: Dataset
     panel: Panel
@@ -59,20 +63,23 @@ class Sample:
 
     @cached_property
     def nobs(self) -> float:
+        """The number of observations N, which counts each copy of a row under frequency weights."""
         return float(len(self) if self.copies is None else self.copies.sum())
 
     @cached_property
     def weights(self) -> Array | None:
-        """Scaled to sum to N, as in Stata."""
+        """The weights, scaled to sum to N as in Stata, or None if there are none."""
         raw = self.raw_weights
         return None if raw is None else raw * (self.nobs / raw.sum())
 
     @cached_property
     def root_weights(self) -> Array | float:
+        """The square root of each weight, by which least squares multiplies a row."""
         return 1.0 if self.weights is None else np.sqrt(self.weights)
 
     @cached_property
     def absorbed(self) -> Absorbed | None:
+        """The fixed effects on these rows, or None if the model absorbs none."""
         levels = [
             Levels(self.groups(*effect.groups), tuple(map(self.numbers, effect.trends)))
             for effect in self.effects
@@ -80,10 +87,12 @@ class Sample:
         return Absorbed(levels, self.weights) if levels else None
 
     def mean(self, values: Array) -> float:
+        """Take the weighted mean of one value for each row."""
         return float(np.average(values, weights=self.weights))
 
     @cached_property
     def scope(self) -> Scope:
+        """The rows, weights and panel in which this sample's expressions are evaluated."""
         return self.data.scope(
             rows=None if len(self) == len(self.data.frame) else self.rows,
             unit=(self.panel.unit,) if self.panel.unit else (),
@@ -93,13 +102,14 @@ class Sample:
         )
 
     def memo(self, key: Hashable, compute: Callable[[], Memo]) -> Memo:
-        """Work that every model on this sample shares."""
+        """Compute something once for all the models that share this sample."""
         if key not in self.memos:
             self.memos[key] = compute()
         found: Memo = self.memos[key]
         return found
 
     def values(self, node: Node) -> Values:
+        """Evaluate an expression on the sample's rows, as numbers or as text."""
         if self.drawn_from:
             source, kept = self.drawn_from
             return source.values(node)[kept]
@@ -108,10 +118,11 @@ class Sample:
         return evaluate(node, self.scope)
 
     def numbers(self, node: Node) -> Array:
+        """Evaluate an expression on the sample's rows, and refuse it if it gives text."""
         return as_numbers(self.values(node), node)
 
     def groups(self, *keys: Node | str) -> Groups:
-        """The rows grouped by columns or expressions, none of which may be missing."""
+        """Group the rows by columns or expressions, none of which may be missing."""
         nodes = tuple(Name(key) if isinstance(key, str) else key for key in keys)
         return self.memo(("groups", nodes), lambda: self._grouped(nodes))
 
@@ -130,10 +141,11 @@ class Sample:
         return groups
 
     def has_gaps(self, node: Node) -> bool:
+        """Tell whether an expression is missing in some row."""
         return self.memo(("gaps", node), lambda: bool(is_missing(self.values(node)).any()))
 
     def keep(self, wanted: Array, event: str) -> "Sample":
-        """The sample without some rows, with the cause entered in the account of N."""
+        """Keep the `wanted` rows, and enter the `event` that took the others in the account of N."""
         if wanted.all():
             return self
         if not wanted.any():
@@ -150,7 +162,9 @@ class Sample:
         )
 
     def resampled(self, counts: Array) -> "Sample":
-        """Each row `counts` times. Under frequency weights `counts` replaces the weights."""
+        """Give the sample in which each row is taken `counts` times. Under frequency weights,
+        `counts` replaces the weights.
+        """
         kept = np.flatnonzero(counts)
         weights = counts[kept].astype(float)
         if self.raw_weights is not None and self.copies is None:
@@ -165,7 +179,7 @@ class Sample:
 
 
 def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
-    """The rows in the subset that have a positive weight."""
+    """Find the rows that are in the model's subset and have a positive weight."""
     within = within and (within.origin or within)
     rows = np.arange(len(data.frame)) if within is None else within.rows
     if not len(rows):
@@ -203,7 +217,7 @@ def _weighted(sample: Sample, weights: Weights) -> Sample:
 
 
 def complete(sample: Sample, needs: Iterable[Node]) -> Sample:
-    """The rows that have a value for every one of `needs`."""
+    """Keep the rows that have a value for every one of `needs`."""
     nodes = list(needs)
     for node in sorted(nodes, key=sees_other_rows):
         if not sample.has_gaps(node):
@@ -222,7 +236,7 @@ def complete(sample: Sample, needs: Iterable[Node]) -> Sample:
 
 
 def absorbing(sample: Sample, spec: Spec) -> Sample:
-    """The sample with the formula's effects, less singletons if the convention drops them."""
+    """Attach the formula's fixed effects to the sample, and drop singletons if the convention does."""
     effects = spec.formula.effects
     if sample.effects != effects:
         sample = replace(sample, effects=effects)

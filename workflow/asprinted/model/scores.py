@@ -13,7 +13,7 @@ from asprinted.model.shared_qr import SharedQR
 
 
 class Scores:
-    """`rows` (n, k) holds each row's score, its weight included."""
+    """Each row's contribution to the estimating equations, its weight included."""
 
     _scale: float | None = None
 
@@ -43,18 +43,20 @@ class Scores:
 
     @property
     def rows(self) -> Array:
+        """The scores as a matrix (n, k)."""
         return self._rows
 
     def sums(self, groups: Groups) -> Array:
+        """Sum the scores within each group, giving (G, k)."""
         return groups.sum(self.rows)
 
     def outer(self, scale: Array | None = None) -> Array:
-        """Σ s s', with each row first multiplied by `scale`."""
+        """Sum s s' over the rows, with each first multiplied by `scale`. This is the meat of HC0."""
         rows = self.rows if scale is None else self.rows * scale[:, None]
         return np.asarray(rows.T @ rows)
 
     def along(self, direction: Array) -> "Scores":
-        """The scores of one combination, `direction` (k, 1)."""
+        """Give the scores of one combination of the coefficients, whose `direction` is (k, 1)."""
         found = Scores(self.rows @ direction)
         found._scale = self.scale
         return found
@@ -72,32 +74,36 @@ class IndexScores(Scores):
 
     @property
     def design(self) -> Array:
+        """The regressors (n, k), weighted and made orthonormal."""
         return self._design
 
     @property
     def residual(self) -> Array:
+        """The weighted residual of each row."""
         return self._residual
 
     @property
     def leverage(self) -> Array:
-        """Among the regressors alone; absorbed effects add their own."""
+        """Each row's leverage among the regressors alone; absorbed effects add their own."""
         return squared_rows(self.design) if self._leverage is None else self._leverage
 
     @property
     def rows(self) -> Array:
+        """The scores (n, k): each row of the design times its residual."""
         return np.asarray(self.design * self.residual[:, None])
 
     def _mean_square(self) -> float:
         return float(self.leverage @ self.residual**2 / self.design.shape[1])
 
     def along(self, direction: Array) -> "IndexScores":
+        """Give the scores of one combination, keeping the leverage of the whole model."""
         found = IndexScores(self.design @ direction, self.residual, self.leverage)
         found._scale = self.scale
         return found
 
 
 class QRScores(IndexScores):
-    """Least-squares scores held as coordinates in a shared `SharedQR`; rows are made on demand.
+    """Least-squares scores held as coordinates in a `SharedQR`, whose rows are made on demand.
 
     `basis` (p, k) spans the regressors, `gap` (p,) is the residual, and `shown` is `basis` or the
     combination of it that is asked for. With instruments, `basis` spans the fitted regressors.
@@ -111,18 +117,24 @@ class QRScores(IndexScores):
 
     @property
     def design(self) -> Array:
+        """The regressors (n, k), formed from their coordinates."""
         return np.asarray((self.shown.T @ self.factor.q.T).T)
 
     @cached_property
     def residual(self) -> Array:
+        """The weighted residual of each row, formed from its coordinates."""
         return np.asarray(self.factor.q @ self.gap)
 
     @cached_property
     def leverage(self) -> Array:
+        """Each row's leverage, found a block of rows at a time."""
         q = self.factor.q
         return np.concatenate([squared_rows(q[rows] @ self.basis) for rows in row_blocks(*q.shape)])
 
     def sums(self, groups: Groups) -> Array:
+        """Sum the scores within each group. In a grid this uses the groups' shared cross-products,
+        and never visits the rows.
+        """
         q = self.factor.q
         if (
             self.factor.uses > q.shape[1]
@@ -138,6 +150,7 @@ class QRScores(IndexScores):
         return np.asarray(moments @ self.shown)
 
     def outer(self, scale: Array | None = None) -> Array:
+        """Sum s s' a block of rows at a time, without forming all the scores."""
         q, both = self.factor.q, np.vstack([self.gap, self.shown.T])
         total = np.zeros((len(both) - 1,) * 2)
         for rows in row_blocks(*q.shape):
@@ -150,8 +163,10 @@ class QRScores(IndexScores):
         return float(self.gap @ self.gap) / self.factor.sample.nobs
 
     def along(self, direction: Array) -> "QRScores":
+        """Give the scores of one combination, which costs nothing until rows are asked for."""
         return QRScores(self.factor, self.basis, self.gap, self.shown @ direction)
 
 
 def squared_rows(values: Array) -> Array:
+    """Sum the squares in each row of a matrix."""
     return np.asarray(np.einsum("ij,ij->i", values, values))

@@ -21,7 +21,9 @@ MOST_STORED = 2**24
 
 
 class Span(NamedTuple):
-    """The independent columns, as `basis` (p, k) orthonormal times `triangle` (k, k)."""
+    """Linearly independent columns, whose coordinates are an orthonormal `basis` (p, k) times an
+    upper `triangle` (k, k).
+    """
 
     columns: tuple[Column, ...]
     basis: Array
@@ -29,7 +31,8 @@ class Span(NamedTuple):
 
 
 class SharedQR:
-    """Weighted columns as `q` (n, p) orthonormal times their `coordinates`.
+    """The QR decomposition of all the weighted columns that some models use. They are an
+    orthonormal `q` (n, p) times their `coordinates`.
 
     Any regression among the columns is then a problem in p dimensions, whatever n is.
     `uses` is how many models will share it, and `given` holds columns that are not the data's own.
@@ -68,17 +71,22 @@ class SharedQR:
         self._stored: dict[Hashable, Array] = {}
 
     def of(self, columns: Sequence[Column]) -> Array:
+        """Give the coordinates (p, k) of these columns."""
         return self.coordinates[:, [self.place[column] for column in columns]]
 
     def span(self, columns: Sequence[Column], coordinates: Array | None = None) -> Span:
-        """Of collinear columns the later is left out. `coordinates` may stand in for their own."""
+        """Choose independent columns among these, leaving out the later of any that are collinear.
+        `coordinates` may stand in for their own.
+        """
         places = [self.place[column] for column in columns]
         vectors = self.coordinates[:, places] if coordinates is None else coordinates
         kept, basis, triangle = independent(vectors, self.floors[places])
         return Span(tuple(columns[index] for index in kept), basis, triangle)
 
     def stored(self, key: Hashable, compute: Callable[[], Array]) -> Array:
-        """A result that later models reuse, within a fixed budget of memory."""
+        """Compute a result once for all the models that share the QR, within a fixed budget of
+        memory.
+        """
         if key in self._stored:
             return self._stored[key]
         found = compute()
@@ -90,10 +98,11 @@ class SharedQR:
         return found
 
     def affords(self, groups: Groups) -> bool:
+        """Tell whether every group's cross-products would fit in that budget."""
         return groups.count * len(self.coordinates) ** 2 < MOST_STORED // 2
 
     def cross_products(self, groups: Groups) -> Array:
-        """(G, p, p): q'q within each group."""
+        """Give q'q within each group, as (G, p, p)."""
         key = ("cross products", groups)
         if key not in self._stored:
             self._stored[key] = grouped_products(self.q, groups)
@@ -115,7 +124,9 @@ def _centre(values: Array, sample: Sample) -> tuple[Array, Array]:
 
 
 def orthogonalise(values: Array) -> tuple[Array, Array]:
-    """QR, in place. Cholesky's is used where it loses no digit that matters, else Householder's."""
+    """Decompose `values` (n, p) as QR, writing Q over them. It uses Cholesky's method where that
+    loses no digit that matters, and Householder's otherwise.
+    """
     blocks = list(row_blocks(*values.shape))
     gram = values.T @ values
     norms = np.sqrt(np.diag(gram))
@@ -134,7 +145,9 @@ def orthogonalise(values: Array) -> tuple[Array, Array]:
 
 
 def independent(vectors: Array, floors: Array) -> tuple[list[int], Array, Array]:
-    """The columns that add more than their floor to those before them, with their QR."""
+    """Find the columns that add more than their floor to those before them, and give their places
+    and QR.
+    """
     basis, triangle = np.linalg.qr(vectors)
     if len(triangle) == len(floors) and (abs(triangle.diagonal()) > floors).all():
         return list(range(len(floors))), basis, triangle
@@ -152,7 +165,9 @@ def independent(vectors: Array, floors: Array) -> tuple[list[int], Array, Array]
 
 
 def grouped_rows(groups: Groups, width: int) -> Iterator[tuple[Array, Array]]:
-    """Batches of groups of one size, to be multiplied together, and their rows (j, size)."""
+    """Yield batches of groups of one size, with their rows (j, size), so that each batch is one
+    matrix product.
+    """
     starts = np.cumsum(groups.sizes) - groups.sizes
     for size in np.unique(groups.sizes):
         alike = np.flatnonzero(groups.sizes == size)
@@ -161,7 +176,7 @@ def grouped_rows(groups: Groups, width: int) -> Iterator[tuple[Array, Array]]:
 
 
 def grouped_products(values: Array, groups: Groups) -> Array:
-    """(G, p, p) from (n, p)."""
+    """Give the cross-products (G, p, p) of `values` (n, p) within each group."""
     width = values.shape[1]
     found = np.empty((groups.count, width, width))
 

@@ -15,7 +15,10 @@ from asprinted.study.study import Study
 
 @dataclass(frozen=True)
 class Spec:
-    """Variants are made with `dataclasses.replace`. A row also needs a value for each of `also`."""
+    """All that decides one fit. Variants of it are made with `dataclasses.replace`.
+
+    A row needs a value for each of `also`, beside what the model itself uses.
+    """
 
     formula: Formula
     se: tuple[StandardError, ...]
@@ -34,13 +37,16 @@ class Spec:
 
     @classmethod
     def in_study(cls, study: Study, name: str) -> "Spec":
-        """The samples that `sample` names are those models' own, before their own `sample`."""
+        """Make the specification of a study's model, with those of the models that its `sample`
+        names. Their own `sample` is not followed.
+        """
         model, settings = study.models[name], (study.level, study.seed)
         among = ((other, cls.of(study.models[other], *settings)) for other in model.sample)
         return replace(cls.of(model, *settings), among=tuple(among))
 
     @classmethod
     def of(cls, model: Model, level: float = 0.95, seed: int = 0) -> "Spec":
+        """Make the specification of a model by itself."""
         formula = model.parsed
         return cls(
             formula=formula,
@@ -58,6 +64,7 @@ class Spec:
 
     @property
     def rules(self) -> Convention:
+        """The model's convention, with its own choice about singletons."""
         usual = CONVENTIONS[self.convention]
         return (
             replace(usual, drops_singletons=self.singletons == "drop") if self.singletons else usual

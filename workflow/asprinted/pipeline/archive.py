@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asprinted.errors import UserError
-from asprinted.pipeline.environment import TEMPLATES, environment_files, write_zip
+from asprinted.pipeline.environment import TEMPLATES, environment_files
 from asprinted.pipeline.files import fingerprint, replacing
 from asprinted.pipeline.gather import gather_verdicts
 from asprinted.pipeline.markdown import escaped, table
 from asprinted.pipeline.study_run import StudyRun
 from asprinted.pipeline.versions import versions
 from asprinted.study.project import CONFIG, Project
+from asprinted.zips import write_zip
 
 SET_UP = ("Snakefile", "profiles/default/config.yaml", CONFIG, "reports/index.html")
 
@@ -39,7 +40,7 @@ def write_archive(project: Project, runs: Sequence[StudyRun], archive: Path) -> 
     sums = (f"{_sha256(content)}  {name}\n" for name, content in sorted(files.items()))
     files["SHA256SUMS"] = "".join(sums).encode()
     with replacing(archive) as scratch, scratch.open("wb") as stream:
-        write_zip(stream, files)
+        write_zip(stream, dict(sorted(files.items())))
 
 
 def _sha256(content: bytes | Path) -> str:

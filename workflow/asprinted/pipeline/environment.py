@@ -5,20 +5,16 @@ asprinted is in no registry, so it goes in as a wheel of the very code that is r
 
 import base64
 import hashlib
-import io
-import shutil
 import sys
-import zipfile
-from collections.abc import Mapping
 from importlib import metadata
 from pathlib import Path
-from typing import IO
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from asprinted import __version__
 from asprinted.pipeline.versions import source_files
+from asprinted.zips import zipped
 
 TEMPLATES = Path(__file__).parent / "templates"
 ENVIRONMENT = "environment"
@@ -29,6 +25,7 @@ ENTRY_POINTS = "[console_scripts]\nasprinted = asprinted.cli:main\n"
 
 
 def environment_files() -> dict[str, bytes]:
+    """Make the files of `environment/`: asprinted as a wheel, and the version of all that it needs."""
     wheel = f"{ENVIRONMENT}/asprinted-{__version__}-py3-none-any.whl"
     pins = [f"{name}=={version}" for name, version in sorted(_installed().items())]
     return {
@@ -36,21 +33,6 @@ def environment_files() -> dict[str, bytes]:
         f"{ENVIRONMENT}/python-version.txt": b"%d.%d\n" % sys.version_info[:2],
         wheel: _wheel(),
     }
-
-
-def write_zip(stream: IO[bytes], files: Mapping[str, bytes | Path]) -> None:
-    """In a fixed order and without dates, so that the same files give the same bytes."""
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, content in sorted(files.items()):
-            entry = zipfile.ZipInfo(name)
-            entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o100644 << 16
-            entry.file_size = len(content) if isinstance(content, bytes) else content.stat().st_size
-            with opened(content) as source, archive.open(entry, "w") as target:
-                shutil.copyfileobj(source, target)
-
-
-def opened(content: bytes | Path) -> io.BufferedIOBase:
-    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
 
 def _installed() -> dict[str, str]:
@@ -80,8 +62,7 @@ def _wheel() -> bytes:
     files |= {f"{info}/{name}": text.encode() for name, text in texts.items() if text}
     record = [f"{name},sha256={_hash(content)},{len(content)}\n" for name, content in files.items()]
     files[f"{info}/RECORD"] = "".join([*record, f"{info}/RECORD,,\n"]).encode()
-    write_zip(stream := io.BytesIO(), files)
-    return stream.getvalue()
+    return zipped(files)
 
 
 def _hash(content: bytes) -> str:

@@ -22,13 +22,17 @@ CONFIG = "config/config.yaml"
 
 
 class Settings(Options):
+    """The keys of config/config.yaml."""
+
     studies: Many[str] = ("config/studies/*.yaml",)
     allow: Many[str] = ()
     package: Many[str] = ()
 
 
 def decode(content: bytes, file: str, encoding: str | None = None) -> str:
-    """Text as people save it. Left unlimited, the detector takes cp1252 for other code pages."""
+    """Decode text as people save it: in UTF-8, UTF-16 or Windows-1252, unless `encoding` is given.
+    Left unlimited, the detector would take the last for other code pages.
+    """
     if encoding:
         try:
             return content.decode(encoding)
@@ -44,6 +48,8 @@ def decode(content: bytes, file: str, encoding: str | None = None) -> str:
 
 @dataclass(frozen=True)
 class Project:
+    """A project's folder and its settings."""
+
     root: Path
     settings: Settings
 
@@ -62,7 +68,7 @@ class Project:
         return cls(root.resolve(), settings)
 
     def study_files(self) -> dict[str, str]:
-        """Each study's name, and its file."""
+        """Find the file of each study, by the study's name."""
         found: dict[str, str] = {}
         for pattern in self.settings.studies:
             files = sorted(glob.glob(pattern, root_dir=self.root))  # noqa: PTH207
@@ -76,7 +82,7 @@ class Project:
         return found
 
     def lists(self, file: str) -> bool:
-        """Whether the file is among the project's studies."""
+        """Tell whether the file is among the project's studies."""
         return any(self.root / file == self.root / os.path.normpath(f) for f in self._listed)
 
     def check_name_is_free(self, file: str) -> None:
@@ -85,13 +91,16 @@ class Project:
             raise UserError(f"the name '{name}' is taken", "Rename the file.", file=file)
 
     def study(self, file: str) -> Study:
+        """Read and check the study in a file."""
         # Four bytes make a character at most, so a file cut here is still refused as too long.
         with (self.root / file).open("rb") as stream:
             content = stream.read(4 * MOST_BYTES + 4)
         return load_study(decode(content, file), file)
 
     def locate(self, file: str) -> Path:
-        """The real path of a file that a study names, if it may be read. It need not exist yet."""
+        """Give the real path of a file that a study names, and refuse one that it may not read. The
+        file need not exist yet.
+        """
         path = Path(os.path.realpath(self.root / file))
         allowed = [
             self.root,
@@ -126,6 +135,7 @@ class Project:
         return [f for p in patterns for f in glob.glob(p, root_dir=self.root)]  # noqa: PTH207
 
     def existing(self, file: str) -> Path:
+        """Give the real path of a file that a study names, and refuse one that is not there."""
         path = self.locate(file)
         if not path.is_file():
             folder = Path(file).parent

@@ -18,10 +18,14 @@ from asprinted.study.tables import Table
 
 
 class ProseFile(Options):
+    """The key that names a Markdown file as the study's prose."""
+
     file: str
 
 
 class Study(Options):
+    """A whole study, checked and with its short forms written out."""
+
     title: str | None = None
     source: str | None = None
     convention: ConventionName = "stata"
@@ -65,12 +69,12 @@ class Study(Options):
         return self
 
     def members(self, family: str) -> list[str]:
-        """The models of a family of tests."""
+        """List the models of a family of tests."""
         keys = self.families[family]
         return list(dict.fromkeys(self.tables[keys.table].models if keys.table else keys.models))
 
     def lineage(self, name: str) -> list[str]:
-        """A data set and all that it is made from, each after its own sources."""
+        """List a data set and all that it is made from, each after its own sources."""
         found: list[str] = []
 
         def visit(dataset: str) -> None:

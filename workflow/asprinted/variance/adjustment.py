@@ -13,18 +13,20 @@ from asprinted.wording import counted
 
 
 class Applied(NamedTuple):
+    """A finite-sample factor and degrees of freedom as numbers, with the words that name them."""
+
     factor: float
     df: float
     words: str
 
 
 def chosen(se: StandardError, usual: Adjustment, small: Adjustment = SMALL) -> Adjustment:
-    """The convention's own, unless `small` forces or drops the finite-sample rules."""
+    """Choose the convention's `usual` adjustment, unless the error's `small` forces or drops it."""
     return usual if se.small is None else small if se.small else LARGE
 
 
 def parameters(equations: EstimatingEquations, clusters: Sequence[Groups] = ()) -> int:
-    """K: the estimated coefficients, and the absorbed parameters that the convention counts."""
+    """Count K: the estimated coefficients, and the absorbed parameters that the convention counts."""
     absorbed = equations.sample.absorbed
     if absorbed is None:
         return equations.rank
@@ -40,7 +42,9 @@ def applied(
     groups: int = 0,
     clusters: Sequence[Groups] = (),
 ) -> Applied:
-    """`groups` is G: the number of clusters, or of periods."""
+    """Work out an adjustment's factor and degrees of freedom for this estimate. `groups` is G, the
+    number of clusters or periods.
+    """
     n, k = equations.sample.nobs, parameters(equations, clusters)
     if n <= k:
         cause = f"{counted(n, 'observation')} cannot give {k:,} parameters and their errors"
@@ -65,4 +69,5 @@ def applied(
 
 
 def attributed(equations: EstimatingEquations, se: StandardError, rules: Applied) -> str:
+    """Word the adjustment for a table's note, naming the command that it follows."""
     return f"{rules.words}, as in {equations.rule.command}" if se.small is None else rules.words

@@ -26,6 +26,7 @@ CLIPPED = (
 
 
 def clusters_of(equations: EstimatingEquations, *keys: Node | str) -> Groups:
+    """Group the sample's rows into clusters, and refuse fewer than two."""
     groups = equations.sample.groups(*keys)
     if groups.count < 2:
         name = "^".join(map(str, keys))
@@ -35,13 +36,18 @@ def clusters_of(equations: EstimatingEquations, *keys: Node | str) -> Groups:
 
 
 def clustered(equations: EstimatingEquations, se: Cluster) -> Inference:
+    """Give the cluster-robust covariance on the columns in `by`."""
     return on_ways(equations, se, se.dependence.clusters)
 
 
 def on_ways(
     equations: EstimatingEquations, se: StandardError, ways: Sequence[tuple[Node, ...]]
 ) -> Inference:
-    """V = q·B(Σ s_g s_g')B. Several ways add and subtract their intersections."""
+    """Give the cluster-robust covariance, one-way or multi-way (Cameron, Gelbach and Miller 2011).
+
+    V = q·B(Σ s_g s_g')B, with the intersections of several ways added and subtracted. q is the
+    convention's finite-sample factor.
+    """
     clusters = [clusters_of(equations, *way) for way in ways]
     adjustment = chosen(se, equations.rule.cluster, SMALL_GROUPS)
     rules = applied(equations, adjustment, min(groups.count for groups in clusters), clusters)
@@ -70,7 +76,9 @@ def on_ways(
 
 
 def repaired(equations: EstimatingEquations, meat: Array) -> tuple[Array, tuple[str, ...]]:
-    """Clipped only where a variance would be negative, and in coordinates that have no units."""
+    """Set the meat's negative eigenvalues to zero if some variance would be negative, and give a
+    note if so. This is done in coordinates that have no units.
+    """
     root = equations.root
     rounding = VANISHING * equations.scores.scale * (root**2).sum(axis=1)
     if ((root @ meat * root).sum(axis=1) >= -rounding).all():

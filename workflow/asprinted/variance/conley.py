@@ -16,7 +16,9 @@ LEAF = 128
 
 
 def conley(equations: EstimatingEquations, se: Conley) -> Inference:
-    """Every pair of rows within `km` on the great circle has weight one."""
+    """Give Conley's (1999) spatial covariance with a uniform kernel: every pair of rows within `km`
+    on the great circle has weight one.
+    """
     places = equations.sample.groups(se.lat, se.lon)
     lat, lon = (
         _radians(equations, name, most)[places.first]

@@ -26,7 +26,8 @@ MOST_REFITTED_ROWS = 10**9
 
 
 class Spectrum(NamedTuple):
-    """For a batch of clusters, B_g'B_g = V·diag(sizes)·V', and V'B_g'e_g.
+    """The leverages of a batch of clusters, as B_g'B_g = V·diag(sizes)·V', with the moments
+    V'B_g'e_g.
 
     B (n, K) is an orthonormal basis of the regressors, followed by one of the absorbed effects.
     """
@@ -36,11 +37,12 @@ class Spectrum(NamedTuple):
     moments: Array
 
     def stretch(self, power: float) -> Array:
-        """(1 − h)^−power, and zero where the cluster is fitted exactly."""
-        room = 1 - self.sizes
-        return np.asarray(np.where(room < LEVERAGE_ONE, np.inf, room) ** -power)
+        """Give (1 − h)^−power for each eigenvalue h, and zero where the cluster is fitted exactly."""
+        one_minus_h = 1 - self.sizes
+        return np.asarray(np.where(one_minus_h < LEVERAGE_ONE, np.inf, one_minus_h) ** -power)
 
     def adjusted_sums(self, power: float, width: int) -> Array:
+        """Give each cluster's sum of scores, with its residuals multiplied by (I − H_g)^−power."""
         scaled = self.stretch(power) * self.moments
         return np.asarray(np.einsum("gij,gj->gi", self.directions[:, :width], scaled))
 
@@ -85,7 +87,9 @@ def _spectra(fit: Fit, groups: Groups, kind: str) -> list[Spectrum]:
 
 
 def bias_reduced(fit: Fit, se: FewClusters) -> Inference:
-    """Bell and McCaffrey's CR2 with Satterthwaite's degrees of freedom, as estimatr's."""
+    """Give Bell and McCaffrey's CR2 covariance with Satterthwaite's degrees of freedom, as estimatr
+    does.
+    """
     groups, width = clusters_of(fit, se.by[0]), fit.root.shape[1]
     spectra = _spectra(fit, groups, "cr2")
     sums = np.concatenate([spectrum.adjusted_sums(0.5, width) for spectrum in spectra])
@@ -124,7 +128,9 @@ def _satterthwaite(spectra: list[Spectrum], loading: Array) -> float:
 
 
 def jackknife(fit: Fit, se: FewClusters) -> Inference:
-    """(G−1)/G·Σ(b₋g − b)(b₋g − b)', each b₋g being the fit without one cluster."""
+    """Give the CR3 or cluster jackknife covariance, (G−1)/G·Σ(b₋g − b)(b₋g − b)', in which b₋g is
+    the fit without cluster g.
+    """
     groups, width = clusters_of(fit, se.by[0]), fit.root.shape[1]
     if fit.family == "ols" and isinstance(fit.scores, IndexScores):
         spectra = _spectra(fit, groups, "cr3")
@@ -140,7 +146,7 @@ def jackknife(fit: Fit, se: FewClusters) -> Inference:
     words = f"CR3, leaving out each {named(se.by[0])} in turn"
     words += " (no factor, normal tests)" if se.small is False else " (factor (G−1)/G, t(G−1))"
     note = "A term that cannot be estimated without some one cluster has no CR3 error."
-    notes = (note,) * bool((abs(blind) > 1e-6).any())
+    notes = (note,) if (abs(blind) > 1e-6).any() else ()
     return Inference(
         fit, root, factor * steps.T @ steps, rules.df, words, (groups.count,), notes, blind
     )

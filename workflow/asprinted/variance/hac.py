@@ -15,7 +15,9 @@ from asprinted.wording import counted, named
 
 
 def newey_west(equations: EstimatingEquations, se: Hac) -> Inference:
-    """Pairs of one unit's rows j periods apart get the weight 1 − j/(L+1), as in Stata's newey."""
+    """Give the Newey-West covariance, as Stata's newey: two rows of one unit that are j periods
+    apart get the weight 1 − j/(L+1).
+    """
     sample, time = equations.sample, time_column(se)
     if sample.copies is not None and (sample.copies > 1).any():
         cause = "frequency weights repeat a period, so hac has no meaning with them"
@@ -31,7 +33,9 @@ def newey_west(equations: EstimatingEquations, se: Hac) -> Inference:
 
 
 def driscoll_kraay(equations: EstimatingEquations, se: Hac) -> Inference:
-    """Newey-West on the sums of each period's scores, so units may be correlated in any way."""
+    """Give the Driscoll-Kraay covariance, which is Newey-West's on the sums of each period's
+    scores, so units may be correlated in any way.
+    """
     time = time_column(se)
     periods = equations.sample.groups(time)
     timeline = Timeline(equations.sample.values(Name(time))[periods.first], time)
@@ -39,6 +43,7 @@ def driscoll_kraay(equations: EstimatingEquations, se: Hac) -> Inference:
 
 
 def time_column(se: Hac | Bootstrap) -> str:
+    """Give the error's time column, and refuse an error that has none."""
     if se.time is None:
         advice = "Give it `time`, or give the model `panel: {time: ...}`."
         raise UserError(f"{se.type} errors need to know the time", advice, about=se.type)

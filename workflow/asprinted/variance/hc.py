@@ -51,13 +51,13 @@ def robust(equations: EstimatingEquations, se: Independent) -> Inference:
 
 
 def full_leverage(fit: Fit, scores: IndexScores) -> Array:
-    """That of the regressors and of the absorbed effects together."""
+    """Give each row's leverage on the regressors and the absorbed effects together."""
     absorbed = fit.sample.absorbed
     return scores.leverage + (absorbed.leverage(working_weights(fit)) if absorbed else 0)
 
 
 def working_weights(fit: Fit) -> Array | None:
-    """Those under which effects are absorbed. Poisson's carry its fitted mean."""
+    """Give the weights under which the fit absorbs its effects. Poisson's carry its fitted mean."""
     weights = fit.sample.weights
     if fit.family != "ml" or fit.fitted is None:
         return weights
@@ -71,9 +71,11 @@ def _by_leverage(fit: EstimatingEquations, kind: str, df: float, words: str) -> 
         cause = f"{kind} needs a leverage, which {fit.spec.estimator.type} does not have"
         raise UserError(cause, "Use hc0, hc1 or bootstrap.", about="se")
     copies = 1.0 if fit.sample.copies is None else fit.sample.copies
-    room = 1 - full_leverage(fit, scores) / copies
-    exact = room < LEVERAGE_ONE
-    scale = np.where(exact, np.inf, room) ** (-0.5 if kind == "hc2" else -1) / np.sqrt(copies)
+    one_minus_h = 1 - full_leverage(fit, scores) / copies
+    exact = one_minus_h < LEVERAGE_ONE
+    scale = np.where(exact, np.inf, one_minus_h) ** (-0.5 if kind == "hc2" else -1) / np.sqrt(
+        copies
+    )
     meat = scores.outer(scale)
     if not exact.any():
         return Inference(fit, fit.root, meat, df, words)

@@ -22,7 +22,8 @@ MOST_NAMED = 4
 
 @dataclass(frozen=True, eq=False)
 class Inference:
-    """The covariance is `root @ meat @ root.T`. It is kept apart, so contrasts lose no digits.
+    """A covariance of coefficients, with the tests and intervals that follow from it. It is held as
+    `root @ meat @ root.T` and never multiplied out, so contrasts lose no digits.
 
     df        of the t distribution; infinite for the normal
     words     the rule in use, for a table's note
@@ -57,7 +58,7 @@ class Inference:
         return self.equations
 
     def covariance(self, gradient: Array | None = None) -> Array:
-        """Of the coefficients, or of the combinations `gradient` (q, k) of them."""
+        """Give the covariance of the coefficients, or of their combinations `gradient` (q, k)."""
         loading = self.root if gradient is None else gradient @ self.root
         found = loading @ self.meat @ loading.T
         unknown = self._unknown(loading) | self._vanishes(loading)
@@ -65,6 +66,9 @@ class Inference:
         return np.asarray(found)
 
     def errors(self, gradient: Array | None = None) -> Array:
+        """Give the standard errors of the coefficients, or of their combinations `gradient` (q, k).
+        One that is zero or unknown is NaN.
+        """
         loading = self.root if gradient is None else gradient @ self.root
         variances = (loading @ self.meat * loading).sum(axis=1)
         usable = (variances >= 0) & ~self._unknown(loading) & ~self._vanishes(loading)
@@ -160,7 +164,8 @@ class Inference:
         return found
 
     def large_sample_wald(self, values: Array, gradient: Array) -> Statistics:
-        """Without the method's own p-value, which may be costly.
+        """Make the Wald test by its usual distribution, without the method's own p-value, which may
+        be costly.
 
         The statistic is NaN when the variance cannot support so many restrictions.
         """
@@ -185,17 +190,20 @@ class Inference:
         return bool(is_definite and not self._vanishes((basis @ axes[:, :1]).T)[0])
 
     def jointly_zero(self, terms: list[str]) -> Statistics:
+        """Test that the coefficients of these terms are all zero."""
         places = [self.equations.index(term) for term in terms]
         return self.wald(self.equations.coef[places], np.eye(len(self.equations.terms))[places])
 
 
 @lru_cache(maxsize=256)
 def critical_value(df: float, level: float) -> float:
+    """Give the two-sided critical value of t with `df` degrees of freedom, or of the normal."""
     tail = (1 + level) / 2
     return float(special.ndtri(tail) if math.isinf(df) else special.stdtrit(df, tail))
 
 
 def tested(estimate: float, error: float, df: float, level: float) -> Statistics:
+    """Give an estimate's test statistic, p-value and confidence interval."""
     estimate, error = float(estimate), float(error)
     size = estimate / error if error > 0 else math.nan
     tail = special.ndtr(-abs(size)) if math.isinf(df) else special.stdtr(df, -abs(size))

@@ -12,6 +12,7 @@ from asprinted.wording import in_words, named
 
 
 def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
+    """Turn a variance that the estimator brought with it into an `Inference` with normal tests."""
     kind, identity = fit.spec.estimator.type, np.eye(len(fit.terms))
     if own.root is None:
         return Inference(

@@ -33,7 +33,9 @@ MOST_FOR_SQUARE = 300
 
 
 def wild(fit: Fit, se: Wild) -> Inference:
-    """`std_error` and `statistic` are the clustered ones that the bootstrap calibrates."""
+    """Give p-values and intervals by the wild cluster bootstrap. The standard error and the
+    statistic are the clustered ones that it calibrates.
+    """
     if fit.family not in ("ols", "random") or not isinstance(fit.scores, IndexScores):
         name = "instruments" if fit.family == "iv" else fit.spec.estimator.type
         advice = "Use cluster, cr3, or bootstrap with `by`."
@@ -58,6 +60,8 @@ def wild(fit: Fit, se: Wild) -> Inference:
 
 @dataclass(frozen=True)
 class Scheme:
+    """The wild bootstrap of one fit: its clusters, orthonormal regressors and residuals."""
+
     fit: Fit
     se: Wild
     groups: Groups
@@ -66,14 +70,16 @@ class Scheme:
 
     @property
     def complete(self) -> bool:
+        """Whether the clusters are so few that every pattern of signs is tried."""
         return self.se.draws == "rademacher" and self.groups.count < self.se.reps.bit_length()
 
     @property
     def reps(self) -> int:
+        """The number of draws that are really made."""
         return 1 << self.groups.count if self.complete else self.se.reps
 
     def over(self, compute: Callable[[Array], Array]) -> Array:
-        """`compute` on each block of multipliers (G, draws)."""
+        """Apply `compute` to each block of multipliers (G, draws), and stack what it gives."""
         count, values = self.groups.count, VALUES[self.se.draws]
 
         def multipliers(block: range) -> Array:
@@ -87,11 +93,13 @@ class Scheme:
         return over_draws(self.reps, 512 * count, lambda block: compute(multipliers(block)), 1000)
 
     def share(self, exceeding: int) -> float:
-        """The sample itself counts as a draw, so a p-value is never zero."""
+        """Turn a count of draws as extreme as the sample into a p-value. The sample itself counts
+        as a draw, so that is never zero.
+        """
         return exceeding / self.reps if self.complete else (exceeding + 1) / (self.reps + 1)
 
     def loadings(self, values: Array) -> list[Any]:
-        """Each cluster's part of `values` (n,), on bases of the regressors and the effects."""
+        """Give each cluster's part of `values` (n,), on bases of the regressors and of the effects."""
         groups, absorbed = self.groups, self.fit.sample.absorbed
         found = [np.stack([groups.sum(column * values) for column in self.design.T], axis=1)]
         if absorbed is None or all(absorbed.nested(groups)):
@@ -104,12 +112,14 @@ class Scheme:
         )
         return [*found, *projection.loadings(parts.tocsr())]
 
-    def scores(self, pull: Array, left: list[Any], right: list[Any]) -> Callable[[Array], Array]:
-        """From multipliers to a refit's cluster scores: diag(pull) less what it absorbs."""
+    def scores(self, sums: Array, left: list[Any], right: list[Any]) -> Callable[[Array], Array]:
+        """Make the function from multipliers to a refit's cluster scores. Those are the multiplied
+        `sums`, less what the refit absorbs.
+        """
 
         def apply(draws: Array) -> Array:
             spills = (a @ (b.T @ draws) for a, b in zip(left, right, strict=True))
-            return np.asarray(pull[:, None] * draws - sum(spills))
+            return np.asarray(sums[:, None] * draws - sum(spills))
 
         if self.groups.count > MOST_FOR_SQUARE:
             return apply
@@ -117,32 +127,33 @@ class Scheme:
         return lambda draws: square @ draws
 
     def invert(self, rows: list[Statistics], gradient: Array) -> list[Statistics]:
-        errors, found = self.loadings(self.residual), []
+        """Replace the p-value and interval of each combination by the bootstrap's, inverting its
+        test.
+        """
+        of_resid, found = self.loadings(self.residual), []
         for row, loading in zip(rows, gradient @ self.fit.root, strict=True):
             size = float(np.linalg.norm(loading))
             known = {"p_value": math.nan, "conf_low": math.nan, "conf_high": math.nan}
             if size > 0 and row["std_error"] > 0:
-                known = self._test(loading / size, errors, row["estimate"], size)
+                known = self._test(loading / size, of_resid, row["estimate"], size)
             found.append(row | known)
         return found
 
-    def _test(
-        self, direction: Array, errors: list[Any], estimate: float, size: float
-    ) -> Statistics:
+    def _test(self, direction: Array, resid: list[Any], estimate: float, size: float) -> Statistics:
         """At a null `shift` errors below the estimate, the residual is e + shift·spread·a."""
         regressor = self.loadings(self.design @ direction)
-        pulls = np.array([errors[0] @ direction, regressor[0] @ direction])
-        spread = float(np.linalg.norm(pulls[0]))
-        if spread < 1e-9 * np.linalg.norm(errors[0]):
+        dfbetas = np.array([resid[0] @ direction, regressor[0] @ direction])
+        spread = float(np.linalg.norm(dfbetas[0]))
+        if spread < 1e-9 * np.linalg.norm(resid[0]):
             return dict.fromkeys(["p_value", "conf_low", "conf_high"], math.nan)
-        of_errors, of_shift = (
-            self.scores(p, regressor, r) for p, r in zip(pulls, (errors, regressor), strict=True)
+        of_resid, of_shift = (
+            self.scores(p, regressor, r) for p, r in zip(dfbetas, (resid, regressor), strict=True)
         )
 
         def summarise(draws: Array) -> Array:
-            a, b = of_errors(draws) / spread, of_shift(draws)
+            a, b = of_resid(draws) / spread, of_shift(draws)
             squares = [np.einsum("gd,gd->d", *pair) for pair in ((a, a), (a, b), (b, b))]
-            return np.column_stack([pulls[0] @ draws / spread, pulls[1] @ draws, *squares])
+            return np.column_stack([dfbetas[0] @ draws / spread, dfbetas[1] @ draws, *squares])
 
         top, slope, aa, ab, bb = np.ascontiguousarray(self.over(summarise).T)
 
@@ -157,20 +168,20 @@ class Scheme:
         return {"p_value": p_value(estimate / scale), "conf_low": low, "conf_high": high}
 
     def joint_p(self, values: Array, gradient: Array) -> float:
-        """For the Wald statistic of several restrictions."""
+        """Give the bootstrap's p-value for the Wald statistic of several restrictions."""
         directions, triangle = np.linalg.qr((gradient @ self.fit.root).T)
         shifts = np.linalg.solve(triangle.T, values)
         restricted = self.loadings(self.residual + self.design @ (directions @ shifts))
-        pulls = (restricted[0] @ directions).T
+        dfbetas = (restricted[0] @ directions).T
         each = [
-            self.scores(pull, self.loadings(self.design @ direction), restricted)
-            for pull, direction in zip(pulls, directions.T, strict=True)
+            self.scores(sums, self.loadings(self.design @ direction), restricted)
+            for sums, direction in zip(dfbetas, directions.T, strict=True)
         ]
 
         def wald(draws: Array) -> Array:
-            sums = np.stack([scores(draws).T for scores in each], axis=1)
-            tops = (pulls @ draws).T
-            inverse = np.linalg.pinv(sums @ sums.transpose(0, 2, 1), hermitian=True)
+            refits = np.stack([scores(draws).T for scores in each], axis=1)
+            tops = (dfbetas @ draws).T
+            inverse = np.linalg.pinv(refits @ refits.transpose(0, 2, 1), hermitian=True)
             return np.asarray(np.einsum("di,dij,dj->d", tops, inverse, tops))
 
         observed = wald(np.ones((self.groups.count, 1)))[0]

@@ -29,7 +29,9 @@ VANISHING = 1e-7
 
 @dataclass(frozen=True, eq=False)
 class Jump:
-    """The conventional and the bias-corrected estimate; bandwidths and rows, left and right."""
+    """What rdrobust finds: the conventional and the bias-corrected estimate, and the bandwidths and
+    rows on the left and the right.
+    """
 
     coef: Array
     errors: Array
@@ -42,6 +44,7 @@ class Jump:
 
     @property
     def bandwidths(self) -> dict[str, Any]:
+        """The arguments that make another run of rdrobust keep these bandwidths."""
         return {"h": self.h.tolist(), "b": self.b.tolist(), "rho": None}
 
 
@@ -143,7 +146,9 @@ def _arguments(problem: Problem, se: StandardError, rows: Array | None) -> dict[
 
 
 def estimate(problem: Problem) -> Fit:
-    """The first standard error chooses the bandwidths, and the others keep them."""
+    """Estimate the jump at the cutoff by rdrobust. The first standard error chooses the bandwidths,
+    and the others keep them.
+    """
     options, headline = problem.spec.estimator, problem.spec.se[0]
     assert isinstance(options, Discontinuity)
     found = jump(problem, headline)
@@ -161,10 +166,11 @@ def estimate(problem: Problem) -> Fit:
         for name, pair in sides.items()
         for side, value in zip(("left", "right"), pair, strict=True)
     }
-    width = " below and ".join(dict.fromkeys(map(format_number, found.h)))
+    below, above = map(format_number, found.h)
+    width = below if below == above else f"{below} below and {above} above"
     note = (
         f"{'Fuzzy' if options.fuzzy else 'Sharp'} discontinuity, with a {options.kernel} kernel and"
-        f" a bandwidth of {width}{' above' * ('below' in width)}, with {found.rows[0]:,} rows"
+        f" a bandwidth of {width}, with {found.rows[0]:,} rows"
         f" below the cutoff and {found.rows[1]:,} above. The term robust is bias-corrected."
     )
     fit = bare_fit(problem, options.parameters, found.coef)

@@ -29,7 +29,7 @@ OWN_ARM = 3
 
 @dataclass(frozen=True, eq=False)
 class Matches:
-    """Each of `rows` is matched to `pool[start:stop]`; the pool is sorted by score."""
+    """The matches of some `rows`: each has `pool[start:stop]`, the pool being sorted by score."""
 
     rows: Array
     pool: Array
@@ -41,7 +41,9 @@ class Matches:
     def of(
         cls, rows: Array, pool: Array, score: Array, copies: Array, count: int, most: float
     ) -> "Matches":
-        """The `count` nearest and their ties, no farther than `most`. Unmatched rows leave."""
+        """Match each row to its `count` nearest in the pool and their ties, no farther than `most`.
+        Rows with no match are left out.
+        """
         line, own = score[pool], score[rows]
         listed = np.repeat(line, np.minimum(copies[pool], count).astype(np.intp))
         count = min(count, len(listed))
@@ -61,24 +63,27 @@ class Matches:
 
     @cached_property
     def sizes(self) -> Array:
+        """How many observations each row is matched to."""
         return self._sums(np.ones(len(self.pool)))
 
     def gaps(self, values: Array) -> Array:
-        """Each row's value less the mean of its matches."""
+        """Give each row's value less the mean of its matches."""
         centre = values.mean()
         return np.asarray(
             values[self.rows] - centre - self._sums(values[self.pool] - centre) / self.sizes
         )
 
     def uses(self, power: int) -> Array:
-        """For one copy of each row of the pool, the sum of its shares in matches, to a power."""
+        """Sum the shares, raised to `power`, that one copy of each row of the pool has in matches."""
         shares, length = self.copies[self.rows] / self.sizes**power, len(self.pool) + 1
         steps = np.bincount(self.start, shares, length) - np.bincount(self.stop, shares, length)
         return np.asarray(np.maximum(np.cumsum(steps)[:-1], 0))
 
 
 def estimate(problem: Problem) -> Fit:
-    """As Stata's teffects psmatch, with the variance of Abadie and Imbens (2006, 2016)."""
+    """Estimate an average effect by matching, as Stata's teffects psmatch, with the variance of
+    Abadie and Imbens (2006, 2016).
+    """
     options = problem.spec.estimator
     assert isinstance(options, Matching)
     propensity = propensity_of(problem, options.estimand)
@@ -86,7 +91,9 @@ def estimate(problem: Problem) -> Fit:
     order = np.argsort(score)
     arms = [order[propensity.treated[order]], order[~propensity.treated[order]]]
     matched, gaps, used, squared = np.zeros((4, len(score)))
-    sides = [(1, arms[0], arms[1])] + [(-1, arms[1], arms[0])] * (options.estimand == "ate")
+    sides = [(1, arms[0], arms[1])]
+    if options.estimand == "ate":
+        sides.append((-1, arms[1], arms[0]))
     for sign, rows, pool in sides:
         if copies[pool].sum() < options.neighbors:
             cause = f"matching finds fewer than {options.neighbors} rows in one arm"

@@ -22,7 +22,9 @@ ESTIMANDS = {"ate": "average effect", "att": "average effect on the treated"}
 
 @dataclass(frozen=True, eq=False)
 class Propensity:
-    """`design` (n, k) spans the intercept and `controls`; `bread` is the logit's, on it."""
+    """A fitted propensity score. `design` (n, k) spans the intercept and `controls`, and `bread` is
+    the logit's on that design.
+    """
 
     treatment: Column
     controls: tuple[Column, ...]
@@ -34,7 +36,9 @@ class Propensity:
 
 @dataclass(frozen=True, eq=False)
 class Reweighting:
-    """`weights` (n,) sum to one in each arm, and make the arms comparable."""
+    """The `weights` (n,) by which an estimator makes the arms comparable. They sum to one in each
+    arm.
+    """
 
     propensity: Propensity
     weights: Array
@@ -42,7 +46,7 @@ class Reweighting:
 
 
 def treatment_of(problem: Problem) -> tuple[Column, Array]:
-    """The treatment's column, and which rows are treated."""
+    """Give the treatment's column and mark the treated rows. It must be 0 or 1."""
     kind, term = problem.spec.estimator.type, problem.spec.treatment
     if term is None:
         advice = "Name a 0/1 term of the formula as the model's `treatment`."
@@ -56,7 +60,9 @@ def treatment_of(problem: Problem) -> tuple[Column, Array]:
 
 
 def propensity_of(problem: Problem, estimand: str) -> Propensity:
-    """A logit of the treatment on the controls."""
+    """Fit the propensity score by a logit of the treatment on the controls, and refuse scores at 0
+    or 1.
+    """
     spec, sample, kind = problem.spec, problem.sample, problem.spec.estimator.type
     treatment, treated = treatment_of(problem)
     others = [column for column in problem.exogenous if column not in (treatment, INTERCEPT)]

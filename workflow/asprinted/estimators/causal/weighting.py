@@ -45,15 +45,15 @@ def _weighted_effect(problem: Problem, augmented: bool) -> Fit:
         balancing += shares
         if not augmented:
             mean = float(shares @ outcome)
-            pull = weighted = shares * (outcome - mean)
+            dfbeta = weighted = shares * (outcome - mean)
         else:
             total = target.sum()
-            mean, pull, weighted = _augmented(
+            mean, dfbeta, weighted = _augmented(
                 design, outcome, weights * arm, tilted / total, target / total
             )
         by_score = design @ (propensity.bread @ (design.T @ (weighted * rate)))
         effect += sign * mean
-        influence += sign * (pull + by_score * weights * (treated - p))
+        influence += sign * (dfbeta + by_score * weights * (treated - p))
     if np.linalg.norm(influence) <= EXACT * np.linalg.norm(balancing * outcome):
         influence[:] = 0
     fit = bare_fit(problem, [propensity.treatment.name], np.array([effect]), influence[:, None])

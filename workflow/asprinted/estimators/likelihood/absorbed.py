@@ -7,7 +7,7 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.estimators.likelihood.equation import equation_of, index_scores
 from asprinted.estimators.likelihood.newton import MOST_HALVINGS, not_converged
-from asprinted.estimators.likelihood.outcomes import Counts
+from asprinted.estimators.likelihood.outcomes import CountOutcome
 from asprinted.estimators.likelihood.separation import Separated, without_separation
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -20,12 +20,12 @@ SINKING, STILL = 0.5, 1e-6
 
 
 def estimate(problem: Problem) -> Fit:
-    """As Stata's ppmlhdfe and fixest's fepois."""
+    """Fit Poisson regression with absorbed effects, as Stata's ppmlhdfe and fixest's fepois."""
     return without_separation(problem, _attempt, lambda sample: absorbing(sample, problem.spec))
 
 
 def _attempt(problem: Problem) -> Fit:
-    counts, sample = Counts.of(problem), problem.sample
+    counts, sample = CountOutcome.of(problem), problem.sample
     absorbed = sample.absorbed
     assert absorbed is not None
     groups = (effect.groups for effect in absorbed.effects)
@@ -63,13 +63,13 @@ def _attempt(problem: Problem) -> Fit:
     raise not_converged()
 
 
-def _check_separation(counts: Counts, step: Array) -> None:
+def _check_separation(counts: CountOutcome, step: Array) -> None:
     """Such a step is a direction of terms and effects along which the likelihood rises for ever."""
     if step.min() < -SINKING and step.max() < STILL and step[counts.values > 0].min() > -STILL:
         raise Separated(step < -SINKING)
 
 
-def _safe_length(counts: Counts, index: Array, step: Array) -> float:
+def _safe_length(counts: CountOutcome, index: Array, step: Array) -> float:
     """The share of the step to take: halved until the likelihood does not fall."""
     mean, length = np.exp(index + counts.offset), min(1.0, 20 / max(step.max(), 1))
     floor = -1e-12 * counts.sample.mean(counts.values)

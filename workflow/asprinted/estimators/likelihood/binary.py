@@ -58,7 +58,7 @@ def _attempt(link: Link, problem: Problem) -> Fit:
 
 
 def events_of(problem: Problem) -> Array:
-    """The outcome as 0 and 1. Any other coding is refused, since packages read it differently."""
+    """Give the outcome as 0 and 1. Any other coding is refused, since packages read it differently."""
     if problem.outcome.factors[0][1] is not None or not has_text_outcome(problem):
         outcome = outcome_of(problem)
         if is_binary(outcome):
@@ -88,6 +88,7 @@ def binary_likelihood(
 def solve(
     link: Link, equation: Equation, events: Array, sample: Sample
 ) -> tuple[Likelihood, Point]:
+    """Maximise the likelihood of a logit or probit, and give it with its maximum."""
     likelihood = binary_likelihood(link, equation.design, events, sample.weights)
     share = sample.mean(events)
     centre = link.quantile(np.array(share))
@@ -102,6 +103,7 @@ def solve(
 
 
 def binary_statistics(sample: Sample, events: Array, point: Point) -> Statistics:
+    """Give the statistics of fit for a 0/1 outcome."""
     null = loglik_of_shares(events.astype(np.intp), sample)
     found = fit_statistics(sample, point.loglik, null, len(point.parameters))
     return found | {"outcome_mean": sample.mean(events)}
@@ -115,6 +117,8 @@ def binary_fit(
     point: Point,
     whitened: tuple[Array, Scores],
 ) -> Fit:
+    """Make the `Fit` of a model whose probability is the `link` of one index."""
+
     def probability(indices: Sequence[Array]) -> Derivatives:
         value, first, second = link.cdf(indices[0])
         return Derivatives(value, [first], [[second]])

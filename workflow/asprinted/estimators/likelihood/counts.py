@@ -6,20 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import special
+from scipy.linalg import block_diag
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.likelihood import absorbed
 from asprinted.estimators.likelihood.equation import (
     Equation,
-    block_diagonal,
     equation_of,
     fit_statistics,
     general_scores,
     index_scores,
 )
 from asprinted.estimators.likelihood.newton import Likelihood, Point, climb, maximise
-from asprinted.estimators.likelihood.outcomes import Counts
+from asprinted.estimators.likelihood.outcomes import CountOutcome
 from asprinted.estimators.likelihood.separation import (
     Cone,
     maximise_unless_separated,
@@ -43,7 +43,7 @@ def negative_binomial(problem: Problem) -> Fit:
     return without_separation(problem, _negative_binomial)
 
 
-def _solve_poisson(counts: Counts, equation: Equation) -> Point:
+def _solve_poisson(counts: CountOutcome, equation: Equation) -> Point:
     # In units of the mean, so that the tests of convergence do not depend on the outcome's.
     unit = counts.sample.mean(counts.values)
     values, offset = counts.values / unit, counts.offset - math.log(unit)
@@ -63,7 +63,7 @@ def _solve_poisson(counts: Counts, equation: Equation) -> Point:
 
 
 def _poisson(problem: Problem) -> Fit:
-    counts, equation = Counts.of(problem), equation_of(problem)
+    counts, equation = CountOutcome.of(problem), equation_of(problem)
     parameters = _solve_poisson(counts, equation).parameters
     index = parameters @ equation.design
     mean = np.exp(index + counts.offset)
@@ -74,7 +74,7 @@ def _poisson(problem: Problem) -> Fit:
 
 def _negative_binomial(problem: Problem) -> Fit:
     """NB2: the variance is μ + αμ². The last term is ln(alpha)."""
-    counts, equation, sample = Counts.of(problem), equation_of(problem), problem.sample
+    counts, equation, sample = CountOutcome.of(problem), equation_of(problem), problem.sample
     start = _solve_poisson(counts, equation).parameters
     mean = np.exp(start @ equation.design + counts.offset)
     excess = sample.mean((counts.values - mean) ** 2 - counts.values) / sample.mean(mean**2)
@@ -97,7 +97,7 @@ def _negative_binomial(problem: Problem) -> Fit:
         sample, point.loglik, null.loglik if found else math.nan, len(point.parameters)
     )
     return counts.fit(
-        replace(equation, back=block_diagonal(equation.back, np.eye(1))),
+        replace(equation, back=block_diag(equation.back, np.eye(1))),
         [*equation.names, "ln(alpha)"],
         point.parameters,
         general_scores(likelihood, point),
@@ -110,11 +110,11 @@ def _with_expected_information(point: Point, design: Array, index: Array, sample
     """As R's glm.nb, in which b and α are orthogonal."""
     curvature = 1 / (np.exp(-index) + math.exp(point.parameters[-1]))
     weighted = design * (np.sqrt(curvature) * sample.root_weights)
-    information = block_diagonal(weighted @ weighted.T, point.information[-1:, -1:])
+    information = block_diag(weighted @ weighted.T, point.information[-1:, -1:])
     return point._replace(information=information)
 
 
-def _overdispersed(counts: Counts, design: Array) -> Likelihood:
+def _overdispersed(counts: CountOutcome, design: Array) -> Likelihood:
     distinct, places = np.unique(counts.values, return_inverse=True)
     constant = special.gammaln(counts.values + 1)
 
@@ -124,7 +124,7 @@ def _overdispersed(counts: Counts, design: Array) -> Likelihood:
             indices[0] + counts.offset[rows],
             np.exp(-indices[1][0]),
         )
-        # Counts repeat, and the gamma functions are the whole cost.
+        # CountOutcome repeat, and the gamma functions are the whole cost.
         values, back = (distinct, places[rows]) if len(distinct) < len(y) else (y, slice(None))
         gamma, digamma, trigamma = (
             (function(values + size) - function(size))[back]

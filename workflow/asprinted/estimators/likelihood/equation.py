@@ -28,7 +28,8 @@ EXACT = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class Equation:
-    """`design` (k, n) spans `columns` with orthogonal rows of mean square one.
+    """The regressors of one index of a likelihood. `design` (k, n) spans `columns` with orthogonal
+    rows of mean square one.
 
     The columns' coefficients are `back` @ the design's.
     """
@@ -39,6 +40,7 @@ class Equation:
 
     @classmethod
     def of(cls, factor: SharedQR, span: Span) -> "Equation":
+        """Make the equation of some independent columns of a QR."""
         sample = factor.sample
         scale = math.sqrt(sample.nobs)
         design = (span.basis.T * scale) @ factor.q.T
@@ -48,20 +50,24 @@ class Equation:
 
     @property
     def names(self) -> list[str]:
+        """The names of the columns."""
         return [column.name for column in self.columns]
 
     def projection(self, values: Array, sample: Sample) -> Array:
-        """The parameters of least squares on `values`."""
+        """Regress `values` on the design, which gives starting values for its parameters."""
         weighted = values if sample.weights is None else values * sample.weights
         return np.asarray(self.design @ weighted / sample.nobs)
 
 
 def span_of(problem: Problem) -> Span:
+    """Give the problem's independent regressors."""
     return problem.identified.span
 
 
 def equation_of(problem: Problem, constant: bool = False) -> Equation:
-    """With `constant`, the first column is the intercept, whatever the formula says."""
+    """Make the equation of the problem's regressors. With `constant`, its first column is the
+    intercept, whatever the formula says.
+    """
     if constant and INTERCEPT not in problem.regressors:
         span = problem.identify([INTERCEPT, *problem.regressors]).span
     else:
@@ -72,6 +78,7 @@ def equation_of(problem: Problem, constant: bool = False) -> Equation:
 
 
 def outcome_of(problem: Problem) -> Array:
+    """Give the outcome as numbers, and refuse one that does not vary."""
     outcome = matrix([problem.outcome], problem.sample)[:, 0]
     if not np.ptp(outcome):
         cause = f"the outcome {problem.outcome.name} has the same value in every row"
@@ -80,7 +87,7 @@ def outcome_of(problem: Problem) -> Array:
 
 
 def categories_of(problem: Problem) -> tuple[Array, list[str]]:
-    """Each row's place among the outcome's sorted levels, and their names."""
+    """Give each row's place among the outcome's sorted levels, and the levels' names."""
     node, sample = problem.spec.formula.outcome, problem.sample
     groups = sample.groups(node)
     if not 2 <= groups.count <= MOST_LEVELS:
@@ -94,6 +101,7 @@ def categories_of(problem: Problem) -> tuple[Array, list[str]]:
 
 
 def refuse_outcome(problem: Problem, needed: str, advice: str) -> UserError:
+    """Make the error that says the estimator `needed` another kind of outcome."""
     node, sample = problem.spec.formula.outcome, problem.sample
     values = np.asarray(sample.values(node)[sample.groups(node).first[:6]])
     shown = ", ".join(map(level_name, values[:5])) + (", …" if len(values) > 5 else "")
@@ -103,36 +111,30 @@ def refuse_outcome(problem: Problem, needed: str, advice: str) -> UserError:
 
 
 def has_text_outcome(problem: Problem) -> bool:
+    """Tell whether the outcome is text."""
     return is_text(problem.sample.values(problem.spec.formula.outcome))
 
 
 def shares_of(codes: Array, sample: Sample) -> Array:
+    """Give the weighted share of the sample that has each code."""
     return np.asarray(np.bincount(codes, sample.weights) / sample.nobs)
 
 
 def loglik_of_shares(codes: Array, sample: Sample) -> float:
-    """Of the model with constants alone, for an outcome in categories."""
+    """Give the log-likelihood of the model with constants alone, for an outcome in categories."""
     shares = shares_of(codes, sample)
     return float(sample.nobs * shares @ np.log(shares))
 
 
-def block_diagonal(*blocks: Array) -> Array:
-    found, start = np.zeros((sum(map(len, blocks)),) * 2), 0
-    for block in blocks:
-        found[start : start + len(block), start : start + len(block)] = block
-        start += len(block)
-    return found
-
-
 def whitener(information: Array) -> Array:
-    """W, such that W W' is the inverse of the information."""
+    """Give a matrix W such that W W' is the inverse of the information."""
     return np.asarray(np.linalg.inv(np.linalg.cholesky(information)).T)
 
 
 def index_scores(
     design: Array, slope: Array, curvature: Array, weights: Array | None
 ) -> tuple[Array, IndexScores]:
-    """The whitener and scores of a model with one index.
+    """Give the whitener and the whitened scores of a model with one index.
 
     `slope` is each row's derivative by the index, and `curvature` its information.
     """
@@ -149,12 +151,15 @@ def index_scores(
 
 
 def general_scores(likelihood: Likelihood, point: Point) -> tuple[Array, Scores]:
+    """Give the whitener and the whitened scores of any likelihood at its maximum."""
     white = whitener(point.information)
     return white, Scores(likelihood.scores(point.parameters) @ white)
 
 
 def fit_statistics(sample: Sample, loglik: float, null: float, parameters: int) -> Statistics:
-    """`null` is the log-likelihood with constants alone, for McFadden's pseudo-R²."""
+    """Give the log-likelihood, AIC, BIC and McFadden's pseudo-R², for which `null` is the log-
+    likelihood with constants alone.
+    """
     return {
         "nobs": sample.nobs,
         "loglik": loglik,
@@ -186,7 +191,9 @@ def finished(
     responses: Sequence[Response],
     equations: Sequence[str] = ("",),
 ) -> Fit:
-    """`equation.back` takes all the `parameters` to the coefficients of `terms`."""
+    """Make the `Fit` of a maximised likelihood. `equation.back` takes all the `parameters` to the
+    coefficients of `terms`.
+    """
     sample, (white, scores) = problem.sample, whitened
     absorbed = sample.absorbed.parameters(problem.spec.rules.redundancy) if sample.absorbed else 0
     if sample.nobs <= len(terms) + absorbed:

@@ -17,7 +17,9 @@ MOST_PRODUCTS = 2e8
 
 
 def estimate(problem: Problem) -> Fit:
-    """Maximises log L + ½·log|I|, as R's logistf. The bread is the inverse of I."""
+    """Fit Firth's logit, which maximises log L + ½·log|I|, as R's logistf. The bread is the inverse
+    of the information I.
+    """
     events, sample = events_of(problem), problem.sample
     equation = equation_of(problem)
     design, weights = equation.design, sample.weights

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.likelihood.binary import binary_statistics, events_of, solve
 from asprinted.estimators.likelihood.equation import (
     Equation,
-    block_diagonal,
     equation_of,
     finished,
     general_scores,
@@ -28,7 +28,7 @@ from asprinted.study.estimators.likelihood import HeteroskedasticProbit
 
 
 def estimate(problem: Problem) -> Fit:
-    """P(y = 1) = Φ(xb/exp(zγ)), as Stata's hetprobit. The terms of γ are `ln(sigma)/z`."""
+    """Fit P(y = 1) = Φ(xb/exp(zγ)), as Stata's hetprobit. The terms of γ are named `ln(sigma)/z`."""
     return without_separation(problem, _attempt)
 
 
@@ -46,7 +46,7 @@ def _attempt(problem: Problem) -> Fit:
     point = maximise(likelihood.at, start)
     fit = finished(
         problem,
-        replace(mean, back=block_diagonal(mean.back, spread.back)),
+        replace(mean, back=block_diag(mean.back, spread.back)),
         [*mean.names, *(f"ln(sigma)/{name}" for name in spread.names)],
         point.parameters,
         general_scores(likelihood, point),

@@ -15,6 +15,8 @@ LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
 class Link(NamedTuple):
+    """A distribution: its function and the log of that, each with two derivatives, and its inverse."""
+
     cdf: Callable[[Array], Triple]
     log_cdf: Callable[[Array], Triple]
     quantile: Callable[[Array], Array]
@@ -50,7 +52,9 @@ PROBIT = Link(_normal, _log_normal, special.ndtri)
 
 
 def of_ratio(outer: Triple, ratio: Array, rate: Array) -> Derivatives:
-    """F(u) by a and g, for u = ±(a − c)/exp(g). `outer` is F at `ratio` u; `rate` is du/da."""
+    """Differentiate F(u) by a and g, where u = ±(a − c)/exp(g). `outer` is F with its derivatives
+    at `ratio` u, and `rate` is du/da.
+    """
     value, first, second = outer
     both = second * ratio + first
     cross = -rate * both

@@ -32,7 +32,9 @@ from asprinted.wording import named
 
 
 def estimate(problem: Problem) -> Fit:
-    """P(y = j) ∝ exp(x·b_j), with b = 0 for the first level. Terms are `level/term`."""
+    """Fit the multinomial logit, P(y = j) ∝ exp(x·b_j), with b = 0 for the first level. Its terms
+    are named `level/term`.
+    """
     # The outcome may be text, which has no place among the factored columns.
     problem = replace(problem, outcome=replace(INTERCEPT, name=problem.outcome.name), shared=None)
     fit = without_separation(problem, _attempt)

@@ -22,6 +22,8 @@ Density: TypeAlias = Callable[[Sequence[Array], slice], Derivatives]
 
 
 class Point(NamedTuple):
+    """A log-likelihood at some parameters, with its gradient and minus its Hessian."""
+
     parameters: Array
     loglik: float
     gradient: Array
@@ -30,7 +32,8 @@ class Point(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Likelihood:
-    """Σ w·`density`(indices, rows), where index j is a block of parameters times `designs[j]`.
+    """A log-likelihood Σ w·`density`(indices, rows), in which index j is a block of parameters
+    times `designs[j]`.
 
     A design is (k, n). The blocks follow one another, unless all designs `share` one.
     """
@@ -42,17 +45,19 @@ class Likelihood:
 
     @cached_property
     def blocks(self) -> list[slice]:
+        """The places of each index's parameters among all of them."""
         sizes = [len(design) for design in self.designs]
         ends = sizes if self.share else itertools.accumulate(sizes)
         return [slice(end - size, end) for size, end in zip(sizes, ends, strict=True)]
 
     def rows_at(self, parameters: Array, rows: slice = slice(None)) -> Derivatives:
-        """Each row's log-likelihood and its derivatives by the indices, without its weight."""
+        """Give each row's log-likelihood and its derivatives by the indices, without its weight."""
         pairs = zip(self.blocks, self.designs, strict=True)
         with np.errstate(all="ignore"):
             return self.density([parameters[at] @ design[:, rows] for at, design in pairs], rows)
 
     def at(self, parameters: Array) -> Point:
+        """Sum the log-likelihood and its two derivatives over the rows."""
         chunks = row_blocks(self.designs[0].shape[1], len(parameters) // 2)
         parts = in_parallel(lambda rows: self._part(parameters, rows), chunks)
         loglik, gradient, information = (np.sum(each, axis=0) for each in zip(*parts, strict=True))
@@ -74,7 +79,7 @@ class Likelihood:
             return float(np.sum(weights * value)), gradient, information
 
     def scores(self, parameters: Array) -> Array:
-        """(n, k), with the weights."""
+        """Give each row's weighted gradient by the parameters: (n, k)."""
         found = np.zeros((len(parameters), self.designs[0].shape[1]))
         first = self.rows_at(parameters).first
         for own, design, slope in zip(self.blocks, self.designs, first, strict=True):
@@ -83,7 +88,7 @@ class Likelihood:
 
 
 def climb(at: Callable[[Array], Point], start: Array, steps: int) -> tuple[Point, bool]:
-    """The point reached, and whether it is a maximum.
+    """Take at most `steps` Newton steps, and give the point reached and whether it is a maximum.
 
     The test is on the step, never on the likelihood alone, which also settles under separation.
     """
@@ -114,6 +119,7 @@ def _usable(point: Point) -> bool:
 
 
 def maximise(at: Callable[[Array], Point], start: Array, steps: int = MOST_STEPS) -> Point:
+    """Find the maximum by Newton's method, or refuse if it does not converge."""
     point, converged = climb(at, start, steps)
     if not converged:
         raise not_converged()
@@ -121,6 +127,7 @@ def maximise(at: Callable[[Array], Point], start: Array, steps: int = MOST_STEPS
 
 
 def not_converged() -> UserError:
+    """Make the error for a likelihood that has no clear maximum."""
     return UserError(
         "the fit does not converge: the likelihood has no clear maximum on these rows",
         "Use fewer terms, merge rare categories, or look for extreme values.",

@@ -7,11 +7,11 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import block_diag
 
 from asprinted.arrays import Array
 from asprinted.estimators.likelihood.equation import (
     Equation,
-    block_diagonal,
     categories_of,
     equation_of,
     finished,
@@ -79,7 +79,7 @@ def _attempt(problem: Problem) -> Fit:
     start = np.append(np.zeros(len(columns)), link.quantile(shares_of(codes, sample).cumsum()[:-1]))
     point = maximise_unless_separated(likelihood, start, cone)
     # The search ran on centred regressors, whose means belong to the cuts.
-    back = block_diagonal(whole.back[1:, 1:], np.eye(len(cuts)))
+    back = block_diag(whole.back[1:, 1:], np.eye(len(cuts)))
     back[len(columns) :, : len(columns)] = -whole.back[0, 1:]
     indices = (Index(columns), *(Index((INTERCEPT,), len(columns) + j) for j in range(len(cuts))))
     statistics = fit_statistics(sample, point.loglik, loglik_of_shares(codes, sample), len(back))

@@ -27,7 +27,7 @@ from asprinted.records import Statistics
 
 
 @dataclass(frozen=True, eq=False)
-class Counts:
+class CountOutcome:
     """A non-negative outcome with its offset, which is zero where `node` is None."""
 
     problem: Problem
@@ -36,7 +36,8 @@ class Counts:
     node: Node | None
 
     @classmethod
-    def of(cls, problem: Problem) -> "Counts":
+    def of(cls, problem: Problem) -> "CountOutcome":
+        """Take the problem's outcome and offset, and refuse a negative outcome."""
         values = outcome_of(problem)
         if values.min() < 0:
             advice = "Leave out the negative rows, or use ols."
@@ -50,6 +51,7 @@ class Counts:
 
     @property
     def sample(self) -> Sample:
+        """The rows that the counts belong to."""
         return self.problem.sample
 
     @property
@@ -66,6 +68,7 @@ class Counts:
         return np.asarray(np.log((self.values + expected) / 2) - self.offset)
 
     def poisson_statistics(self, index: Array, parameters: int) -> Statistics:
+        """Give the Poisson model's statistics of fit at the linear `index`."""
         sample = self.sample
         constant = sample.mean(special.gammaln(self.values + 1))
         own, null = (
@@ -83,6 +86,7 @@ class Counts:
         statistics: Statistics,
         index: Array,
     ) -> Fit:
+        """Make the `Fit` of a model whose mean is the exponential of `index` plus the offset."""
         statistics = statistics | {"outcome_mean": self.sample.mean(self.values)}
         responses = [Response((Index(equation.columns, 0, self.node),), exponential)]
         fit = finished(self.problem, equation, terms, parameters, whitened, statistics, responses)

@@ -23,7 +23,8 @@ EVENT = "Drop where the outcome is predicted perfectly (separation)"
 
 
 class Cone(NamedTuple):
-    """The likelihood never falls along d if `rising` @ d ≥ 0 and `level` @ d = 0.
+    """The directions d along which the likelihood never falls: `rising` @ d ≥ 0 and `level` @ d =
+    0.
 
     `owners` gives the sample's row for each row of `rising`.
     """
@@ -34,7 +35,7 @@ class Cone(NamedTuple):
 
 
 class Separated(Exception):
-    """`rows` marks those whose outcome is predicted perfectly."""
+    """Raised when the regressors predict the outcome perfectly in the `rows` that it marks."""
 
     def __init__(self, rows: Array) -> None:
         self.rows = rows
@@ -43,7 +44,10 @@ class Separated(Exception):
 def maximise_unless_separated(
     likelihood: Likelihood, start: Array, cone: Callable[[], Cone]
 ) -> Point:
-    """A sharp peak within a few steps proves that a maximum exists. Else a linear program says."""
+    """Maximise the likelihood, or raise `Separated` if it has no maximum.
+
+    A sharp peak within a few steps proves that there is one. Otherwise a linear program decides.
+    """
     point, converged = climb(likelihood.at, start, SCREENING_STEPS)
     if converged and np.linalg.cond(point.information) * WELL_PEAKED < 1:
         return point
@@ -65,7 +69,7 @@ def maximise_unless_separated(
 
 
 def strictly_rising(rising: Array, level: Array | None = None) -> Array:
-    """Which rows of `rising` some direction of the cone makes positive.
+    """Mark the rows of `rising` that some direction of the cone makes positive.
 
     A row that stays at zero among a few rows stays at zero among all. So small programs shrink
     the space of directions, until none is left or one lifts every row that can still move.
@@ -123,7 +127,7 @@ def without_separation(
     attempt: Callable[[Problem], Fit],
     tidy: Callable[[Sample], Sample] = lambda sample: sample,
 ) -> Fit:
-    """The fit on the rows that are not separated, as Stata's logit and ppmlhdfe give it.
+    """Fit the model on the rows that are not separated, as Stata's logit and ppmlhdfe do.
 
     The terms that separate are then collinear, and omitted. `tidy` may drop further rows.
     """

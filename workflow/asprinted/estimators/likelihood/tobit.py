@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.likelihood.equation import (
-    block_diagonal,
     equation_of,
     finished,
     fit_statistics,
@@ -33,7 +33,9 @@ from asprinted.wording import counted
 
 
 def estimate(problem: Problem) -> Fit:
-    """As Stata's tobit: a value at or beyond a limit is censored. The last term is ln(sigma)."""
+    """Fit a tobit, as Stata's: a value at or beyond a limit is censored. The last term is
+    ln(sigma).
+    """
     return without_separation(problem, _attempt)
 
 
@@ -67,7 +69,7 @@ def _attempt(problem: Problem) -> Fit:
     count = len(equation.columns)
     fit = finished(
         problem,
-        replace(equation, back=block_diagonal(equation.back * unit, np.eye(1))),
+        replace(equation, back=block_diag(equation.back * unit, np.eye(1))),
         [*equation.names, "ln(sigma)"],
         point.parameters,
         general_scores(likelihood, point),

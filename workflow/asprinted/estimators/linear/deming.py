@@ -17,7 +17,7 @@ EXACT = 1e-14
 
 
 def estimate(problem: Problem) -> Fit:
-    """The slope b solves sxy·b² − (syy − ratio·sxx)·b − ratio·sxy = 0."""
+    """Fit Deming's line, whose slope b solves sxy·b² − (syy − ratio·sxx)·b − ratio·sxy = 0."""
     options, sample, columns = problem.spec.estimator, problem.sample, problem.exogenous
     assert isinstance(options, Deming)
     if len(columns) != 2 or columns[0] != INTERCEPT:
@@ -40,8 +40,8 @@ def estimate(problem: Problem) -> Fit:
     residual = y - slope * x
     if sample.mean(residual**2) <= EXACT**2 * (syy + level**2 + (slope * centre) ** 2):
         residual = np.zeros_like(residual)
-    pull = residual * (ratio * x + slope * y) / root
-    influence = np.column_stack([residual - centre * pull, pull])
+    dfbeta = residual * (ratio * x + slope * y) / root
+    influence = np.column_stack([residual - centre * dfbeta, dfbeta])
     influence *= row_weights(problem)[:, None] / sample.nobs
     coef = np.array([level - slope * centre, slope])
     note = (

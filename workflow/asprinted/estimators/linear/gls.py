@@ -20,7 +20,9 @@ MOST_PASSES, SETTLED = 500, 1e-10
 
 
 def whitened(problem: Problem, change: Callable[[Array], Array]) -> Fit:
-    """Least squares after `change` to each column, less the statistics that it would distort."""
+    """Fit least squares after applying `change` to each column, and drop the statistics that the
+    change would distort.
+    """
     given = {column: change(problem.values(column)) for column in problem.columns}
     sample = replace(problem.sample, origin=problem.sample)
     fit = least_squares.estimate(replace(problem, sample=sample, shared=None, given=given))
@@ -37,7 +39,9 @@ def _residual(problem: Problem, fit: Fit) -> Array:
 
 @transforms_once
 def fgls(problem: Problem) -> Fit:
-    """Weights of exp(−fitted log e²), scaled to a mean of one as Stata's aweights are."""
+    """Fit feasible GLS, weighting each row by exp(−fitted log e²). The weights are scaled to a mean
+    of one, as Stata's aweights are.
+    """
     sample, factor = problem.sample, problem.factor
     first = least_squares.estimate(problem)
     size = abs(_residual(problem, first))
@@ -64,7 +68,9 @@ def fgls(problem: Problem) -> Fit:
 
 @transforms_once
 def prais(problem: Problem) -> Fit:
-    """Iterated, as Stata's prais: ρ is the residual's slope on its lag, and a gap starts afresh."""
+    """Fit the iterated Prais-Winsten regression for AR(1) errors, as Stata's prais. ρ is the
+    residual's slope on its lag, and the series starts afresh after a gap.
+    """
     sample, panel = problem.sample, problem.spec.panel
     assert panel.time
     units = sample.groups(panel.unit) if panel.unit else None
@@ -93,8 +99,7 @@ def prais(problem: Problem) -> Fit:
         if abs(rho - last) < SETTLED:
             note = (
                 f"The errors' autocorrelation is {format_number(rho)}, which the standard"
-                " errors take as"
-                " known. R² is that of the transformed regression."
+                " errors take as known. R² is that of the transformed regression."
             )
             return replace(fit, statistics=fit.statistics | {"rho": rho}, notes=(*fit.notes, note))
     cause = f"the autocorrelation under prais has not settled in {MOST_PASSES} passes"

@@ -23,7 +23,8 @@ EXACT, EXACT_ABSORBED = 1e-13, 1e-10
 
 
 def estimate(problem: Problem) -> Fit:
-    """b = (X'WX)⁻¹X'Wy, with X fitted on the instruments if there are any.
+    """Fit ordinary or two-stage least squares: b = (X'WX)⁻¹X'Wy, with X first fitted on any
+    instruments.
 
     As Stata's regress, reghdfe and ivregress 2sls, and R's lm, ivreg and feols.
     """
@@ -55,7 +56,9 @@ def transforms_once(estimator: Callable[[Problem], Fit]) -> Callable[[Problem], 
 def linear_fit(
     problem: Problem, span: Span, coef: Array, root: Array, gap: Array, scores: Scores
 ) -> Fit:
-    """The record of a linear model whose residual has the coordinates `gap`."""
+    """Make the `Fit` of a linear model from its coefficients, bread, scores and the coordinates of
+    its residual.
+    """
     terms, squares = tuple(column.name for column in span.columns), float(gap @ gap)
 
     shown = set(terms) - {column.name for column in problem.identified.unidentified}

@@ -43,7 +43,9 @@ def _corrected(
 
 
 def bases(fit: Fit) -> tuple[Array, Array]:
-    """Of the instruments' span: the fitted regressors (p, k), and what overidentifies (p, j)."""
+    """Split the instruments' span into a basis of the fitted regressors (p, k) and a basis of the
+    overidentifying directions (p, j).
+    """
     problem = fit.problem
     instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
     fitted = instruments.T @ problem.factor.of(fit.columns)

@@ -18,13 +18,17 @@ from asprinted.wording import counted, format_number
 
 @dataclass(frozen=True, eq=False)
 class Studies:
+    """The studies that a meta-analysis pools, and how far they disagree."""
+
     estimates: Array
     errors: Array
     heterogeneity: Statistics
 
 
 def estimate(problem: Problem) -> Fit:
-    """Weights of 1/(se² + τ²), with τ² zero or by REML. Under iid, V = (X'WX)⁻¹ with z."""
+    """Pool estimates with weights of 1/(se² + τ²), where τ² is zero or is found by REML. Under iid
+    the covariance is (X'WX)⁻¹, with normal tests.
+    """
     options = problem.spec.estimator
     assert isinstance(options, Meta)
     if problem.sample.origin:  # A resample: τ² is estimated afresh from its studies.

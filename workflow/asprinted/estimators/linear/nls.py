@@ -23,7 +23,9 @@ OTHER_START = "Give other values in `start`."
 
 
 def estimate(problem: Problem) -> Fit:
-    """As Stata's nl and R's nls: the errors are those of least squares on the derivatives."""
+    """Fit nonlinear least squares, as Stata's nl and R's nls. The errors are those of least squares
+    on the curve's derivatives.
+    """
     options, sample, curve = problem.spec.estimator, problem.sample, problem.spec.formula.curve
     assert isinstance(options, Curve)
     if curve is None:

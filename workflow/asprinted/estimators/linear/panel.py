@@ -39,12 +39,15 @@ def _heads(groups: Groups) -> Array:
 
 
 def unit_means(units: Groups, values: Array) -> Array:
+    """Give each row the mean of `values` over its unit."""
     return np.asarray((units.sum(values) / units.sizes)[units.codes])
 
 
 @transforms_once
 def first_difference(problem: Problem) -> Fit:
-    """Changes from the period before; a gap gives none. An intercept is a common trend."""
+    """Fit least squares on changes from the period before. A gap gives no change, and an intercept
+    is a common trend.
+    """
     sample, panel = problem.sample, problem.spec.panel
     units = sample.groups(panel.unit) if panel.unit else None
     before = Timeline(sample.values(Name(str(panel.time))), str(panel.time), units).earlier(1)
@@ -58,7 +61,7 @@ def first_difference(problem: Problem) -> Fit:
 
 @transforms_once
 def between(problem: Problem) -> Fit:
-    """Least squares on the units' means, as xtreg, be."""
+    """Fit least squares on the units' means, as Stata's xtreg, be."""
     sample, unit = problem.sample, str(problem.spec.panel.unit)
     units = sample.groups(unit)
     for name in (name for se in problem.spec.se for name in se.columns):
@@ -134,7 +137,9 @@ def _residual_squares(values: Array) -> tuple[float, int]:
 
 @transforms_once
 def fama_macbeth(problem: Problem) -> Fit:
-    """The mean of one regression for each period. Its errors are those of that series."""
+    """Fit one regression for each period and average them (Fama and MacBeth 1973). The errors are
+    those of that series of estimates.
+    """
     sample, time = problem.sample, str(problem.spec.panel.time)
     pooled, periods = least_squares.estimate(problem), sample.groups(time)
     scores = pooled.scores

@@ -15,7 +15,9 @@ NO_ERRORS = OwnVariance("none, since the coefficients are shrunken", None)
 
 
 def estimate(problem: Problem) -> Fit:
-    """As R's glmnet, with coefficients on the original scale. A removed one is 0."""
+    """Fit the lasso, ridge or elastic net, as R's glmnet. Coefficients are on the original scale,
+    and a removed one is 0.
+    """
     pool, unidentified = penalised_columns(problem)
     found, factor = Shrinkage.of(problem, problem.outcome, pool), problem.factor
     if found.free.all():

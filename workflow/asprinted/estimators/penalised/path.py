@@ -50,6 +50,7 @@ class Shrinkage:
 
     @classmethod
     def of(cls, problem: Problem, outcome: Column, columns: Sequence[Column]) -> "Shrinkage":
+        """Set up the regression of `outcome` on those `columns` that vary."""
         options, factor, formula = problem.spec.estimator, problem.factor, problem.spec.formula
         assert isinstance(options, Penalised)
         if not (formula.intercept or formula.effects):
@@ -70,14 +71,16 @@ class Shrinkage:
 
     @cached_property
     def free(self) -> Array:
-        """Which columns are not penalised."""
+        """A mask of the columns that are not penalised."""
         kept = parse_terms(*self.options.keep)
         names = {term.name for term in kept}
         return np.array([c.term in kept or c.term.name in names for c in self.columns], bool)
 
     @cached_property
     def coordinates(self) -> Array:
-        """(p, 1 + k + 1): the constant, and the centred columns and outcome."""
+        """The coordinates (p, 1 + k + 1) of the constant, the centred columns and the centred
+        outcome.
+        """
         found = self.problem.factor.of([self.outcome, *self.columns, self.outcome])
         found[0], found[:, 0] = 0, 0
         found[0, 0] = self.problem.sample.nobs**0.5
@@ -85,7 +88,9 @@ class Shrinkage:
 
     @cached_property
     def penalties(self) -> Array:
-        """As in glmnet: from the least that removes every term, down evenly in logs."""
+        """The penalties that glmnet tries: from the least that removes every term, down evenly in
+        logs.
+        """
         x, y, _, scale = _standardised(self.coordinates)
         x, y = (_without(x[:, self.free], values) for values in (x[:, ~self.free], y))
         top = abs(x.T @ y).max(initial=1e-12) * scale / max(self.options.share_of_lasso, 1e-3)
@@ -98,7 +103,9 @@ class Shrinkage:
         return len(self.columns) / max(1, int((~self.free).sum()))
 
     def path(self, penalties: Array, rows: Array | None = None, precision: float = ROUGH) -> Array:
-        """(k, penalties) slopes on the original scale. `rows` may stand in for `coordinates`."""
+        """Give the slopes (k, penalties) on the original scale. `rows` may stand in for
+        `coordinates`.
+        """
         x, y, spreads, scale = _standardised(self.coordinates if rows is None else rows)
         free, slopes = self.free, np.zeros((len(self.columns), len(penalties)))
         if not free.all():
@@ -170,10 +177,12 @@ class Shrinkage:
 
     @cached_property
     def penalty(self) -> float:
+        """The penalty that was given, or else the one with the least cross-validated error."""
         return self.options.penalty or float(self.penalties[np.argmin(self.errors)])
 
     @cached_property
     def slopes(self) -> Array:
+        """The slopes at the chosen penalty."""
         if not self.columns:
             return np.zeros(0)
         approach = self.penalties[self.penalties > self.penalty][::10]
@@ -181,11 +190,13 @@ class Shrinkage:
 
     @property
     def selected(self) -> set[Column]:
+        """The columns that are not penalised, or whose slope is not zero."""
         chosen = self.free | (self.slopes != 0)
         return {column for column, yes in zip(self.columns, chosen, strict=True) if yes}
 
     @property
     def how(self) -> str:
+        """The words that say what the penalty is, and how it was chosen."""
         if self.options.penalty:
             return f"a penalty of {format_number(self.penalty)}"
         whole = f" by {named(plain(self._cluster[-1]))}" if self._cluster else ""

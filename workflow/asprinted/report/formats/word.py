@@ -14,6 +14,7 @@ from docx.table import _Cell
 
 from asprinted.report.blocks import Cell, Table
 from asprinted.report.tables.layout import column_widths, split
+from asprinted.zips import zipped
 
 TEXT_INCHES = 6.5
 # In eighths of a point.
@@ -84,9 +85,6 @@ def _printable(text: str) -> str:
 
 
 def _undated(archive: io.BytesIO) -> bytes:
-    """Each member of a zip file carries the time at which it was written."""
-    copy = io.BytesIO()
-    with zipfile.ZipFile(archive) as source, zipfile.ZipFile(copy, "w") as target:
-        for name in source.namelist():
-            target.writestr(zipfile.ZipInfo(name), source.read(name), zipfile.ZIP_DEFLATED)
-    return copy.getvalue()
+    """Write the archive again, since each member carries the time at which it was written."""
+    with zipfile.ZipFile(archive) as source:
+        return zipped({name: source.read(name) for name in source.namelist()})
