@@ -40,7 +40,9 @@ class UserError(ValueError):
 
 
 def quoted(cell: str) -> str:
-    """Quote a cell of data for a message, cut short and with nothing that a terminal would act on."""
+    """Quote a cell of data for a message, cut short and with nothing that a terminal
+    would act on.
+    """
     return repr(str(cell) if len(cell) <= 60 else cell[:60] + "…")
 
 

@@ -21,7 +21,9 @@ MOST_DUMMIES = 80
 
 
 def by_products(fit: Fit, groups: Groups | None) -> QRScores | None:
-    """Give the fit's scores if refitting on these units needs only cross-products, and else None."""
+    """Give the fit's scores if refitting on these units needs only cross-products, and
+    else None.
+    """
     scores = fit.scores
     if not isinstance(scores, QRScores) or not fit.spec.estimator.traits.refits_by_products:
         return None

@@ -54,7 +54,9 @@ class Fit(EstimatingEquations):
 
     @property
     def treatment_terms(self) -> list[str]:
-        """The names of the treatment's own coefficients, omitted or not: one, or one for each arm."""
+        """The names of the treatment's own coefficients, omitted or not: one, or one
+        for each arm.
+        """
         if self.spec.treatment and self.spec.treatment.name in self.spec.estimator.parameters:
             return [self.spec.treatment.name]
         own = [c for c in self.problem.regressors if c.term == self.spec.treatment]

@@ -145,7 +145,9 @@ class Sample:
         return self.memo(("gaps", node), lambda: bool(is_missing(self.values(node)).any()))
 
     def keep(self, wanted: Array, event: str) -> "Sample":
-        """Keep the `wanted` rows, and enter the `event` that took the others in the account of N."""
+        """Keep the `wanted` rows, and enter the `event` that took the others in the
+        account of N.
+        """
         if wanted.all():
             return self
         if not wanted.any():
@@ -236,7 +238,9 @@ def complete(sample: Sample, needs: Iterable[Node]) -> Sample:
 
 
 def absorbing(sample: Sample, spec: Spec) -> Sample:
-    """Attach the formula's fixed effects to the sample, and drop singletons if the convention does."""
+    """Attach the formula's fixed effects to the sample, and drop singletons if the
+    convention does.
+    """
     effects = spec.formula.effects
     if sample.effects != effects:
         sample = replace(sample, effects=effects)

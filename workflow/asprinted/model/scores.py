@@ -51,7 +51,9 @@ class Scores:
         return groups.sum(self.rows)
 
     def outer(self, scale: Array | None = None) -> Array:
-        """Sum s s' over the rows, with each first multiplied by `scale`. This is the meat of HC0."""
+        """Sum s s' over the rows, with each first multiplied by `scale`. This is the
+        meat of HC0.
+        """
         rows = self.rows if scale is None else self.rows * scale[:, None]
         return np.asarray(rows.T @ rows)
 

@@ -71,7 +71,10 @@ class Worker:
         (task,) = self.store.tasks("data", name)
         table = feather.read_table(self.store.path(task).resolve(strict=True), memory_map=True)
         facts = DataFacts.model_validate_json(table.schema.metadata[b"facts"])
-        return Dataset(table.to_pandas(split_blocks=True), facts)
+        frame = table.to_pandas(split_blocks=True)
+        if not table.num_columns:  # Arrow then keeps no count of the rows.
+            frame = frame.reindex(range(int(table.schema.metadata[b"rows"])))
+        return Dataset(frame, facts)
 
     def fit(self, model: str) -> Fit:
         """The model of that name, fitted."""
@@ -115,7 +118,8 @@ def _load(worker: Worker, task: Task) -> None:
         name: pa.array(column, from_pandas=column.dtype != float)
         for name, column in data.frame.items()
     }
-    table = pa.table(columns, metadata={"facts": data.facts.model_dump_json()})
+    metadata = {"facts": data.facts.model_dump_json(), "rows": str(len(data.frame))}
+    table = pa.table(columns, metadata=metadata)
     with replacing(worker.store.path(task)) as scratch:
         feather.write_feather(table, scratch, "uncompressed", chunksize=max(len(table), 1))
 

@@ -25,7 +25,9 @@ ENTRY_POINTS = "[console_scripts]\nasprinted = asprinted.cli:main\n"
 
 
 def environment_files() -> dict[str, bytes]:
-    """Make the files of `environment/`: asprinted as a wheel, and the version of all that it needs."""
+    """Make the files of `environment/`: asprinted as a wheel, and the version of all
+    that it needs.
+    """
     wheel = f"{ENVIRONMENT}/asprinted-{__version__}-py3-none-any.whl"
     pins = [f"{name}=={version}" for name, version in sorted(_installed().items())]
     return {

@@ -48,12 +48,6 @@ class Descriptive(Exhibit):
         """Tell whether the table has a cell for each pair of variables."""
         return self.type in ("correlation", "covariance")
 
-    @property
-    def expressions(self) -> list[str]:
-        """List every text in the table's keys that names columns."""
-        weights = self.weights.column if self.weights else None
-        return list(filter(None, [*self.of, self.by, self.subset, weights]))
-
     @model_validator(mode="after")
     def _coherent(self) -> Self:
         for text in self.of:

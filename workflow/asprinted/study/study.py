@@ -50,11 +50,6 @@ class Study(Options):
         """The file that this was read from."""
         return self._origin
 
-    @property
-    def described(self) -> list[str]:
-        """Every text by which the descriptive tables name columns."""
-        return [text for keys in self.descriptives.values() for text in keys.expressions]
-
     @model_validator(mode="after")
     def _families_are_known(self) -> Self:
         for name, family in self.families.items():

@@ -26,7 +26,9 @@ def chosen(se: StandardError, usual: Adjustment, small: Adjustment = SMALL) -> A
 
 
 def parameters(equations: EstimatingEquations, clusters: Sequence[Groups] = ()) -> int:
-    """Count K: the estimated coefficients, and the absorbed parameters that the convention counts."""
+    """Count K: the estimated coefficients, and the absorbed parameters that the
+    convention counts.
+    """
     absorbed = equations.sample.absorbed
     if absorbed is None:
         return equations.rank

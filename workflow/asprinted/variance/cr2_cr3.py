@@ -37,7 +37,9 @@ class Spectrum(NamedTuple):
     moments: Array
 
     def stretch(self, power: float) -> Array:
-        """Give (1 − h)^−power for each eigenvalue h, and zero where the cluster is fitted exactly."""
+        """Give (1 − h)^−power for each eigenvalue h, and zero where the cluster is
+        fitted exactly.
+        """
         one_minus_h = 1 - self.sizes
         return np.asarray(np.where(one_minus_h < LEVERAGE_ONE, np.inf, one_minus_h) ** -power)
 

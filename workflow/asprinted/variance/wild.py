@@ -99,7 +99,9 @@ class Scheme:
         return exceeding / self.reps if self.complete else (exceeding + 1) / (self.reps + 1)
 
     def loadings(self, values: Array) -> list[Any]:
-        """Give each cluster's part of `values` (n,), on bases of the regressors and of the effects."""
+        """Give each cluster's part of `values` (n,), on bases of the regressors and of
+        the effects.
+        """
         groups, absorbed = self.groups, self.fit.sample.absorbed
         found = [np.stack([groups.sum(column * values) for column in self.design.T], axis=1)]
         if absorbed is None or all(absorbed.nested(groups)):

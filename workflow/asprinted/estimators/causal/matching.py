@@ -74,7 +74,9 @@ class Matches:
         )
 
     def uses(self, power: int) -> Array:
-        """Sum the shares, raised to `power`, that one copy of each row of the pool has in matches."""
+        """Sum the shares, raised to `power`, that one copy of each row of the pool has
+        in matches.
+        """
         shares, length = self.copies[self.rows] / self.sizes**power, len(self.pool) + 1
         steps = np.bincount(self.start, shares, length) - np.bincount(self.stop, shares, length)
         return np.asarray(np.maximum(np.cumsum(steps)[:-1], 0))

@@ -58,7 +58,9 @@ def _attempt(link: Link, problem: Problem) -> Fit:
 
 
 def events_of(problem: Problem) -> Array:
-    """Give the outcome as 0 and 1. Any other coding is refused, since packages read it differently."""
+    """Give the outcome as 0 and 1. Any other coding is refused, since packages read it
+    differently.
+    """
     if problem.outcome.factors[0][1] is not None or not has_text_outcome(problem):
         outcome = outcome_of(problem)
         if is_binary(outcome):

@@ -28,7 +28,9 @@ from asprinted.study.estimators.likelihood import HeteroskedasticProbit
 
 
 def estimate(problem: Problem) -> Fit:
-    """Fit P(y = 1) = Φ(xb/exp(zγ)), as Stata's hetprobit. The terms of γ are named `ln(sigma)/z`."""
+    """Fit P(y = 1) = Φ(xb/exp(zγ)), as Stata's hetprobit. The terms of γ are named
+    `ln(sigma)/z`.
+    """
     return without_separation(problem, _attempt)
 
 

@@ -15,7 +15,9 @@ LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 
 
 class Link(NamedTuple):
-    """A distribution: its function and the log of that, each with two derivatives, and its inverse."""
+    """A distribution: its function and the log of that, each with two derivatives, and
+    its inverse.
+    """
 
     cdf: Callable[[Array], Triple]
     log_cdf: Callable[[Array], Triple]
