@@ -40,6 +40,16 @@ def test_the_audit_names_groups_only_in_shared_data(formula, keys, is_shared):
     assert len(audit.found["leave_one_out"].numbers) == 12
 
 
+def test_groups_written_as_dummies_are_named_by_their_coefficients_alone():
+    frame = firms(units=16).assign(firm=lambda rows: "Secret " + rows.firm.astype(str))
+    fitted = fit(frame, "y ~ d + x + state + firm", treatment="d")
+    audit, own = run_analyses(fitted, (), audit=True), model_result(fitted)
+    assert {"balance", "anatomy"} <= set(audit.found)
+    assert "1 level of" in own.notes[0]
+    unasked = audit.model_dump_json() + own.model_dump_json(include={"findings", "notes"})
+    assert "Secret" not in unasked
+
+
 def test_unnamed_groups_are_listed_by_how_much_they_matter():
     frame, keys = firms(units=12), {"treatment": "d", "se": {"type": "cluster", "by": "firm"}}
     found = findings(frame, "y ~ d", audit=True, **keys).found["leave_one_out"].numbers

@@ -16,6 +16,7 @@ MOST_GROUPS, FEWEST_GROUPS, REFITTED_ROWS = 1_000, 3, 20_000_000
 
 def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
     """By name, in the report's order. One that the design leaves open raises UserError."""
+    shared = model.sample.data.facts.is_shared
     of_instruments: dict[str, Callable[[], Analysis]] = {
         "overidentification": lambda: Identification(type="overidentification"),
         "hausman": lambda: Identification(type="hausman"),
@@ -26,9 +27,9 @@ def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
         "sensitivity": lambda: diagnostics.Sensitivity(type="sensitivity"),
         "placebo": lambda: _placebo(model),
         "permutation": lambda: _permutation(model),
-        "balance": lambda: diagnostics.Balance(type="balance"),
+        "balance": lambda: diagnostics.Balance(type="balance", names=shared),
         "overlap": lambda: diagnostics.Overlap(type="overlap", hull_rows=HULL_ROWS),
-        "anatomy": lambda: diagnostics.Anatomy(type="anatomy"),
+        "anatomy": lambda: diagnostics.Anatomy(type="anatomy", names=shared),
         "influence": lambda: diagnostics.Influence(type="influence"),
         "leave_one_out": lambda: _leave_one_out(model),
         "vif": lambda: diagnostics.Vif(type="vif"),

@@ -1,6 +1,7 @@
 """A model's coefficients under each of its standard errors, and its fit statistics."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -22,7 +23,7 @@ from asprinted.records import Finding, ModelResult, Statistics
 from asprinted.study.estimators.likelihood import RATIOS
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
-from asprinted.wording import in_words, named
+from asprinted.wording import counted, in_words, named
 
 
 def _effect(model: FittedModel) -> Finding | None:
@@ -59,8 +60,8 @@ def model_result(fit: Fit) -> ModelResult:
         estimands = model.estimands
     notes = [*fit.notes, *(note for found in inferences.values() for note in found.notes)]
     if collinear := [term for term in fit.omitted if term not in fit.separating]:
-        shown = [named(term) for term in collinear[:6]]
-        shown += [f"{len(collinear) - 6} more"] * (len(collinear) > 6)
+        shown = _unnaming_groups(model, collinear)
+        shown[6:] = [f"{len(shown) - 6} more"] if len(shown) > 6 else []
         notes.append(f"Omitted as collinear with other terms or absorbed: {in_words(shown)}.")
     if math.isnan(statistics.get("f", 0)):
         notes.append(
@@ -84,6 +85,19 @@ def model_result(fit: Fit) -> ModelResult:
         findings=findings,
         notes=tuple(dict.fromkeys(notes + failures)),
     )
+
+
+def _unnaming_groups(model: FittedModel, terms: list[str]) -> list[str]:
+    """Give words for some terms. In data that are not shared, groups' dummies are only counted."""
+    columns = {column.name: column for column in model.fit.problem.regressors}
+    words, hidden = [], Counter[str]()
+    for term in terms:
+        column = columns.get(term)
+        if column and not model.sample.data.facts.is_shared and model.names_a_group(column):
+            hidden[column.term.name] += 1
+        else:
+            words.append(named(term))
+    return words + [f"{counted(count, 'level')} of {named(name)}" for name, count in hidden.items()]
 
 
 def _effects(inference: Inference, estimands: dict[str, Estimand]) -> dict[str, Statistics]:

@@ -31,6 +31,10 @@ def few_clusters(model: FittedModel) -> Finding | None:
     ways = model.clusters if se.type in ("cluster", "bootstrap", "robust") else ()
     if not ways or not slopes or model.spec.estimator.type in ("between", "fama_macbeth"):
         return None
+    if not model.sample.data.facts.is_shared:
+        slopes = [c for c in slopes if c.term == model.spec.treatment or not model.names_a_group(c)]
+    if not slopes:
+        return None
     by = min(ways, key=lambda name: model.sample.groups(name).count)
     groups, own = model.sample.groups(by), [c for c in slopes if c.term == model.spec.treatment]
     reasons = {column.name: _reasons(model, groups, column) for column in own or slopes[:1]}

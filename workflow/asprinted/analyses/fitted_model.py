@@ -29,6 +29,8 @@ from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
 
 OLS = LeastSquares(type="ols")
+# A category with more levels than these may tell people, firms or places apart.
+MOST_LEVELS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,6 +203,15 @@ class FittedModel:
         if isinstance(se, Survey) and se.strata and se.psu == name:
             return se.strata, name
         return (name,)
+
+    def names_a_group(self, column: Column) -> bool:
+        """Whether the column is a dummy of the model's clusters or units, or of many groups."""
+        keys = {Name(name) for name in (*(self.clusters or ()), self.spec.panel.unit) if name}
+        return any(
+            node in keys or self.source.groups(node).count > MOST_LEVELS
+            for node, level in column.factors
+            if level is not None
+        )
 
     @property
     def effort(self) -> int:

@@ -26,7 +26,7 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
     copies = np.ones(len(sample)) if sample.copies is None else sample.copies
     weight = dose**2 / (dose @ dose)
     effective = float(1 / (weight**2 / copies).sum())
-    means = _means(model, weight)
+    means = _means(model, weight, options.names)
     ranked = sorted(means, key=lambda name: -abs(means[name]["shift"]))[:MOST_ROWS]
     sentence = (
         f"The {model.noun} of {named(term)} rests on an effective sample of {fixed(effective, 0)},"
@@ -51,9 +51,11 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
     )
 
 
-def _means(model: FittedModel, weight: Array) -> dict[str, Statistics]:
+def _means(model: FittedModel, weight: Array, names: bool) -> dict[str, Statistics]:
     found = {}
     for column in model.fit.columns:
+        if not names and model.names_a_group(column):
+            continue
         if column.term in model.controls and np.ptp(values := model.values(column)):
             nominal, effective = model.sample.mean(values), float(weight @ values)
             shift = (effective - nominal) / model.sample.mean((values - nominal) ** 2) ** 0.5

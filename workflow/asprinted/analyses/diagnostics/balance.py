@@ -21,6 +21,7 @@ from asprinted.wording import format_number, named, p_is
 
 WORTH_A_LOOK = 0.25
 JOINT = "joint"
+WITHHELD = "Dummies that would name groups are in the joint test, and are not listed."
 COLUMNS = {"estimate": "On the treatment", "std_error": "SE", "p_value": "p"}
 OF_ARMS = {"smd": "Standardised difference", "variance_ratio": "Variance ratio"}
 OF_DOSES = {"standardised_slope": "Standardised slope"}
@@ -34,11 +35,15 @@ def run(model: FittedModel, options: Balance) -> Finding:
         raise UserError(f"{term} is the treatment", "Take it out of `covariates`.", about=term)
     numbers: dict[str, Statistics] = {}
     dose = model.values(model.treatment_column)
-    binary = has_two_values(dose)
+    binary, withheld = has_two_values(dose), False
     for covariate in terms:
         host, columns = _holding(model, [covariate])
         own = dose if host is model else host.values(host.treatment_column)
-        numbers |= {column.name: _row(host, column, own, binary) for column in columns}
+        kept = [column for column in columns if options.names or not host.names_a_group(column)]
+        withheld |= len(kept) < len(columns)
+        numbers |= {column.name: _row(host, column, own, binary) for column in kept}
+    if withheld and not numbers:
+        raise UserError("its only covariates are dummies that would name groups")
     if not numbers:
         cause = "no covariate varies beside the effects" if terms else "the model has no controls"
         raise UserError(cause, "Name some `covariates`.")
@@ -66,6 +71,7 @@ def run(model: FittedModel, options: Balance) -> Finding:
             NumberTable(rows={JOINT: "The treatment on all the covariates"}, columns=TEST),
         ),
         charts=(dots("differences", caption, heading, marks, (-WORTH_A_LOOK, 0, WORTH_A_LOOK)),),
+        notes=(WITHHELD,) if withheld else (),
     )
 
 

@@ -74,6 +74,7 @@ class Sensitivity(OfTreatment):
 class Balance(OfTreatment):
     type: Literal["balance"]
     covariates: Many[TermsText] = ()
+    names: bool = True
 
 
 class Overlap(OfTreatment):
@@ -83,6 +84,7 @@ class Overlap(OfTreatment):
 
 class Anatomy(OfTreatment):
     type: Literal["anatomy"]
+    names: bool = True
 
 
 class Influence(OfTreatment):
