@@ -105,6 +105,25 @@ class GridFindings(Record):
     grids: dict[str, dict[str, Finding]]
 
 
+class CodedTerm(Record):
+    """How one term of a formula became coefficients in one equation.
+
+    equation      what stands before the slash in its coefficients' names, if anything does
+    is_variance   whether that equation is for the error's variance, and not for the outcome
+    parts         the expressions that it multiplies
+    columns       the data's columns that they use
+    coefficients  by name, the level of each part, or None for a part that is a number
+    references    by part, the level from which a category's coefficients are measured
+    """
+
+    equation: str = ""
+    is_variance: bool = False
+    parts: tuple[str, ...]
+    columns: tuple[str, ...]
+    coefficients: dict[str, tuple[str | None, ...]]
+    references: dict[str, str] = {}
+
+
 class ModelResult(Record):
     """`coefficients` is by standard error, then term. `terms` has the omitted ones too.
 
@@ -120,6 +139,7 @@ class ModelResult(Record):
     treatment: tuple[str, ...]
     errors: dict[str, str]
     account: tuple[Count, ...]
+    coded_terms: tuple[CodedTerm, ...] = ()
     effects: dict[str, dict[str, Statistics]] = {}
     is_averaged: bool = False
     arms: tuple[str, ...] = ()
@@ -173,9 +193,20 @@ class DataFacts(Record):
     notes: tuple[str, ...] = ()
 
 
+class Grouping(Record):
+    """The groups that the columns `by` make: their number, and the columns constant within each."""
+
+    by: tuple[str, ...]
+    levels: int
+    constant: tuple[str, ...]
+
+
 class DataSummary(Record):
+    """A data set's summary statistics by column, its facts, and how its fixed effects nest."""
+
     numbers: dict[str, Statistics]
     facts: DataFacts
+    groupings: tuple[Grouping, ...] = ()
     notes: tuple[str, ...] = ()
 
 

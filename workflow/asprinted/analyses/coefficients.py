@@ -8,6 +8,7 @@ from contextlib import suppress
 import numpy as np
 
 from asprinted.analyses.causal import discontinuity, reweighting
+from asprinted.analyses.coded_terms import coded_terms
 from asprinted.analyses.diagnostics import meta_heterogeneity, penalty_path
 from asprinted.analyses.did import event_study, staggered
 from asprinted.analyses.effects import binary_models, detectable, lower_terms, reading
@@ -79,6 +80,7 @@ def model_result(fit: Fit) -> ModelResult:
         treatment=tuple(fit.treatment_terms),
         errors={name: found.words for name, found in inferences.items()},
         account=fit.sample.account,
+        coded_terms=coded_terms(fit),
         effects={name: _effects(found, estimands) for name, found in inferences.items()},
         is_averaged=bool(estimands) and model.is_averaged,
         arms=tuple(estimands),

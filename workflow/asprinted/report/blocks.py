@@ -28,7 +28,7 @@ Row: TypeAlias = list[Cell]
 
 
 @dataclass(frozen=True)
-class Table:
+class TypesetTable:
     """Each group of `body` is set off by a rule.
 
     Beneath the note come `remarks` on printed numbers, and `cautions`, which exports keep too.
@@ -45,7 +45,7 @@ class Table:
     cautions: tuple[str, ...] = ()
 
 
-class Curve(Record):
+class SpecificationCurve(Record):
     """A specification curve: estimates in rising order, and which choices each one made."""
 
     name: str
@@ -62,7 +62,7 @@ class Curve(Record):
 @dataclass(frozen=True)
 class Figures:
     kind: ClassVar[str] = "figures"
-    charts: tuple[Chart | Curve, ...]
+    charts: tuple[Chart | SpecificationCurve, ...]
 
 
 @dataclass(frozen=True)
@@ -100,10 +100,13 @@ class Prose:
     tokens: list[Token]
 
 
-Block: TypeAlias = Prose | Table | Figures | Paragraph | Heading | Notes | Listing
+Block: TypeAlias = Prose | TypesetTable | Figures | Paragraph | Heading | Notes | Listing
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     blocks: list[Block]
+
+
+Curve = SpecificationCurve

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from asprinted.numbers import Address
 from asprinted.records import Count
-from asprinted.report.blocks import Block, Cell, Heading, Notes, Row, Table
+from asprinted.report.blocks import Block, Cell, Heading, Notes, Row, TypesetTable
 from asprinted.report.results import Results
 from asprinted.report.tables.descriptive import HEADINGS, summary_cell
 from asprinted.wording import fixed, some_of
@@ -13,7 +13,7 @@ COLUMNS = ("nobs", "missing", "mean", "sd", "min", "median", "max", "ndistinct")
 MOST_VARIABLES = 40
 
 
-def _summary(results: Results, name: str) -> Table:
+def _summary(results: Results, name: str) -> TypesetTable:
     numbers = results.data[name].numbers
     columns = [s for s in COLUMNS if any(s in found for found in numbers.values())]
     rows = [
@@ -26,7 +26,7 @@ def _summary(results: Results, name: str) -> Table:
     head = [Cell(), *(Cell(HEADINGS[statistic]) for statistic in columns)]
     rest = f" {len(numbers) - len(rows):,} more are in numbers.csv." * (len(numbers) > len(rows))
     title, note = f"The models' variables in {name}", f"Over all its rows, unweighted.{rest}"
-    return Table([head], [rows], title, note, name=f"{name}-summary")
+    return TypesetTable([head], [rows], title, note, name=f"{name}-summary")
 
 
 def data_blocks(results: Results) -> Iterator[Block]:
@@ -41,7 +41,7 @@ def data_blocks(results: Results) -> Iterator[Block]:
             yield Notes(tuple(map(results.text, notes)))
 
 
-def _account(results: Results, dataset: str) -> Table:
+def _account(results: Results, dataset: str) -> TypesetTable:
     """Models that lose the same rows for the same causes share an entry."""
     steps = results.data[dataset].facts.account
     samples: dict[tuple[Count, ...], list[str]] = {}
@@ -55,7 +55,7 @@ def _account(results: Results, dataset: str) -> Table:
     head = [Cell(), Cell("Change"), Cell("Rows")]
     if not any(change.text for group in body for _, change, _ in group):
         head, body = head[::2], [[row[::2] for row in group] for group in body]
-    return Table([head], body, f"The account of N in {dataset}", name=f"{dataset}-account")
+    return TypesetTable([head], body, f"The account of N in {dataset}", name=f"{dataset}-account")
 
 
 def _lines(counts: tuple[Count, ...], before: int | None) -> list[Row]:

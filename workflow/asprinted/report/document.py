@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from asprinted.records import Chart
-from asprinted.report.blocks import Block, Curve, Figures, Section, Table
+from asprinted.report.blocks import Block, Figures, Section, SpecificationCurve, TypesetTable
 from asprinted.report.findings import every_exhibit
-from asprinted.report.prose import Exhibit, Reading, as_block
+from asprinted.report.prose import Exhibit, ProseReader, as_block
 from asprinted.report.results import Results
 from asprinted.report.sections import sections
 
@@ -17,12 +17,12 @@ class Document:
     macros: dict[str, str]
 
     @property
-    def tables(self) -> list[Table]:
-        return [item for item in _in(self.sections) if isinstance(item, Table)]
+    def tables(self) -> list[TypesetTable]:
+        return [item for item in _in(self.sections) if isinstance(item, TypesetTable)]
 
     @property
-    def charts(self) -> list[Chart | Curve]:
-        return [item for item in _in(self.sections) if not isinstance(item, Table)]
+    def charts(self) -> list[Chart | SpecificationCurve]:
+        return [item for item in _in(self.sections) if not isinstance(item, TypesetTable)]
 
 
 def document(results: Results) -> Document:
@@ -32,8 +32,8 @@ def document(results: Results) -> Document:
         return Document(usual, {})
     known: dict[str, dict[str, Exhibit]] = {"table": {}, "figure": {}}
     for item in (*_in(usual), *_exhibits(every_exhibit(results))):
-        known["table" if isinstance(item, Table) else "figure"].setdefault(item.name, item)
-    reading = Reading(results, known)
+        known["table" if isinstance(item, TypesetTable) else "figure"].setdefault(item.name, item)
+    reading = ProseReader(results, known)
     overview = Section("Overview", list(reading.blocks()))
     shown = set(map(id, _in([overview, *usual])))
     unshown = {id(item): item for item in reading.mentioned if id(item) not in shown}
@@ -51,7 +51,7 @@ def _exhibits(blocks: Iterable[Block]) -> Iterator[Exhibit]:
     for block in blocks:
         if isinstance(block, Figures):
             yield from block.charts
-        elif isinstance(block, Table) and block.name:
+        elif isinstance(block, TypesetTable) and block.name:
             yield block
 
 

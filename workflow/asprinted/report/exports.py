@@ -7,7 +7,7 @@ from functools import partial
 from typing import NamedTuple
 
 from asprinted.records import Chart
-from asprinted.report.blocks import Curve, Table
+from asprinted.report.blocks import SpecificationCurve, TypesetTable
 from asprinted.report.document import document
 from asprinted.report.formats import latex
 from asprinted.report.formats.plain import table_to_csv, to_markdown
@@ -30,7 +30,7 @@ class Export(NamedTuple):
     recipe: Recipe
 
 
-def drawn_from(chart: Chart | Curve) -> str:
+def drawn_from(chart: Chart | SpecificationCurve) -> str:
     return chart.model_dump_json(exclude={"name", "caption"})
 
 
@@ -68,19 +68,19 @@ def _tex(stem: str, title: str, text: str) -> Export:
     return Export(stem, title, Recipe(text, ("tex",), lambda: [text]))
 
 
-def _unmarked(table: Table) -> Table:
+def _unmarked(table: TypesetTable) -> TypesetTable:
     """Verdicts belong to the report, and not to a paper's table."""
     body = [[[replace(cell, mark="") for cell in row] for row in group] for group in table.body]
     return replace(table, body=body, remarks=())
 
 
-def _table_files(table: Table, label: str) -> list[str | bytes]:
+def _table_files(table: TypesetTable, label: str) -> list[str | bytes]:
     from asprinted.report.formats.word import to_docx
 
     return [latex.to_latex(table, label), to_docx(table), to_markdown(table), table_to_csv(table)]
 
 
-def _figure_files(chart: Chart | Curve) -> list[bytes]:
+def _figure_files(chart: Chart | SpecificationCurve) -> list[bytes]:
     from asprinted.report.figures.draw import to_pdf_and_png
 
     return to_pdf_and_png(chart)

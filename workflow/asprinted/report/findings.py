@@ -6,7 +6,7 @@ from functools import partial
 
 from asprinted.numbers import Address
 from asprinted.records import Chart, Finding, NumberTable
-from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, Table
+from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, TypesetTable
 from asprinted.report.results import Results
 from asprinted.report.tables.cells import decimals_beside, number_cell, rounded
 from asprinted.wording import decimals_for, fixed, in_words, percent, probability, some_of
@@ -84,7 +84,7 @@ def _exhibits(
         )
 
 
-def _table(results: Results, model: str, analysis: str, table: NumberTable) -> Table:
+def _table(results: Results, model: str, analysis: str, table: NumberTable) -> TypesetTable:
     def cell(term: str, statistic: str) -> Cell:
         address = Address(model, analysis, "", term, statistic)
         found, value = number_cell(results, address), results.number(*address)
@@ -113,7 +113,7 @@ def _table(results: Results, model: str, analysis: str, table: NumberTable) -> T
     ]
     head = [Cell(), *(Cell(results.text(heading)) for heading in across.values())]
     rest = f" {len(down) - len(rows):,} more rows are in numbers.csv." * (len(down) > len(rows))
-    return Table([head], [rows], note=(results.text(table.note) + rest).strip())
+    return TypesetTable([head], [rows], note=(results.text(table.note) + rest).strip())
 
 
 def labelled(results: Results, chart: Chart, name: str) -> Chart:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from asprinted.formula.tree import plain
 from asprinted.records import Statistics
-from asprinted.report.blocks import Table
+from asprinted.report.blocks import TypesetTable
 from asprinted.report.findings import anchor
 from asprinted.report.results import Results
 from asprinted.verdicts.verdict import CLASS_RULE
@@ -58,7 +58,7 @@ def _flags(results: Results) -> list[tuple[str, str, str]]:
     return flags
 
 
-def opening(results: Results, tables: Sequence[Table] = ()) -> Opening:
+def opening(results: Results, tables: Sequence[TypesetTable] = ()) -> Opening:
     flags = _flags(results)
     if count := sum(item.is_open for item in results.verdicts.items):
         places = (f"table-{number}" for number, table in enumerate(tables, 1) if table.remarks)

@@ -12,13 +12,13 @@ from markdown_it.token import Token
 
 from asprinted.errors import UserError, unknown
 from asprinted.records import Chart
-from asprinted.report.blocks import Block, Curve, Figures, Prose, Table
+from asprinted.report.blocks import Block, Figures, Prose, SpecificationCurve, TypesetTable
 from asprinted.report.quoted import ADVICE, quote
 from asprinted.report.results import Results
 from asprinted.study.study import ProseFile
 from asprinted.verdicts.read.directory import Directory
 
-Exhibit = Table | Chart | Curve
+Exhibit = TypesetTable | Chart | SpecificationCurve
 PLACEHOLDER = re.compile(r"\{\{(?:([^{}]*)\}\})?")
 EXHIBIT = re.compile(r"(table|figure):\s*(.+)")
 
@@ -56,7 +56,7 @@ def prose_html(prose: Prose, link: Callable[[Exhibit], str]) -> str:
 
 
 @dataclass
-class Reading:
+class ProseReader:
     """`exhibits` are by kind, then name. Reading fills `mentioned` and `macros`."""
 
     results: Results
@@ -121,4 +121,4 @@ class Reading:
 
 
 def as_block(exhibit: Exhibit) -> Block:
-    return exhibit if isinstance(exhibit, Table) else Figures((exhibit,))
+    return exhibit if isinstance(exhibit, TypesetTable) else Figures((exhibit,))

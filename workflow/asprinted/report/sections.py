@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from asprinted.report.blocks import Block, Cell, Heading, Listing, Notes, Section, Table
+from asprinted.report.blocks import Block, Cell, Heading, Listing, Notes, Section, TypesetTable
 from asprinted.report.data_section import data_blocks
 from asprinted.report.figures.forest import forest_blocks
 from asprinted.report.figures.specification_curve import grid_blocks
@@ -70,7 +70,7 @@ def _moved(results: Results) -> Iterator[Block]:
         rest = f"{len(moved) - len(rows):,} more have moved; `check` lists them all." * (
             len(moved) > len(rows)
         )
-        yield Table(
+        yield TypesetTable(
             [[Cell(), Cell("Baseline"), Cell("Now")]],
             [rows],
             f"Numbers that have moved since {file}",
@@ -101,6 +101,6 @@ def _provenance(results: Results) -> Iterator[Block]:
         "Versions": ", ".join(f"{name} {version}" for name, version in results.versions.items()),
         **{file: f"SHA-256 {checksum}" for file, checksum in results.checksums.items()},
     }
-    yield Table([], [[[Cell(name), Cell(fact)] for name, fact in facts.items()]], prose=True)
+    yield TypesetTable([], [[[Cell(name), Cell(fact)] for name, fact in facts.items()]], prose=True)
     yield Heading("The study file")
     yield Listing(study.origin.text)

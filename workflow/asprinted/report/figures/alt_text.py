@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable, Iterator
 
 from asprinted.records import Chart, Layer
-from asprinted.report.blocks import Curve
+from asprinted.report.blocks import SpecificationCurve
 from asprinted.wording import counted, format_number, in_words
 
 MOST_ROWS = 8
 
 
-def alternative_text(chart: Chart | Curve) -> str:
-    if isinstance(chart, Curve):
+def alternative_text(chart: Chart | SpecificationCurve) -> str:
+    if isinstance(chart, SpecificationCurve):
         clear = sum(low * high > 0 for low, high in zip(chart.low, chart.high, strict=True))
         return (
             f"{counted(len(chart.estimates), 'estimate')} in rising order, from"

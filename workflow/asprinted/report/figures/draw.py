@@ -10,25 +10,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from asprinted.records import Chart, Layer
-from asprinted.report.blocks import Curve
+from asprinted.report.blocks import SpecificationCurve
 from asprinted.report.figures import style
 
 MOST_VECTOR_MARKS = 100
 
 
-def to_svg(chart: Chart | Curve) -> bytes:
+def to_svg(chart: Chart | SpecificationCurve) -> bytes:
     with mpl.rc_context(style.SETTINGS):  # type: ignore[arg-type]
-        figure = _curve(chart) if isinstance(chart, Curve) else _chart(chart)
+        figure = _curve(chart) if isinstance(chart, SpecificationCurve) else _chart(chart)
         content = io.BytesIO()
         figure.savefig(content, format="svg", metadata={"Date": None, "Creator": None})
     # A browser that lacks STIX must take a face as narrow, or labels would run off the edge.
     return content.getvalue().replace(b"'STIXGeneral', ", style.FALLBACK_FONTS)
 
 
-def to_pdf_and_png(chart: Chart | Curve) -> list[bytes]:
+def to_pdf_and_png(chart: Chart | SpecificationCurve) -> list[bytes]:
     pdf, png = io.BytesIO(), io.BytesIO()
     with mpl.rc_context(style.SETTINGS):  # type: ignore[arg-type]
-        figure = _curve(chart) if isinstance(chart, Curve) else _chart(chart)
+        figure = _curve(chart) if isinstance(chart, SpecificationCurve) else _chart(chart)
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         figure.set_layout_engine("none")  # It is laid out already, which is half the cost.
         figure.savefig(png, format="png")
@@ -135,7 +135,7 @@ def _layer(axes: Axes, layer: Layer, series: int) -> None:
                 rule(position, **look)
 
 
-def _curve(curve: Curve) -> Figure:
+def _curve(curve: SpecificationCurve) -> Figure:
     """Estimates above; beneath each, a mark in the row of every choice that it made."""
     rows = [
         (axis, name, at) for axis, options in curve.choices.items() for name, at in options.items()

@@ -9,7 +9,7 @@ from asprinted.analyses.grids.indicators import rows_of_arm
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import joined
 from asprinted.records import GridRow
-from asprinted.report.blocks import Block, Curve, Figures, Heading, Notes, Paragraph
+from asprinted.report.blocks import Block, Figures, Heading, Notes, Paragraph, SpecificationCurve
 from asprinted.report.results import Results
 from asprinted.study.grids import Grid
 from asprinted.wording import counted, format_number, percent
@@ -113,7 +113,7 @@ def _options(row: GridRow, axis: str, controls: dict[str, list[str]]) -> list[st
 
 def _curve(
     results: Results, grid: Grid, name: str, arm: str, several: bool, fitted: list[GridRow]
-) -> Curve:
+) -> SpecificationCurve:
     count = min(len(fitted), MOST_DRAWN)
     rows = [fitted[index * (len(fitted) - 1) // max(count - 1, 1)] for index in range(count)]
     choices: dict[str, dict[str, tuple[int, ...]]] = {}
@@ -131,7 +131,7 @@ def _curve(
     subject = results.label(arm) if several else "the treatment"
     title = f"Specification curve of {subject}" if several else "Specification curve"
     thinned = f"; {count} evenly spaced of {len(fitted):,} are drawn" if count < len(fitted) else ""
-    return Curve(
+    return SpecificationCurve(
         name=name,
         caption=f"{title}, with {percent(results.study.level)} intervals{thinned}",
         y_label=f"{model.noun.capitalize()} of {subject}",

@@ -10,7 +10,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
 from asprinted.records import Chart
-from asprinted.report.blocks import Curve, Row
+from asprinted.report.blocks import Row, SpecificationCurve
 from asprinted.report.document import document
 from asprinted.report.figures.alt_text import alternative_text
 from asprinted.report.opening import opening
@@ -20,7 +20,7 @@ from asprinted.report.tables import layout
 from asprinted.verification.outcome import Verification
 from asprinted.wording import format_number
 
-Drawer = Callable[[Sequence[Chart | Curve]], list[bytes]]
+Drawer = Callable[[Sequence[Chart | SpecificationCurve]], list[bytes]]
 MARKS = {"match": "✓", "explained": "≈", "differs": "✗"}
 
 
@@ -54,11 +54,13 @@ def report_html(results: Results, verification: Verification, draw: Drawer) -> s
         opening=opening(results, report.tables),
         verification=verification,
         sections=report.sections,
-        has_curve=any(isinstance(chart, Curve) for chart in report.charts),
+        has_curve=any(isinstance(chart, SpecificationCurve) for chart in report.charts),
         name_of=lambda exhibit: names.get(id(exhibit), ""),
         anchor_of=anchor,
         image=lambda c: "data:image/svg+xml;base64," + base64.b64encode(images[id(c)]).decode(),
-        filter_of=lambda c: _filter(c, images[id(c)].decode()) if isinstance(c, Curve) else None,
+        filter_of=lambda c: (
+            _filter(c, images[id(c)].decode()) if isinstance(c, SpecificationCurve) else None
+        ),
         prose_html=lambda block: Markup(prose_html(block, link)),
     )
 
@@ -82,7 +84,7 @@ def _template(name: str) -> Template:
     return environment.get_template(name)
 
 
-def _filter(curve: Curve, svg: str) -> dict[str, object]:
+def _filter(curve: SpecificationCurve, svg: str) -> dict[str, object]:
     """What the page's script needs. `box` is the panels' edges, in per cent of the picture."""
     width, height = map(float, re.findall(r'viewBox="0 0 (\S+) (\S+)"', svg)[0])
     outlines = " ".join(re.findall(r'id="panel-\w+">\s*<path d="([^"]+)"', svg))

@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
-from asprinted.report.blocks import Cell, Row, Table
+from asprinted.report.blocks import Cell, Row, TypesetTable
 from asprinted.report.formats.latex_text import escaped
 from asprinted.report.tables.layout import column_widths, is_long, number_widths, split
 from asprinted.wording import MINUS
@@ -22,7 +22,7 @@ IN_MATHS = str.maketrans(
 )
 
 
-def to_latex(table: Table, label: str) -> str:
+def to_latex(table: TypesetTable, label: str) -> str:
     long = is_long(table)
     parts = split(table, LONG_PAGE) if long else split(table)
     lines = [f"% Needs {PACKAGES}"]
@@ -36,21 +36,21 @@ def to_latex(table: Table, label: str) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _floating(table: Table, caption: str) -> Iterator[str]:
+def _floating(table: TypesetTable, caption: str) -> Iterator[str]:
     yield from (r"\begin{table}[htbp]", r"\centering", caption, r"\smallskip")
     yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
     yield rf"\begin{{tabular}}{{{_columns(table)}}}"
     yield from (*_head(table), *_body(table), r"\end{tabular}}", *_notes(table), r"\end{table}")
 
 
-def _long(table: Table, caption: str) -> Iterator[str]:
+def _long(table: TypesetTable, caption: str) -> Iterator[str]:
     yield r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}"
     yield rf"\begin{{longtable}}{{{_columns(table)}}}"
     yield from (caption + r"\\", *_head(table), r"\endfirsthead", *_head(table), r"\endhead")
     yield from (*_body(table), r"\end{longtable}", *_notes(table), r"\endgroup")
 
 
-def _columns(table: Table) -> str:
+def _columns(table: TypesetTable) -> str:
     # Brackets and signs are wider in maths than in the report's text.
     numbers = {at: (left + 0.5, right + 0.5) for at, (left, right) in number_widths(table).items()}
     return "l" + "".join(
@@ -59,7 +59,7 @@ def _columns(table: Table) -> str:
     )
 
 
-def _head(table: Table) -> Iterator[str]:
+def _head(table: TypesetTable) -> Iterator[str]:
     yield r"\toprule"
     for row in table.head:
         ends = itertools.accumulate(cell.span for cell in row)
@@ -71,7 +71,7 @@ def _head(table: Table) -> Iterator[str]:
     yield r"\midrule"
 
 
-def _body(table: Table) -> Iterator[str]:
+def _body(table: TypesetTable) -> Iterator[str]:
     for index, group in enumerate(table.body):
         yield from [r"\midrule"] * bool(index)
         for row, below in itertools.pairwise([*group, [Cell()]]):
@@ -104,7 +104,7 @@ def _wrapped(text: str, letters: int, side: str) -> str:
     )
 
 
-def _notes(table: Table) -> Iterator[str]:
+def _notes(table: TypesetTable) -> Iterator[str]:
     if note := " ".join(filter(None, [table.note, *table.cautions])):
         yield rf"\par\smallskip\noindent\parbox{{\linewidth}}{{\footnotesize {escaped(note)}}}"
 

@@ -3,21 +3,21 @@
 import re
 
 from asprinted.numbers import to_csv
-from asprinted.report.blocks import Cell, Row, Table
+from asprinted.report.blocks import Cell, Row, TypesetTable
 from asprinted.report.tables.layout import body_rows, unspanned
 from asprinted.wording import MINUS
 
 BRACKETED_NUMBER = re.compile(r"[(\[{<]?(<?−?[\d,]+(?:\.\d+)?(?:e[+−]\d+)?%?)[)\]}>]?")
 
 
-def _flattened(table: Table) -> tuple[list[str], list[Row]]:
+def _flattened(table: TypesetTable) -> tuple[list[str], list[Row]]:
     """One heading for each column, and rows in which nothing spans."""
     columns = zip(*map(unspanned, table.head), strict=True)
     headings = [" ".join(cell.text for cell in column if cell.text) for column in columns]
     return headings, [row + [Cell()] * (len(headings) - len(row)) for row in body_rows(table)]
 
 
-def to_markdown(table: Table) -> str:
+def to_markdown(table: TypesetTable) -> str:
     def text(words: str) -> str:
         return re.sub(r"([\\`*_\[\]<>|&$~#@^])", r"\\\1", re.sub(r"[\r\n]+", " ", words))
 
@@ -32,7 +32,7 @@ def to_markdown(table: Table) -> str:
     return "\n\n".join([f"**{text(table.title)}**", grid, *notes]) + "\n"
 
 
-def table_to_csv(table: Table) -> str:
+def table_to_csv(table: TypesetTable) -> str:
     """A spreadsheet reads (0.5) as −0.5, so numbers are bare, and stars have their own column."""
     headings, rows = _flattened(table)
     starred = {index for row in rows for index, cell in enumerate(row) if cell.stars}

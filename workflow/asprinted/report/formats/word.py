@@ -12,7 +12,7 @@ from docx.oxml.ns import qn
 from docx.shared import Inches, Pt
 from docx.table import _Cell
 
-from asprinted.report.blocks import Cell, Table
+from asprinted.report.blocks import Cell, TypesetTable
 from asprinted.report.tables.layout import column_widths, split
 from asprinted.zips import zipped
 
@@ -21,7 +21,7 @@ TEXT_INCHES = 6.5
 HEAVY, LIGHT = "10", "4"
 
 
-def to_docx(table: Table) -> bytes:
+def to_docx(table: TypesetTable) -> bytes:
     document = docx.Document()
     style = document.styles["Normal"]
     style.font.name, style.font.size = "Times New Roman", Pt(9)
@@ -43,7 +43,7 @@ def to_docx(table: Table) -> bytes:
     return _undated(saved)
 
 
-def _add(document: Document, table: Table) -> None:
+def _add(document: Document, table: TypesetTable) -> None:
     widths, groups = column_widths(table), [table.head, *table.body]
     grid = document.add_table(0, len(widths))
     for column, width in zip(grid.columns, widths, strict=True):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from asprinted.numbers import Address
 from asprinted.records import Description, in_group
-from asprinted.report.blocks import Cell, Row, Table
+from asprinted.report.blocks import Cell, Row, TypesetTable
 from asprinted.report.results import Results
 from asprinted.report.tables.cells import (
     decimals_beside,
@@ -65,7 +65,7 @@ def summary_cell(results: Results, at: Address, digits: int | None = None) -> Ce
     return cell
 
 
-def descriptive_table(results: Results, name: str) -> Table:
+def descriptive_table(results: Results, name: str) -> TypesetTable:
     keys, found = results.study.descriptives[name], results.descriptions[name]
     results = results.relabelled(keys.labels)
     setter = _Setter(results, name, keys, found)
@@ -88,7 +88,9 @@ def descriptive_table(results: Results, name: str) -> Table:
     own = (("", item) for item in results.verdicts.items if item.address[:2] == (name, keys.type))
     note = " ".join(filter(None, [keys.note, *notes]))
     title = keys.title or TITLES[keys.type]
-    return Table(head, body, title, note, remarks(results, own), name, cautions=tuple(cautions))
+    return TypesetTable(
+        head, body, title, note, remarks(results, own), name, cautions=tuple(cautions)
+    )
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from asprinted.report.blocks import Cell, Row, Table
+from asprinted.report.blocks import Cell, Row, TypesetTable
 
 # What a page holds in the usual type, and in the smaller.
 PAGE, TIGHT_PAGE = 96, 112
@@ -22,11 +22,11 @@ def at_point(cell: Cell) -> tuple[str, str]:
     return cell.text[:cut], cell.text[cut:]
 
 
-def body_rows(table: Table) -> list[Row]:
+def body_rows(table: TypesetTable) -> list[Row]:
     return [row for group in table.body for row in group]
 
 
-def is_long(table: Table) -> bool:
+def is_long(table: TypesetTable) -> bool:
     return len(body_rows(table)) > LONG_ROWS
 
 
@@ -35,7 +35,7 @@ def unspanned(row: Row) -> list[Cell]:
     return [cell for cell in row for _ in range(cell.span)]
 
 
-def number_widths(table: Table) -> dict[int, tuple[float, float]]:
+def number_widths(table: TypesetTable) -> dict[int, tuple[float, float]]:
     """For each column, the room that its numbers need on either side of the point."""
     widths: dict[int, tuple[float, float]] = {}
     for row in body_rows(table):
@@ -55,7 +55,7 @@ def _width(text: str) -> float:
     return round(sum(map(of, text)), 1)
 
 
-def column_widths(table: Table) -> list[float]:
+def column_widths(table: TypesetTable) -> list[float]:
     """The least that each column needs when its words wrap."""
     rows = [unspanned(row) for row in (*table.head, *body_rows(table))]
     numbers, widths = number_widths(table), []
@@ -69,11 +69,11 @@ def column_widths(table: Table) -> list[float]:
     return widths
 
 
-def is_tight(table: Table) -> bool:
+def is_tight(table: TypesetTable) -> bool:
     return not table.prose and sum(column_widths(table)) > PAGE
 
 
-def split(table: Table, room: float = TIGHT_PAGE) -> list[Table]:
+def split(table: TypesetTable, room: float = TIGHT_PAGE) -> list[TypesetTable]:
     """The fewest even parts that fit, each with the labels. The last has the notes."""
     stub, *widths = column_widths(table)
 
@@ -98,7 +98,7 @@ def _even_cuts(ends: Sequence[int]) -> Iterator[list[range]]:
         yield list(itertools.starmap(range, itertools.pairwise(chosen)))
 
 
-def _part(table: Table, columns: range) -> Table:
+def _part(table: TypesetTable, columns: range) -> TypesetTable:
     def cut(row: Row) -> Row:
         owners = [index for index, cell in enumerate(row) for _ in range(cell.span)]
         runs = itertools.groupby([owners[0], *(owners[column + 1] for column in columns)])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from asprinted.errors import UserError
 from asprinted.formula.tree import plain
-from asprinted.report.blocks import Cell, Row, Table
+from asprinted.report.blocks import Cell, Row, TypesetTable
 from asprinted.report.results import Results
 from asprinted.report.tables.cells import remarks, spanning, weights_in_words
 from asprinted.report.tables.lines import BRACKETS, FOOT, STARS, Line, Lines
@@ -23,7 +23,9 @@ BENEATH = {"se": "Standard errors", "t": "t or z statistics", "p": "p-values"}
 Places = list[tuple[str, str]]
 
 
-def regression_table(results: Results, name: str, title: str, models: Sequence[str]) -> Table:
+def regression_table(
+    results: Results, name: str, title: str, models: Sequence[str]
+) -> TypesetTable:
     """The study's table of that name, or else a plain one of `models`."""
     keys = results.study.tables.get(name) or tables.Table(models=tuple(models))
     lines = Lines(results.relabelled(keys.labels), keys)
@@ -37,7 +39,7 @@ def regression_table(results: Results, name: str, title: str, models: Sequence[s
         note, listed = _note(lines, places), _remarks(lines, places)
     except UserError as error:
         raise results.study.origin.blame(error, "tables", name, subject=f"table '{name}'") from None
-    return Table(head, body, title, note, listed, name, cautions=_cautions(lines, places))
+    return TypesetTable(head, body, title, note, listed, name, cautions=_cautions(lines, places))
 
 
 def _letter(panel: int) -> str:
