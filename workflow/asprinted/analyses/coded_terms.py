@@ -1,4 +1,4 @@
-"""How a model's terms became coefficients, kept so that a table need not read it from their names."""
+"""How a model's terms became coefficients, so that a table need not read it from their names."""
 
 import itertools
 from collections.abc import Iterator, Sequence

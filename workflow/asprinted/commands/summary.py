@@ -1,8 +1,8 @@
 """`asprinted summary`: the verdicts as Markdown, for the summary of a CI job."""
 
 from asprinted.commands.locate import project_here
+from asprinted.markdown import escaped, table
 from asprinted.pipeline.gather import gather_verdicts
-from asprinted.pipeline.markdown import escaped, table
 from asprinted.pipeline.plan import Plan
 from asprinted.wording import format_number
 

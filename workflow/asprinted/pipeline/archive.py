@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asprinted.errors import UserError
+from asprinted.markdown import escaped, table
 from asprinted.pipeline.environment import TEMPLATES, environment_files
 from asprinted.pipeline.files import fingerprint, replacing
 from asprinted.pipeline.gather import gather_verdicts
-from asprinted.pipeline.markdown import escaped, table
 from asprinted.pipeline.study_run import StudyRun
 from asprinted.pipeline.versions import versions
 from asprinted.study.project import CONFIG, Project
