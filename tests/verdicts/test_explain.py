@@ -117,3 +117,14 @@ def test_the_baseline_lists_what_moved(tmp_path):
     study["models"]["m"]["convention"] = "statsmodels"
     moved = {item.address.statistic for item in build(lay_out(tmp_path, study)).verdicts.moved}
     assert moved == {"p_value", "conf_low", "conf_high", "df"}
+
+
+def test_a_baseline_does_not_bring_back_the_ids_of_an_earlier_audit(tmp_path):
+    study = {"data": {"d": {"file": "data/d.csv"}}, "models": {"m": {"formula": "mpg ~ hp"}}}
+    lay_out(tmp_path, {**study, "baseline": "before.csv"}, d=cars())
+    lines = ["m,leave_one_out,,Secret,estimate,1", "m,coef,robust,wt,estimate,1"]
+    (tmp_path / "before.csv").write_text(
+        "\n".join(["model,analysis,se,term,statistic,value", *lines])
+    )
+    terms = [item.address.term for item in build(tmp_path).verdicts.moved]
+    assert terms == ["the term in row 2 of the baseline", "wt"]

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from asprinted.records import DataSummary
+from asprinted.term_names import split_outside_brackets, term_key
 
 
 class Labels:
@@ -19,6 +20,11 @@ class Labels:
         self.in_files = {key: label for key, label in pairs if uses[key] == 1}
         of_columns = {key: label for key, label in self.in_files.items() if not key.endswith("]")}
         self.whole = {"Intercept": "Constant", **of_columns, **own}
+        self.of_interactions = {term_key(key): label for key, label in own.items() if ":" in key}
+
+    def given(self, term: str) -> str | None:
+        """Give the label of the term as a whole, if it has one under any of its spellings."""
+        return self.whole.get(term, self.of_interactions.get(term_key(term)))
 
     def level(self, column: str, level: str) -> str:
         """Give a level's label, without that of its column."""
@@ -26,10 +32,10 @@ class Labels:
         return self.whole.get(term) or self.in_files.get(term, level)
 
     def __call__(self, term: str) -> str:
-        """A term's own label, or one put together from those of its variables."""
-        if term in self.whole:
-            return self.whole[term]
-        parts = re.findall(r"(?:\[[^]]*\]|\([^)]*\)|[^:])+", term)
+        """Give a term's own label, or put one together from those of its variables."""
+        if (label := self.given(term)) is not None:
+            return label
+        parts = split_outside_brackets(term, ":")
         if len(parts) > 1:
             return " × ".join(map(self, parts))
         if level := re.fullmatch(r"(.+?)\[(.*)\]", term):

@@ -42,6 +42,17 @@ def addressed(
             yield Address(model, analysis, se, term, statistic), value
 
 
+def with_unidentified(numbers: Numbers, models: Mapping[str, ModelResult]) -> Numbers:
+    """Add NaN for each treatment that has no estimate, so that a printed one can be judged."""
+    empty = dict.fromkeys(INFERENCE, math.nan)
+    added: Numbers = {}
+    for name, model in models.items():
+        terms = {term: empty for term in model.treatment if term in model.omitted}
+        for se in model.errors:
+            added.update(addressed(name, "coef", se, terms))
+    return numbers | added if added else numbers
+
+
 def to_csv(header: Sequence[str], rows: Iterable[Iterable[str | float]]) -> str:
     """Write rows as CSV, with numbers at full precision and text that no spreadsheet will run."""
     return "".join(",".join(map(_cell, row)) + "\n" for row in chain([header], rows))

@@ -4,19 +4,20 @@ from collections.abc import Iterable
 
 
 def term_key(name: str) -> str:
-    """A text that is equal for any two spellings of one term.
+    """Give a text that is equal for any two spellings of one term.
 
     It ignores spaces, backticks, `**` for `^`, and the order of an interaction's parts. An
-    equation's prefix, as in `bus/a:b`, stays in front.
+    equation's prefix, as in `bus/a:b`, stays in front, and a group, as in `a:b @ g=1`, behind.
     """
     plain = "".join(name.split()).replace("`", "").replace("**", "^")
-    first, *others = _split(plain, ":")
-    *equation, first = _split(first, "/")
-    return "/".join([*equation, ":".join(sorted([first, *others]))])
+    term, *groups = split_outside_brackets(plain, "@")
+    first, *others = split_outside_brackets(term, ":")
+    *equation, first = split_outside_brackets(first, "/")
+    return "@".join(["/".join([*equation, ":".join(sorted([first, *others]))]), *groups])
 
 
 def find_term(typed: str, names: Iterable[str]) -> str | None:
-    """The one of `names` that `typed` spells, or None. An exact match comes first."""
+    """Find the one of `names` that `typed` spells, or None. An exact match comes first."""
     known = list(names)
     if typed in known:
         return typed
@@ -24,8 +25,10 @@ def find_term(typed: str, names: Iterable[str]) -> str | None:
     return next((name for name in known if term_key(name) == key), None)
 
 
-def _split(text: str, separator: str) -> list[str]:
+def split_outside_brackets(text: str, separator: str) -> list[str]:
     """Split at each separator that stands outside brackets."""
+    if separator not in text:
+        return [text]
     parts, depth = [""], 0
     for character in text:
         depth += (character in "([") - (character in ")]")

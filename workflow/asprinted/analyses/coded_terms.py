@@ -62,11 +62,6 @@ def _references(fit: Fit, columns: Sequence[Column]) -> Iterator[tuple[str, str]
         coded = {column.factors[place][1]: column for column in columns}
         bases = [level for level in present if level not in coded]
         if not bases and len(parts) == 1:
-            bases = [level for level in present if _is_collinear(fit, coded[level])]
+            bases = [at for at in present if fit.equations[0] + coded[at].name in fit.omitted]
         if len(bases) == 1 < len(present):
             yield parts[place].name, level_name(bases[0])
-
-
-def _is_collinear(fit: Fit, column: Column) -> bool:
-    name = fit.equations[0] + column.name
-    return name in fit.omitted and name not in fit.separating

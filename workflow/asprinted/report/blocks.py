@@ -10,9 +10,13 @@ from asprinted.records import Chart, Record
 
 @dataclass(frozen=True)
 class Cell:
-    """A `numeric` cell is aligned on its decimal point. `mark` is a verdict.
+    """One cell of a table, with its text as the reader sees it.
 
-    An empty first cell says by `stands_for` what its row holds. A `heading` names a panel.
+    numeric     whether it holds one number, which is aligned on its point unless it is `centred`
+    bracketed   whether its first and last characters are brackets around that number
+    mark        the verdict on it, where the paper prints it too
+    stands_for  what its row holds; an empty first cell says so for formats without brackets
+    heading     whether it names a panel
     """
 
     text: str = ""
@@ -22,6 +26,13 @@ class Cell:
     span: int = 1
     stands_for: str = ""
     heading: bool = False
+    bracketed: bool = False
+    centred: bool = False
+
+    @property
+    def is_aligned(self) -> bool:
+        """Whether the cell is set on its decimal point."""
+        return self.numeric and not self.centred
 
 
 Row: TypeAlias = list[Cell]

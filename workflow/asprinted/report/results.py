@@ -8,6 +8,7 @@ from asprinted.labels import Labels
 from asprinted.numbers import Address, Numbers
 from asprinted.records import DataSummary, Description, Findings, GridRow, ModelResult
 from asprinted.study.study import Study
+from asprinted.term_names import term_key
 from asprinted.verdicts.verdict import Verdict, Verdicts
 from asprinted.wording import with_labels
 
@@ -56,8 +57,10 @@ class Results:
         return Labels(self.study.labels, self.data.values())
 
     def relabelled(self, labels: dict[str, str]) -> "Results":
-        """With a table's own labels over the study's."""
-        study = self.study.model_copy(update={"labels": self.study.labels | labels})
+        """Give these results with a table's own labels in place of the study's."""
+        replaced = {term_key(term) for term in labels if ":" in term}
+        kept = {t: label for t, label in self.study.labels.items() if term_key(t) not in replaced}
+        study = self.study.model_copy(update={"labels": kept | labels})
         return replace(self, study=study) if labels else self
 
     def text(self, marked: str) -> str:

@@ -89,7 +89,7 @@ def _row(row: Row, letters: int) -> str:
 
 
 def _cell(cell: Cell, letters: int) -> str:
-    if cell.numeric and cell.text:
+    if cell.is_aligned and cell.text:
         return cell.text.translate(IN_MATHS) + f"^{{{cell.stars}}}" * bool(cell.stars)
     if not cell.text and cell.span == 1:
         return ""

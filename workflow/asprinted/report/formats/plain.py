@@ -2,12 +2,11 @@
 
 import re
 
+from asprinted import markdown
 from asprinted.numbers import to_csv
 from asprinted.report.blocks import Cell, Row, TypesetTable
 from asprinted.report.tables.layout import body_rows, unspanned
 from asprinted.wording import MINUS
-
-BRACKETED_NUMBER = re.compile(r"[(\[{<]?(<?−?[\d,]+(?:\.\d+)?(?:e[+−]\d+)?%?)[)\]}>]?")
 
 
 def _flattened(table: TypesetTable) -> tuple[list[str], list[Row]]:
@@ -18,34 +17,39 @@ def _flattened(table: TypesetTable) -> tuple[list[str], list[Row]]:
 
 
 def to_markdown(table: TypesetTable) -> str:
-    def text(words: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|&$~#@^])", r"\\\1", re.sub(r"[\r\n]+", " ", words))
+    """Write a table as Markdown, with its title above and its notes beneath."""
 
-    def cell(own: Cell) -> str:
-        return f"*{text(own.text)}*" if own.heading else text(own.text + own.stars)
+    def written(cell: Cell) -> str:
+        text = markdown.escaped(cell.text + cell.stars)
+        return f"*{text}*" if cell.heading else text
 
     headings, rows = _flattened(table)
-    rule = [":--", *(":-:" for _ in headings[1:])]
-    lines = [list(map(text, headings)), rule, *(list(map(cell, row)) for row in rows)]
-    grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
-    notes = map(text, filter(None, [table.note, *table.cautions]))
-    return "\n\n".join([f"**{text(table.title)}**", grid, *notes]) + "\n"
+    header = list(map(markdown.escaped, headings))
+    grid = markdown.grid(header, (list(map(written, row)) for row in rows), centred=True)
+    notes = map(markdown.escaped, filter(None, [table.note, *table.cautions]))
+    return "\n\n".join([f"**{markdown.escaped(table.title)}**", grid, *notes]) + "\n"
 
 
 def table_to_csv(table: TypesetTable) -> str:
-    """A spreadsheet reads (0.5) as −0.5, so numbers are bare, and stars have their own column."""
+    """Write a table as CSV. Stars have their own column, so that numbers stay numbers."""
     headings, rows = _flattened(table)
     starred = {index for row in rows for index, cell in enumerate(row) if cell.stars}
 
-    def line(cells: Row, stars: str = "") -> list[str]:
-        found = []
-        for index, cell in enumerate(cells):
-            number = BRACKETED_NUMBER.fullmatch(cell.text) if index and not stars else None
-            text = number[1].replace(",", "").replace(MINUS, "-") if number else cell.text
-            found.append(text.strip() if index else text.strip() or cell.stands_for)
-            found += [stars or cell.stars] * (index in starred)
+    def line(cells: Row) -> list[str]:
+        found = [cells[0].text.strip() or cells[0].stands_for]
+        for index, cell in enumerate(cells[1:], 1):
+            found += [_bare(cell), cell.stars] if index in starred else [_bare(cell)]
         return found
 
-    head = [Cell(f"Column {name}" if re.fullmatch(r"\(\d+\)", name) else name) for name in headings]
+    names = (f"Column {name}" if re.fullmatch(r"\(\d+\)", name) else name for name in headings)
+    header = line([Cell(name, stars="Stars") for name in names])
     # The mark at the start makes Excel read the file as UTF-8.
-    return "\ufeff" + to_csv(line(head, "Stars"), map(line, rows))
+    return "\ufeff" + to_csv(header, map(line, rows))
+
+
+def _bare(cell: Cell) -> str:
+    """A spreadsheet reads (0.5) as −0.5, so a number loses its brackets. Text stays as it is."""
+    if not cell.numeric:
+        return cell.text
+    figure = cell.text[1:-1] if cell.bracketed else cell.text
+    return figure.replace(",", "").replace(MINUS, "-")

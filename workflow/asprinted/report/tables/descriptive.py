@@ -184,7 +184,9 @@ class _Setter:
     def _percent(self, term: str, statistic: str, group: str | None) -> Cell:
         digits = 1 if self.keys.digits is None else self.keys.digits
         text = rounded(100 * self.number(term, statistic, group), digits)
-        return replace(self.cell(term, statistic, group), text=text and f"({text}%)")
+        return replace(
+            self.cell(term, statistic, group), text=text and f"({text}%)", bracketed=True
+        )
 
     def matrix(self) -> Parts:
         names, body, notes = list(self.found.variables), [], []

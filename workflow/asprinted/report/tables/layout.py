@@ -40,7 +40,7 @@ def number_widths(table: TypesetTable) -> dict[int, tuple[float, float]]:
     widths: dict[int, tuple[float, float]] = {}
     for row in body_rows(table):
         for index, cell in enumerate(row):
-            if cell.numeric:
+            if cell.is_aligned:
                 whole, rest = at_point(cell)
                 left, right = widths.get(index, (0, 0))
                 after = _width(rest) + 0.8 * len(cell.stars) + 1.8 * bool(cell.mark)
@@ -61,7 +61,7 @@ def column_widths(table: TypesetTable) -> list[float]:
     numbers, widths = number_widths(table), []
     for index, column in enumerate(zip(*rows, strict=True)):
         needs = [sum(numbers.get(index, ()))]
-        for cell in (cell for cell in column if cell.span == 1 and not cell.numeric):
+        for cell in (cell for cell in column if cell.span == 1 and not cell.is_aligned):
             words = [word[:LONGEST_WORD] for word in cell.text.split()]
             needs += map(_width, [cell.text] if cell.stands_for else words)
             needs += [min(_width(cell.text), WIDEST_LABEL)] * (index == 0)

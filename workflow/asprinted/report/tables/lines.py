@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from asprinted.errors import UserError, unknown
-from asprinted.formula.tree import plain
 from asprinted.numbers import Address
 from asprinted.report.blocks import Cell
 from asprinted.report.results import Results
@@ -18,8 +17,11 @@ from asprinted.report.tables.cells import (
     rounded,
     usual_decimals,
 )
-from asprinted.report.tables.terms import Chosen, choose, stem
+from asprinted.report.tables.extra_rows import row_addresses
+from asprinted.report.tables.indicators import Contents
+from asprinted.report.tables.terms import Chosen, Coefficient, choose
 from asprinted.study.tables import ExtraRow, Table
+from asprinted.term_names import term_key
 from asprinted.wording import decimals_for, in_words, p_is, probability
 
 STARS = {
@@ -56,6 +58,8 @@ AS_RATIO = {
 
 
 class Line(NamedTuple):
+    """A label and, for each model, the cells that stand one above another beside it."""
+
     label: str
     stacks: list[list[Cell]]
 
@@ -70,15 +74,47 @@ class Slot(NamedTuple):
 
 @dataclass(frozen=True)
 class Lines:
+    """The lines of one table, which `keys` describes, before they are laid out."""
+
     results: Results
     keys: Table
+    is_asked: bool
 
     @cached_property
     def chosen(self) -> Chosen:
-        return choose(self.results, self.keys)
+        """The terms that the table shows, and those that it only indicates."""
+        return choose(self.results, self.keys, self.is_asked)
+
+    @cached_property
+    def contents(self) -> dict[str, Contents]:
+        """What each model holds, for the rows of Yes and No."""
+        return {model: Contents(self.results, model) for model in self.keys.models}
+
+    @cached_property
+    def references(self) -> dict[str, dict[str, str]]:
+        """For each category that is shown, its reference level in each model that has it."""
+        label, found = self.results.label, dict[str, dict[str, dict[str, str]]]()
+        for model, spelt in self.chosen.spelt.items():
+            for row in filter(None, map(spelt.get, self.chosen.shown)):
+                for part in filter(row.stem.categories.__contains__, row.term.parts):
+                    places = found.setdefault(part, {}).setdefault(model, {})
+                    if (level := row.term.references.get(part)) is not None:
+                        place = self._in_equation(row.equation, ":".join(row.term.parts))
+                        places.setdefault(label.level(part, level), place)
+
+        def words(places: dict[str, str]) -> str:
+            if len(places) > 1:
+                return in_words(f"{level} (for {place})" for level, place in places.items())
+            return next(iter(places), "none")
+
+        return {
+            label(part): {model: words(places) for model, places in own.items()}
+            for part, own in found.items()
+            if any(own.values())
+        }
 
     def errors(self, model: str) -> list[str]:
-        """The first gives the stars."""
+        """List the standard errors that are shown for a model. The first gives the stars."""
         own, asked = list(self.results.models[model].errors), list(self.keys.errors)
         if asked == ["all"]:
             return own
@@ -89,6 +125,7 @@ class Lines:
 
     @cached_property
     def slots(self) -> list[Slot]:
+        """The rows beneath each estimate, from the top."""
         depth = max(len(self.errors(model)) for model in self.keys.models)
         pairs = [(k, e) for e in range(depth) for k in self.keys.beneath if k != "none"]
         if len(pairs) > len(BRACKETS):
@@ -98,7 +135,9 @@ class Lines:
         free = iter(brackets for brackets in BRACKETS if not square or brackets != "[]")
         return [Slot(*pair, "[]" if pair == square else next(free)) for pair in pairs]
 
-    def _coefficient(self, model: str, term: str) -> list[Address]:
+    def _coefficient(self, model: str, row: Coefficient) -> list[Address]:
+        own = self.chosen.spelt[model].get(row)
+        term = own.name if own else ""
         return [Address(model, "coef", se, term, "estimate") for se in self.errors(model)]
 
     def _at(self, address: Address, statistic: str) -> Address:
@@ -114,9 +153,9 @@ class Lines:
     def _usual(self) -> dict[str, int]:
         return {
             model: usual_decimals(
-                self._value(self._coefficient(model, term)[0], "estimate")
-                for term in self.chosen.shown
-                if term != "Intercept" or len(self.chosen.shown) == 1
+                self._value(self._coefficient(model, row)[0], "estimate")
+                for row in self.chosen.shown
+                if row.name != "Intercept" or len(self.chosen.shown) == 1
             )
             for model in self.keys.models
         }
@@ -151,54 +190,32 @@ class Lines:
         else:
             text = ", ".join(rounded(v, 2 if slot.kind == "t" else decimals) for v in values)
         verdict = mark(self.results, *(self._at(at, name) for name in statistics))
-        bracketed = text and text.join(slot.brackets)
-        return Cell(bracketed, numeric, mark=verdict, stands_for=BENEATH[slot.kind])
+        # Without its brackets, as in CSV, a row must say which of several errors it is under.
+        stacked = at.se and any(other.error for other in self.slots)
+        kind = f"{BENEATH[slot.kind]} ({at.se})" if stacked else BENEATH[slot.kind]
+        shown = text and text.join(slot.brackets)
+        return Cell(shown, numeric, mark=verdict, stands_for=kind, bracketed=True)
 
     def estimates(self, models: Sequence[str]) -> Iterator[Line]:
-        """The terms, and then the rows of effects."""
-        for term in self.chosen.shown:
-            stacks = [self._estimate(self._coefficient(model, term)) for model in models]
+        """Yield the lines of the coefficients, and then those of the analyses' effects."""
+        for row in self.chosen.shown:
+            stacks = [self._estimate(self._coefficient(model, row)) for model in models]
             if any(stack[0].text for stack in stacks):
-                yield Line(self._label(models, term), stacks)
+                yield Line(self.label(row), stacks)
         yield from (self._found(row, models) for row in self.keys.rows if self._is_effect(row))
 
-    def _label(self, models: Sequence[str], term: str) -> str:
-        """In a model of several equations, a term may be `equation/term`."""
-        results = self.results
-        owners = (model for model in models if term in results.models[model].terms)
-        kinds = {results.study.models[model].estimator.type for model in owners}
-        several = "multinomial" in kinds or term.startswith("ln(sigma)/")
-        if several and term not in results.study.labels:
-            equation, _, own = term.partition("/")
-            return f"{equation}: {results.label(own)}"
-        return results.label(term)
+    def label(self, row: Coefficient) -> str:
+        """Give a coefficient's label, which begins with its equation's name if it has one."""
+        given = self.results.label.given(row.name)
+        return given or self._in_equation(row.equation, row.name.removeprefix(f"{row.equation}/"))
+
+    def _in_equation(self, equation: str, term: str) -> str:
+        label = self.results.label(term)
+        return f"{equation}: {label}" if equation else label
 
     def addresses(self, row: ExtraRow) -> dict[str, Address]:
-        """By model, for those that have the row's number. One at least must."""
-        findings = {model: self.results.findings[model].found for model in self.keys.models}
-        having = {m: f[row.analysis].numbers for m, f in findings.items() if row.analysis in f}
-        if not having:
-            known = dict.fromkeys(name for found in findings.values() for name in found)
-            raise unknown("analysis", str(row.analysis), known)
-        found = {}
-        for model, terms in having.items():
-            if row.term is None and len(terms) > 1:
-                cause = f"the analysis '{row.analysis}' of '{model}' has several terms"
-                raise UserError(
-                    cause, f"Give `term`, such as {next(iter(terms))}.", about=row.label
-                )
-            term = next(iter(terms), "") if row.term is None else row.term
-            own = terms.get(term, {})
-            statistic = row.statistic or ("estimate" if "estimate" in own else "p_value")
-            if statistic in own:
-                found[model] = Address(model, str(row.analysis), "", term, statistic)
-        if not found:
-            terms = {term: own for numbers in having.values() for term, own in numbers.items()}
-            if row.term is not None and row.term not in terms:
-                raise unknown("term", row.term, terms)
-            known = dict.fromkeys(name for own in terms.values() for name in own)
-            raise unknown("statistic", row.statistic or "estimate", known)
-        return found
+        """Find an extra row's number in each of the table's models that has it."""
+        return row_addresses(self.results, self.keys.models, row)
 
     def _is_effect(self, row: ExtraRow) -> bool:
         return not row.text and any(a.statistic == "estimate" for a in self.addresses(row).values())
@@ -214,7 +231,7 @@ class Lines:
         return Line(row.label, [stack(addresses.get(model)) for model in models])
 
     def _statistic(self, address: Address) -> Cell:
-        cell = replace(number_cell(self.results, address), numeric=False)
+        cell = replace(number_cell(self.results, address), centred=True)
         if address.statistic not in ("outcome_mean", "outcome_sd"):
             return cell
         value, digits = self.results.number(*address), self.keys.digits
@@ -222,8 +239,13 @@ class Lines:
         return replace(cell, text=rounded(value, usual if digits is None else digits))
 
     def foot(self, models: Sequence[str], start: int) -> Iterator[Line]:
-        """`start` is the place of the first of `models` in the whole table."""
-        yield from self._indicators(models)
+        """Yield the lines below the estimates. `start` is the first model's place in the table."""
+        for category, levels in self.references.items():
+            if len(set(levels.values())) > 1:
+                cells = [[Cell(levels.get(model, ""))] for model in models]
+                yield Line(f"Reference level of {category}", cells)
+        for label, stems in self.chosen.indicated.items():
+            yield Line(label, [[Cell(self.contents[model].indicator(stems))] for model in models])
         for row in self.keys.rows:
             if row.text:
                 texts = (row.text[(start + i) % len(row.text)] for i in range(len(models)))
@@ -238,41 +260,18 @@ class Lines:
                 if any(stack[0].text if usual else stack[0].mark for stack in line.stacks):
                     yield line
 
-    def _indicators(self, models: Sequence[str]) -> Iterator[Line]:
-        results = self.results
-        for label, stems in self.chosen.indicated.items():
-            shared = (stems & set(map(stem, results.models[model].terms)) for model in models)
-            words = ("Yes" if some == stems else "Some" if some else "No" for some in shared)
-            yield Line(label, [[Cell(word)] for word in words])
-        absorbed = {model: self._effects(model) for model in self.keys.models}
-        for key, label in {k: v for own in absorbed.values() for k, v in own.items()}.items():
-            yield Line(label, [[Cell("Yes" if key in absorbed[m] else "No")] for m in models])
-
-    def _effects(self, model: str) -> dict[tuple[frozenset[str], ...], str]:
-        found: dict[tuple[frozenset[str], ...], str] = {}
-        for effect in self.results.study.models[model].parsed.effects:
-            groups, trends = (list(map(plain, nodes)) for nodes in (effect.groups, effect.trends))
-            label = " × ".join(map(self.results.label, groups)) + " fixed effects"
-            label += f" and slopes on {in_words(map(self.results.label, trends))}" * bool(trends)
-            found[frozenset(groups), frozenset(trends)] = label
-        return found
-
     def _fit(self, name: str, models: Sequence[str]) -> Iterator[Line]:
         label = FOOT[name]
         if name != "first_stage_f":
             yield Line(label, [[self._statistic(Address(m, "fit", "", "", name))] for m in models])
             return
-        stages = {model: self._first_stage(model) for model in models}
-        terms = dict.fromkeys(term for found in stages.values() for term in found)
-        for term in terms:
-            cells = (self._statistic(Address(m, "first_stage", "", term, "f")) for m in models)
-            own = f"{label}: {self.results.label(term)}" if len(terms) > 1 else label
-            yield Line(own, [[cell] for cell in cells])
-
-    def _first_stage(self, model: str) -> list[str]:
-        found = self.results.findings[model].found.get("first_stage")
-        instrumented = self.results.study.models[model].parsed.endogenous
-        if not found and instrumented and self.keys.statistics is not None:
-            cause = f"the first stage of '{model}' has not been computed"
-            raise UserError(cause, "Add first_stage to its `analyses`.", about="first_stage_f")
-        return list(found.numbers) if found else []
+        stages: dict[str, dict[str, Address]] = {}
+        for model in models:
+            found = self.results.findings[model].found.get("first_stage")
+            for term in found.numbers if found else ():
+                at = Address(model, "first_stage", "", term, "f")
+                stages.setdefault(term_key(term), {})[model] = at
+        for stage in stages.values():
+            cells = [[self._statistic(stage[m]) if m in stage else Cell()] for m in models]
+            term = self.results.label(next(iter(stage.values())).term)
+            yield Line(f"{label}: {term}" if len(stages) > 1 else label, cells)

@@ -1,6 +1,7 @@
 """A table of models, as a journal sets it."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 
 from asprinted.errors import UserError
@@ -8,10 +9,11 @@ from asprinted.formula.tree import plain
 from asprinted.report.blocks import Cell, Row, TypesetTable
 from asprinted.report.results import Results
 from asprinted.report.tables.cells import remarks, spanning, weights_in_words
+from asprinted.report.tables.extra_rows import why_empty
 from asprinted.report.tables.lines import BRACKETS, FOOT, STARS, Line, Lines
 from asprinted.study import tables
 from asprinted.study.estimators.likelihood import RATIOS
-from asprinted.wording import counted, in_words, percent
+from asprinted.wording import counted, in_words, named, percent
 
 ESTIMATORS = {
     **{name: name.upper() for name in ("ols", "liml", "gmm", "fgls", "nls", "ipw", "rd")},
@@ -28,7 +30,7 @@ def regression_table(
 ) -> TypesetTable:
     """The study's table of that name, or else a plain one of `models`."""
     keys = results.study.tables.get(name) or tables.Table(models=tuple(models))
-    lines = Lines(results.relabelled(keys.labels), keys)
+    lines = Lines(results.relabelled(keys.labels), keys, is_asked=name in results.study.tables)
     places = [
         (model, f"{_letter(panel)}({index})" if keys.panels else f"({index})")
         for panel, members in enumerate(keys.blocks.values())
@@ -68,7 +70,8 @@ def _stacked(label: str, stacks: Sequence[Sequence[Cell]]) -> Iterator[Row]:
         if not depth:
             yield [Cell(label), *cells]
         elif any(cell.text for cell in cells):
-            yield [Cell(stands_for=max(cell.stands_for for cell in cells)), *cells]
+            kinds = dict.fromkeys(cell.stands_for for cell in cells if cell.text)
+            yield [Cell(stands_for=" or ".join(kinds)), *cells]
 
 
 def _rows(lines: Sequence[Line]) -> list[Row]:
@@ -125,21 +128,39 @@ def _remarks(lines: Lines, places: Places) -> tuple[str, ...]:
     extra = {at for row in lines.keys.rows if not row.text for at in lines.addresses(row).values()}
     in_rows = {at[:4] for at in extra}
     noun = "Row" if lines.keys.layout == "rows" else "Column"
-    named = (
+    verdicts = (
         (f"{noun} {column[at.model]}, ", item)
         for item in results.verdicts.items
         if (at := item.address).model in column
         and (at.analysis in ("coef", "fit") or at[:4] in in_rows)
     )
-    return remarks(results, named)
+    return remarks(results, verdicts)
 
 
 def _cautions(lines: Lines, places: Places) -> tuple[str, ...]:
-    columns: dict[str, list[str]] = {}
+    """The models' notes, and the reasons for empty cells in rows from analyses."""
+    results, columns = lines.results, dict[str, list[str]]()
+    extra = [(row, lines.addresses(row)) for row in lines.keys.rows if not row.text]
     for model, column in places:
-        for note in lines.results.models[model].notes:
-            columns.setdefault(lines.results.text(note), []).append(column)
+        notes = [*results.models[model].notes, *_hidden_interactions(lines, model)]
+        for row, addresses in extra:
+            notes += why_empty(results, model, row, addresses.get(model))
+        for note in dict.fromkeys(notes):
+            columns.setdefault(results.text(note), []).append(column)
     return tuple(f"In {in_words(where)}: {note}" for note, where in columns.items())
+
+
+def _hidden_interactions(lines: Lines, model: str) -> Iterator[str]:
+    """A treatment's coefficient reads as its effect unless the table shows what else holds it."""
+    spelt, treatment = lines.chosen.spelt[model], lines.results.models[model].treatment
+    own = (spelt[row] for row in lines.chosen.shown if row in spelt)
+    shown = next((row.stem for row in own if row.name in treatment), None)
+    hidden = (row.stem for row in lines.chosen.hidden if row in spelt)
+    if shown and any(set(shown.parts) < set(stem.parts) for stem in hidden):
+        yield (
+            f"The coefficient of {named(':'.join(shown.parts))} is not its average effect, since"
+            " it has interactions that are not shown."
+        )
 
 
 def _under_other_errors(lines: Lines, model: str) -> str:
@@ -176,6 +197,10 @@ def _note(lines: Lines, places: Places) -> str:
 
         return results.text(by_column(words))
 
+    def implied(model: str) -> str:
+        rows = lines.chosen.indicated.items()
+        return in_words(label for label, stems in rows if lines.contents[model].has_unnamed(stems))
+
     parts = {}
     if keys.ratios:
         shown = by_column(lambda model: RATIOS.get(models[model].estimator.type, "coefficients"))
@@ -184,19 +209,27 @@ def _note(lines: Lines, places: Places) -> str:
     for place, slots in itertools.groupby(lines.slots, lambda slot: slot.error):
         kinds = {slot.kind: f"{names[slot.kind]} in {BRACKETS[slot.brackets]}" for slot in slots}
         lead = in_words(kinds.values()).replace(" Standard", " standard")
-        parts[lead + ", from errors that are" * ("se" not in kinds)] = errors(place)
-    parts |= {} if lines.slots or keys.stars == "none" else {"Standard errors": errors(0)}
+        parts[lead if "se" in kinds else f"{lead}, from errors that are"] = errors(place)
+    if not lines.slots and keys.stars != "none":
+        parts["Standard errors"] = errors(0)
+    for category, levels in lines.references.items():
+        alike = set(levels.values())
+        parts[f"The reference level of {category}"] = (
+            alike.pop() if len(alike) == 1 else by_column(defaultdict(str, levels).__getitem__)
+        )
+    hidden = len(lines.chosen.hidden)
     parts |= {
         "Under other errors": by_column(lambda model: _under_other_errors(lines, model)),
+        "Implied by other terms or by the estimator": by_column(implied),
         "Instruments": by_column(
             lambda model: in_words(results.label(t.name) for t in models[model].parsed.instruments)
         ),
         "Weights": by_column(lambda model: weights_in_words(results, models[model].weights)),
         "Sample": by_column(lambda model: models[model].subset or ""),
-        "Not shown": counted(lines.chosen.hidden, "other term") * bool(lines.chosen.hidden),
+        "Not shown": counted(hidden, "other term") if hidden else "",
         "Models": in_words(keys.models),
     }
     stars = ", ".join(f"{s}\u00a0p\u00a0<\u00a0{level}" for level, s in reversed(STARS[keys.stars]))
-    first = ", under the first error" * any(slot.error for slot in lines.slots)
+    first = ", under the first error" if any(slot.error for slot in lines.slots) else ""
     sentences = [f"{name}: {text}." for name, text in parts.items() if text]
     return " ".join(filter(None, [keys.note, *sentences, stars and f"{stars}{first}."]))
