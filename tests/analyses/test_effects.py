@@ -80,7 +80,7 @@ def test_slopes_and_gradients_match_differences(outcome, estimator):
         lambda a: a.slope(rows.given({Name("d"): -2.0}), w, elasticity=True),
         lambda a: a.contrast(rows, Name("kind"), "a", "c"),
     ]
-    direction = model.root @ np.random.default_rng(0).normal(size=len(model.coef))
+    direction = model.bread_root @ np.random.default_rng(0).normal(size=len(model.coef))
     for averages in Averages.all_of(model):
         up, down = (averages.prediction(rows.given({w: 2 + h})).value for h in (1e-5, -1e-5))
         exact = averages.slope(rows.given({w: 2.0}), w).value

@@ -7,8 +7,8 @@ import pytest
 from pydantic import ValidationError
 
 from asprinted.errors import UserError
-from asprinted.estimators.registry import ESTIMATORS
 from asprinted.study.estimators import Estimator
+from asprinted.study.traits import ESTIMATORS
 from pairings import ERRORS, FRAME, MODELS, SHRUNKEN, TERMS
 from support import coefficients
 
@@ -42,7 +42,6 @@ def test_every_estimator_is_held_to_the_contract():
         kind for keys in options for kind in typing.get_args(keys.model_fields["type"].annotation)
     }
     assert kinds == set(map(kind_of, MODELS)) == set(ESTIMATORS)
-    assert kinds == {kind for keys in options for kind in keys.TRAITS}
 
 
 @pytest.mark.parametrize("name", MODELS)

@@ -11,7 +11,7 @@ models:
     formula: y ~ x + z
     treatment: z
     se: [{type: bootstrap, reps: 950}, {type: wild, by: firm, reps: 4500}]
-    analyses: {type: permutation, reps: 700}
+    analyses: {type: permutation, reps: 200}
 """
 
 
@@ -24,6 +24,6 @@ def test_draws_split_over_jobs_give_the_same_bytes_and_are_not_drawn_twice(tmp_p
         monkeypatch.setattr(Costs, kind, lambda costs, model: 3.5 * JOB_SECONDS)
     build(split)
     assert len(list(split.rglob("*.npz"))) == 6
-    assert sorted(block.start for block in drawn if len(block) > 3) == list(range(0, 950, 100))
+    assert sorted(block.start for block in drawn) == list(range(0, 950, 100))
     numbers = "results/study/numbers.csv"
     assert (whole / numbers).read_bytes() == (split / numbers).read_bytes()

@@ -90,7 +90,7 @@ def test_many_effects_are_absorbed_by_linearmodels(formula, monkeypatch):
 
 def test_a_wrong_estimate_or_error_is_noticed():
     high = opinion("y ~ x", spoil=lambda fit: replace(fit, coef=fit.coef * 1.001))
-    wide = opinion("y ~ x", spoil=lambda fit: replace(fit, root=fit.root * 1.002))
+    wide = opinion("y ~ x", spoil=lambda fit: replace(fit, bread_root=fit.bread_root * 1.002))
     assert high.status == wide.status == "disagrees"
     assert (high.estimate_difference, wide.std_error_difference) == (0.001, 0.002)
 

@@ -34,7 +34,7 @@ class Adjustment(NamedTuple):
     """A finite-sample factor, and the distribution that tests then refer to."""
 
     scale: Scale
-    law: Distribution
+    distribution: Distribution
 
 
 @dataclass(frozen=True)

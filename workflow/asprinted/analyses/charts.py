@@ -17,10 +17,10 @@ def short(values: Iterable[float]) -> tuple[float, ...]:
     return tuple(float(f"{value:.7g}") for value in values)
 
 
-def cloud(x: Array, y: Array, copies: Array | None = None) -> Layer:
+def cloud(x: Array, y: Array, freq_weights: Array | None = None) -> Layer:
     """Points counted in the cells of a fixed lattice, so that no row's values are shown."""
     (across, left, width), (up, bottom, height) = _cells(x, CELLS[0]), _cells(y, CELLS[1])
-    counts = np.bincount(across * CELLS[1] + up, copies)
+    counts = np.bincount(across * CELLS[1] + up, freq_weights)
     filled = np.flatnonzero(counts)
     return Layer(
         kind="points",

@@ -21,7 +21,6 @@ from asprinted.errors import UserError
 from asprinted.model.design_matrix import matrix
 from asprinted.model.fit import Fit
 from asprinted.records import Finding, ModelResult, Statistics
-from asprinted.study.estimators.likelihood import RATIOS
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
 from asprinted.wording import counted, in_words, named
@@ -126,7 +125,7 @@ def _unasked(model: FittedModel) -> tuple[dict[str, Finding], list[str]]:
 def _coefficients(inference: Inference) -> Iterator[tuple[str, Statistics]]:
     """Where exp(b) is a ratio of odds or rates, that too, with the ends of its interval."""
     fit = inference.fit
-    ratios = set(fit.terms_of(fit.columns)) if fit.spec.estimator.type in RATIOS else set()
+    ratios = set(fit.terms_of(fit.columns)) if fit.spec.estimator.traits.ratio else set()
     for term, row in inference.coefficients().items():
         if term in ratios:
             ends = [row[name] for name in ("estimate", "conf_low", "conf_high")]

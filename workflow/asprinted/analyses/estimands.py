@@ -43,7 +43,7 @@ class AverageEffect(NamedTuple):
         averages = averages_of(fit)
 
         def compute() -> Estimate:
-            (found,) = self.source.effects(averages, Scenario(averages.sample)).values()
+            (found,) = self.source.marginal_effects(averages, Scenario(averages.sample)).values()
             return found
 
         offset = any(index.offset is not None for index in averages.response.indices)
@@ -152,7 +152,7 @@ def _coefficients_are_effects(fit: Fit, treatment: Term) -> bool:
     terms, formula = fit.treatment_terms, fit.spec.formula
     if len(terms) == 1 or not is_categorical(treatment.parts[0], fit.sample):
         return True
-    return (formula.intercept or bool(formula.effects)) and not set(terms) & set(fit.omitted)
+    return (formula.intercept or bool(formula.fixed_effects)) and not set(terms) & set(fit.omitted)
 
 
 def at_coefficients(estimand: Estimand, fit: Fit, coefficients: Array) -> Array:

@@ -22,13 +22,12 @@ from asprinted.model.sample import Sample
 from asprinted.model.scores import IndexScores
 from asprinted.model.spec import Spec
 from asprinted.records import INFERENCE, Statistics
-from asprinted.study.estimators.linear import LeastSquares
+from asprinted.study.estimators import OLS
 from asprinted.study.standard_errors import StandardError, Survey
 from asprinted.variance.hc import full_leverage
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
 
-OLS = LeastSquares(type="ols")
 # A category with more levels than these may tell people, firms or places apart.
 MOST_LEVELS = 12
 
@@ -112,7 +111,7 @@ class FittedModel:
     @property
     def loading(self) -> Array:
         """(k,): the effect's gradient in the coordinates of the scores."""
-        return np.asarray(self.effect.gradient @ self.fit.root)
+        return np.asarray(self.effect.gradient @ self.fit.bread_root)
 
     def influence(self) -> Array:
         """(n,): how far each row moves the effect, to first order."""
@@ -219,7 +218,7 @@ class FittedModel:
         absorbed = self.sample.absorbed
         hard = 10 if absorbed and absorbed.minor_levels > QUICK_LEVELS else 1
         iterated = 1 if self.spec.estimator.type == "ols" else 5
-        return (1 + len(self.spec.formula.effects) ** 2) * hard * iterated
+        return (1 + len(self.spec.formula.fixed_effects) ** 2) * hard * iterated
 
     @property
     def index_scores(self) -> IndexScores:
@@ -231,8 +230,8 @@ class FittedModel:
     @property
     def leverage(self) -> Array:
         """(n,): of one copy of each row, absorbed effects included."""
-        copies = 1.0 if self.sample.copies is None else self.sample.copies
-        return np.asarray(full_leverage(self.fit, self.index_scores) / copies)
+        freq_weights = 1.0 if self.sample.freq_weights is None else self.sample.freq_weights
+        return np.asarray(full_leverage(self.fit, self.index_scores) / freq_weights)
 
     @property
     def is_transformed(self) -> bool:
@@ -260,9 +259,9 @@ class FittedModel:
     def variant(self, spec: Spec) -> "FittedModel":
         """With fewer terms. Least squares then needs no new factorisation."""
         if spec.estimator.type == "ols":
-            problem, factor = Problem.of(spec, self.sample), self.fit.problem.factor
-            if all(column in factor.place for column in problem.columns):
-                return self._alike(estimate(replace(problem, shared=lambda: factor)))
+            problem, qr = Problem.of(spec, self.sample), self.fit.problem.qr
+            if all(column in qr.place for column in problem.columns):
+                return self._alike(estimate(replace(problem, shared=lambda: qr)))
         return self.refit([spec])[0]
 
     def under(self, se: StandardError) -> "FittedModel":
@@ -270,7 +269,7 @@ class FittedModel:
         problem, panel = self.fit.problem, self.spec.panel
         spec = replace(self.spec, se=(se.in_panel(panel.unit, panel.time),))
         return FittedModel(
-            replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.factor)),
+            replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr)),
             self.arm,
         )
 

@@ -1,14 +1,14 @@
 """Many specifications fitted together. A single model is a grid of one."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from pkgutil import resolve_name
 
 import numpy as np
 
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.estimators.registry import estimator_of
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.sample import Sample, absorbing, complete, eligible
@@ -20,7 +20,13 @@ from asprinted.records import Count
 
 def estimate(problem: Problem) -> Fit:
     """Fit a problem by its specification's estimator."""
-    return estimator_of(problem.spec.estimator.type)(problem)
+    return _imported(problem.spec.estimator.traits.function)(problem)
+
+
+@cache
+def _imported(function: str) -> Callable[[Problem], Fit]:
+    found: Callable[[Problem], Fit] = resolve_name(f"asprinted.estimators.{function}")
+    return found
 
 
 def fit_one(data: Dataset, spec: Spec, within: Sample | None = None) -> Fit:
@@ -37,7 +43,7 @@ def fit_all(
     """Fit many specifications, yielding each one's place in `specs` with its fit or the reason that
     it has none.
 
-    They come sample by sample, so that only one factor need be in memory. `within` limits them
+    They come sample by sample, so that only one QR need be in memory. `within` limits them
     to the rows of another sample.
     """
     pools: dict[Hashable, dict[int, Spec]] = {}
@@ -86,7 +92,7 @@ def _fit_pool(rows: Sample, pool: dict[int, Spec]) -> Iterator[tuple[int, Fit | 
             start = _with_never_treated(rows, spec)
             key = (
                 frozenset(filter(start.has_gaps, spec.needs)),
-                spec.formula.effects,
+                spec.formula.fixed_effects,
                 spec.rules.drops_singletons,
             )
             alike.setdefault((start, key), {})[index] = spec

@@ -44,16 +44,16 @@ def bare_fit(
     sample = problem.sample
     scores: Scores
     if influence is None:
-        root, scores = np.eye(len(terms)), NoScores(problem.spec.estimator.type)
+        bread_root, scores = np.eye(len(terms)), NoScores(problem.spec.estimator.type)
     else:
-        root, scores = Scores.of_influence(influence)
+        bread_root, scores = Scores.of_influence(influence)
     mean = sample.mean(problem.values(problem.outcome))
     return Fit(
         problem=problem,
         family="ml",
         terms=tuple(terms),
         coef=coef,
-        root=root,
+        bread_root=bread_root,
         scores=scores,
         rank=len(terms),
         statistics={"nobs": sample.nobs, "outcome_mean": mean},

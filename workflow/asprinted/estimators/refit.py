@@ -55,7 +55,9 @@ def with_dummies(fit: Fit, groups: Groups | None) -> Fit:
             dummies[Column(f"\0{len(dummies)}", (), INTERCEPT.term)] = trend * (
                 effect.groups.codes == level
             )
-    sample = replace(fit.sample, effects=tuple(itertools.compress(fit.sample.effects, nested)))
+    sample = replace(
+        fit.sample, fixed_effects=tuple(itertools.compress(fit.sample.fixed_effects, nested))
+    )
     own = tuple(column for column in problem.exogenous if column in fit.columns)
     given = {**problem.given, **dummies}
     wider = estimate(
@@ -70,19 +72,19 @@ def reweighted_products(scores: QRScores, groups: Groups | None, counts: Array) 
 
     The units are the groups, or else the rows. A row with frequency weights is counted in copies.
     """
-    factor = scores.factor
-    q, copies = factor.q, factor.sample.copies
+    qr = scores.qr
+    q, freq_weights = qr.q, qr.sample.freq_weights
     width = q.shape[1]
-    if groups is not None and factor.affords(groups):
-        flat = factor.cross_products(groups).reshape(groups.count, -1)
+    if groups is not None and qr.affords(groups):
+        flat = qr.cross_products(groups).reshape(groups.count, -1)
         return np.asarray((counts @ flat).reshape(-1, width, width))
     upper, lower = _pairs(width)
     packed = np.zeros((len(counts), len(upper)))
     for rows in row_blocks(len(q), len(upper) // 2):
         block = q[rows].T
         pairs = block[upper] * block[lower]
-        if groups is None and copies is not None:
-            pairs /= copies[rows]
+        if groups is None and freq_weights is not None:
+            pairs /= freq_weights[rows]
         packed += counts[:, rows if groups is None else groups.codes[rows]].astype(float) @ pairs.T
     products = np.empty((len(counts), width, width))
     products[:, upper, lower] = products[:, lower, upper] = packed
@@ -103,23 +105,25 @@ def solve_products(fit: Fit, scores: QRScores, products: Array) -> Array:
     try:
         if np.einsum("dii->di", np.linalg.cholesky(normal)).min() ** 2 > 1e3 * SINGULAR:
             return np.asarray(
-                fit.coef + np.linalg.solve(normal, moment[..., None])[..., 0] @ fit.root.T
+                fit.coef + np.linalg.solve(normal, moment[..., None])[..., 0] @ fit.bread_root.T
             )
     except np.linalg.LinAlgError:
         pass
     sizes, directions = np.linalg.eigh(normal)
     lost = sizes < SINGULAR * np.maximum(sizes[:, -1:], 1)
-    loadings = fit.root @ directions
+    loadings = fit.bread_root @ directions
     steps = np.einsum("dji,dj->di", directions, moment) / np.where(lost, np.inf, sizes)
-    blind = (loadings**2 * lost[:, None]).sum(axis=2) > 1e-10 * (fit.root**2).sum(axis=1)
-    return np.where(blind, np.nan, fit.coef + np.einsum("dki,di->dk", loadings, steps))
+    unidentified = (loadings**2 * lost[:, None]).sum(axis=2) > 1e-10 * (fit.bread_root**2).sum(
+        axis=1
+    )
+    return np.where(unidentified, np.nan, fit.coef + np.einsum("dki,di->dk", loadings, steps))
 
 
 def without_each(fit: Fit, scores: QRScores, groups: Groups) -> Array:
     """Give the coefficients (G, k) without each group in turn, by taking its cross-products from
     the sample's.
     """
-    q = scores.factor.q
+    q = scores.qr.q
     whole, step = q.T @ q, max(1, BLOCK_VALUES // q.shape[1] ** 2)
     ends, found = np.append(0, groups.sizes.cumsum()), []
     for start in range(0, groups.count, step):
@@ -137,14 +141,14 @@ def _normal_equations(fit: Fit, scores: QRScores, products: Array) -> tuple[Arra
     """For the step from the full sample's coefficients, in the coordinates of its scores."""
     if fit.family != "iv":
         left = scores.basis.T @ products
-        return left @ scores.basis, left @ scores.gap
+        return left @ scores.basis, left @ scores.resid_coords
     problem = fit.problem
-    instruments = scores.factor.span(problem.exogenous + problem.instruments).basis
-    regressors = scores.factor.of(fit.columns) @ fit.root
+    instruments = scores.qr.span(problem.exogenous + problem.instruments).basis
+    regressors = scores.qr.of(fit.columns) @ fit.bread_root
     left = instruments.T @ products
     first = np.linalg.pinv(left @ instruments, SINGULAR, hermitian=True) @ left @ regressors
     fitted = first.transpose(0, 2, 1) @ left
-    return fitted @ regressors, fitted @ scores.gap
+    return fitted @ regressors, fitted @ scores.resid_coords
 
 
 def refit(fit: Fit, groups: Groups | None, counts: Array) -> Array:
@@ -153,7 +157,7 @@ def refit(fit: Fit, groups: Groups | None, counts: Array) -> Array:
     """
     sample = fit.sample
     if groups is not None:
-        counts = counts[groups.codes] * (1 if sample.copies is None else sample.copies)
+        counts = counts[groups.codes] * (1 if sample.freq_weights is None else sample.freq_weights)
     try:
         again = estimate(fit.problem.on(sample.resampled(counts)))
     except UserError:

@@ -80,7 +80,7 @@ class Formula:
     outcome: Node
     terms: tuple[Term, ...]
     intercept: bool = True
-    effects: tuple[Effect, ...] = ()
+    fixed_effects: tuple[Effect, ...] = ()
     endogenous: tuple[Term, ...] = ()
     instruments: tuple[Term, ...] = ()
     curve: Node | None = None
@@ -94,7 +94,7 @@ class Formula:
     def nodes(self) -> list[Node]:
         """List every expression that a row must have a value for."""
         parts = [part.node for term in self.regressors + self.instruments for part in term.parts]
-        absorbed = [node for effect in self.effects for node in effect.groups + effect.trends]
+        absorbed = [node for effect in self.fixed_effects for node in effect.groups + effect.trends]
         return [self.outcome, *parts, *absorbed]
 
     def term_of(self, treatment: str) -> Term | None:
@@ -145,8 +145,8 @@ class Formula:
             return f"{self.outcome} ~ {self.curve}"
         terms = ([] if self.intercept else ["0"]) + [str(term) for term in self.terms]
         text = f"{self.outcome} ~ {joined(terms) or 1}"
-        if self.effects:
-            text += f" | {joined(self.effects)}"
+        if self.fixed_effects:
+            text += f" | {joined(self.fixed_effects)}"
         if self.endogenous:
             text += f" | {joined(self.endogenous)} ~ {joined(self.instruments)}"
         return text

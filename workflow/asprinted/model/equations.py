@@ -22,7 +22,8 @@ from asprinted.term_names import find_term
 class EstimatingEquations:
     """An estimate with its bread and scores, and the sample and rule that finish its variance.
 
-    The bread is `root @ root.T`, and a row's influence on `coef` is `root @ its score`.
+    The bread is `bread_root @ bread_root.T`, and a row's influence on `coef` is `bread_root`
+    times its score.
 
     problem     gives the sample and the specification
     family      which of the convention's rules applies, unless there is an `own_rule`
@@ -37,7 +38,7 @@ class EstimatingEquations:
     family: Family
     terms: tuple[str, ...]
     coef: Array
-    root: Array
+    bread_root: Array
     scores: Scores
     rank: int
     dispersion: float = 1.0
@@ -60,7 +61,7 @@ class EstimatingEquations:
         """The finite-sample factors and distributions that the convention gives this estimate."""
         if self.own_rule:
             return self.own_rule
-        rule = self.spec.rules.rule(self.family, bool(self.spec.formula.effects))
+        rule = self.spec.rules.rule(self.family, bool(self.spec.formula.fixed_effects))
         return rule if isinstance(self.scores, IndexScores) else rule.without_leverage()
 
     def dependence(self, se: StandardError | None = None) -> Dependence:
@@ -71,7 +72,7 @@ class EstimatingEquations:
         se = se or self.spec.se[0]
         if not se.follows_convention or self.rule.robust != "first_effect":
             return se.dependence
-        effects = self.spec.formula.effects
+        effects = self.spec.formula.fixed_effects
         return Dependence((effects[0].groups if effects else (Name(str(self.spec.panel.unit)),),))
 
     def sandwich(self, se: StandardError | None = None) -> StandardError:
@@ -89,13 +90,13 @@ class EstimatingEquations:
 
         They keep this estimate's sample, rule and K. Their terms are "0", "1" and so on.
         """
-        root, scores = Scores.of_influence(influence)
+        bread_root, scores = Scores.of_influence(influence)
         return EstimatingEquations(
             problem=self.problem,
             family=self.family,
             terms=tuple(map(str, range(len(values)))),
             coef=values,
-            root=root,
+            bread_root=bread_root,
             scores=scores,
             rank=self.rank,
             own_rule=self.own_rule,
@@ -109,12 +110,14 @@ class EstimatingEquations:
 
     def influence(self, term: str) -> Array:
         """How far each row moves one coefficient, to first order: (n,)."""
-        return self.scores.along(self.root[[self.index(term)]].T).rows[:, 0]
+        return self.scores.along(self.bread_root[[self.index(term)]].T).rows[:, 0]
 
     def only(self, term: str) -> Self:
         """A view for the variance of one coefficient, which costs far less than that of all."""
         index = self.index(term)
-        size = np.linalg.norm(self.root[index])
-        scores = self.scores.along(self.root[[index]].T / size)
-        coef, root = self.coef[[index]], np.array([[size]])
-        return replace(self, terms=(self.terms[index],), coef=coef, root=root, scores=scores)
+        size = np.linalg.norm(self.bread_root[index])
+        scores = self.scores.along(self.bread_root[[index]].T / size)
+        coef, bread_root = self.coef[[index]], np.array([[size]])
+        return replace(
+            self, terms=(self.terms[index],), coef=coef, bread_root=bread_root, scores=scores
+        )

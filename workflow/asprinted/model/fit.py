@@ -1,7 +1,7 @@
 """The one record that every estimator returns."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from asprinted.arrays import Array
@@ -10,18 +10,19 @@ from asprinted.model.design_matrix import Column
 from asprinted.model.equations import EstimatingEquations
 from asprinted.model.response import Response
 from asprinted.records import Statistics
+from asprinted.study.fields import Options
 from asprinted.study.standard_errors import StandardError
 from asprinted.term_names import find_term
 
 
 class OwnVariance(NamedTuple):
-    """A method's own covariance, `root @ root.T`, with normal tests. Without `root` it has none.
+    """A method's own covariance, `cov_root @ cov_root.T`, with normal tests.
 
-    `apart` says that the covariances between terms are unknown.
+    Without `cov_root` it has none. `apart` says that the covariances between terms are unknown.
     """
 
     words: str
-    root: Array | None
+    cov_root: Array | None
     clusters: tuple[int, ...] = ()
     apart: bool = False
 
@@ -39,6 +40,7 @@ class Fit(EstimatingEquations):
     separating  those of `omitted` that predict the outcome of some rows perfectly
     unselected  the problem's columns that a selection left out
     own_variance  for a kind of error, the method's own, if it has one
+    draws       what other jobs have drawn for this very fit, by the error or analysis that asks
     detail      what the method's usual figure is drawn from
     """
 
@@ -50,6 +52,7 @@ class Fit(EstimatingEquations):
     separating: tuple[str, ...] = ()
     unselected: tuple[Column, ...] = ()
     own_variance: Callable[[StandardError], OwnVariance | None] | None = None
+    draws: Mapping[Options, Array] = field(default_factory=dict)
     detail: object = None
 
     @property

@@ -142,9 +142,9 @@ def _components(left: Groups, right: Groups) -> int:
     return int(connected_components(graph, directed=False, return_labels=False))
 
 
-def singletons(effects: Sequence[Groups], copies: Array | None) -> Array:
+def singletons(effects: Sequence[Groups], freq_weights: Array | None) -> Array:
     """Mark the rows that are alone in a level of some effect, repeating until none is left."""
-    mass = np.ones(len(effects[0].codes)) if copies is None else copies.copy()
+    mass = np.ones(len(effects[0].codes)) if freq_weights is None else freq_weights.copy()
     while True:
         sizes = [groups.sum(mass) for groups in effects]
         lonely = [(size == 1)[g.codes] for g, size in zip(effects, sizes, strict=True) if 1 in size]

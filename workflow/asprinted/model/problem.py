@@ -13,7 +13,7 @@ from asprinted.model.identification import Identified, identify
 from asprinted.model.sample import Sample
 from asprinted.model.shared_qr import SharedQR
 from asprinted.model.spec import Spec
-from asprinted.study.estimators.linear import LeastSquares
+from asprinted.study.estimators import OLS
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,13 +40,15 @@ class Problem:
     def of(cls, spec: Spec, sample: Sample) -> "Problem":
         """Lay the specification's formula out as columns on the sample."""
         formula = spec.formula
-        constant = formula.intercept or bool(formula.effects)
+        constant = formula.intercept or bool(formula.fixed_effects)
         own = layout(formula.terms, constant, sample)
         endogenous, instruments = (
             tuple(layout(formula.terms + terms, constant, sample)[len(own) :]) if terms else ()
             for terms in (formula.endogenous, formula.instruments)
         )
-        exogenous = (INTERCEPT, *own) if formula.intercept and not formula.effects else tuple(own)
+        exogenous = (
+            (INTERCEPT, *own) if formula.intercept and not formula.fixed_effects else tuple(own)
+        )
         names = [column.name for column in exogenous + endogenous]
         if len(set(names)) < len(names):
             name = next(name for name in names if names.count(name) > 1)
@@ -65,7 +67,7 @@ class Problem:
         return (*self.exogenous, *self.instruments, *self.endogenous, self.outcome)
 
     @cached_property
-    def factor(self) -> SharedQR:
+    def qr(self) -> SharedQR:
         """The QR of the columns, which other models on this sample may share."""
         return (
             self.shared() if self.shared else SharedQR(self.sample, self.columns, given=self.given)
@@ -77,8 +79,8 @@ class Problem:
         return self.identify(self.regressors)
 
     def identify(self, columns: Sequence[Column]) -> Identified:
-        """Choose the independent ones among `columns`, which this problem's factor holds."""
-        return identify(self.factor, columns, None if self.auxiliary else self.spec.treatment)
+        """Choose the independent ones among `columns`, which this problem's QR holds."""
+        return identify(self.qr, columns, None if self.auxiliary else self.spec.treatment)
 
     def on(self, sample: Sample) -> "Problem":
         """Give the same problem on some of its rows, or with other weights."""
@@ -94,13 +96,13 @@ class Problem:
         """Set up an auxiliary least-squares regression among this problem's columns, which shares
         its QR.
         """
-        spec = replace(self.spec, estimator=LeastSquares(type="ols"))
+        spec = replace(self.spec, estimator=OLS)
         return Problem(
             spec,
             self.sample,
             outcome,
             tuple(regressors),
-            shared=lambda: self.factor,
+            shared=lambda: self.qr,
             given=self.given,
             auxiliary=True,
         )

@@ -20,9 +20,9 @@ from asprinted.model.fixed_effects import Absorbed, singletons
 from asprinted.model.projection import Levels
 from asprinted.model.spec import Spec
 from asprinted.records import Count
-from asprinted.study.estimators.options import WeightKind
 from asprinted.study.models import Panel, Weights
 from asprinted.study.standard_errors import Way
+from asprinted.study.traits import WeightKind
 from asprinted.wording import counted
 
 Memo = TypeVar("Memo")
@@ -46,7 +46,7 @@ class Sample:
     kind: WeightKind | None = None
     # A resample takes its values from the sample that it was drawn from, so center(x) holds still.
     drawn_from: tuple["Sample", Array] | None = None
-    effects: tuple[Effect, ...] = ()
+    fixed_effects: tuple[Effect, ...] = ()
     # The rows before an estimator averaged or differenced them; variants start from those.
     origin: "Sample | None" = None
     # Values, one for each row of the data set, that stand in for those of an expression.
@@ -57,14 +57,14 @@ class Sample:
         return len(self.rows)
 
     @cached_property
-    def copies(self) -> Array | None:
+    def freq_weights(self) -> Array | None:
         """How many observations each row stands for, under frequency weights."""
         return self.raw_weights if self.kind == "frequency" else None
 
     @cached_property
     def nobs(self) -> float:
         """The number of observations N, which counts each copy of a row under frequency weights."""
-        return float(len(self) if self.copies is None else self.copies.sum())
+        return float(len(self) if self.freq_weights is None else self.freq_weights.sum())
 
     @cached_property
     def weights(self) -> Array | None:
@@ -82,7 +82,7 @@ class Sample:
         """The fixed effects on these rows, or None if the model absorbs none."""
         levels = [
             Levels(self.groups(*effect.groups), tuple(map(self.numbers, effect.trends)))
-            for effect in self.effects
+            for effect in self.fixed_effects
         ]
         return Absorbed(levels, self.weights) if levels else None
 
@@ -169,7 +169,7 @@ class Sample:
         """
         kept = np.flatnonzero(counts)
         weights = counts[kept].astype(float)
-        if self.raw_weights is not None and self.copies is None:
+        if self.raw_weights is not None and self.freq_weights is None:
             weights *= self.raw_weights[kept]
         return replace(
             self,
@@ -191,8 +191,8 @@ def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
         # A subset such as x > median(x) means the same rows, whatever sample it is applied to.
         scope = sample.scope.whole_frame
         if spec.weights and spec.weights.frequency:  # Its summaries are those of repeated rows.
-            copies = evaluate_numbers(Name(spec.weights.frequency), scope)
-            scope = replace(scope, weights=copies, is_frequency=True)
+            freq_weights = evaluate_numbers(Name(spec.weights.frequency), scope)
+            scope = replace(scope, weights=freq_weights, is_frequency=True)
         test = evaluate_numbers(spec.subset, scope)[rows]
         known = ~np.isnan(test)
         sample = sample.keep(known, f"Drop where the subset {spec.subset} is unknown")
@@ -241,10 +241,10 @@ def absorbing(sample: Sample, spec: Spec) -> Sample:
     """Attach the formula's fixed effects to the sample, and drop singletons if the
     convention does.
     """
-    effects = spec.formula.effects
-    if sample.effects != effects:
-        sample = replace(sample, effects=effects)
+    effects = spec.formula.fixed_effects
+    if sample.fixed_effects != effects:
+        sample = replace(sample, fixed_effects=effects)
     if not effects or not spec.rules.drops_singletons:
         return sample
-    alone = singletons([sample.groups(*effect.groups) for effect in effects], sample.copies)
+    alone = singletons([sample.groups(*effect.groups) for effect in effects], sample.freq_weights)
     return sample.keep(~alone, "Drop singletons of the absorbed effects")

@@ -107,53 +107,52 @@ class IndexScores(Scores):
 class QRScores(IndexScores):
     """Least-squares scores held as coordinates in a `SharedQR`, whose rows are made on demand.
 
-    `basis` (p, k) spans the regressors, `gap` (p,) is the residual, and `shown` is `basis` or the
-    combination of it that is asked for. With instruments, `basis` spans the fitted regressors.
+    `basis` (p, k) spans the regressors, or with instruments the fitted regressors.
+    `resid_coords` (p,) is the residual. `contrast` is `basis`, or the combination of it that is
+    asked for.
     """
 
     def __init__(
-        self, factor: SharedQR, basis: Array, gap: Array, shown: Array | None = None
+        self, qr: SharedQR, basis: Array, resid_coords: Array, contrast: Array | None = None
     ) -> None:
-        self.factor, self.basis, self.gap = factor, basis, gap
-        self.shown = basis if shown is None else shown
+        self.qr, self.basis, self.resid_coords = qr, basis, resid_coords
+        self.contrast = basis if contrast is None else contrast
 
     @property
     def design(self) -> Array:
         """The regressors (n, k), formed from their coordinates."""
-        return np.asarray((self.shown.T @ self.factor.q.T).T)
+        return np.asarray((self.contrast.T @ self.qr.q.T).T)
 
     @cached_property
     def residual(self) -> Array:
         """The weighted residual of each row, formed from its coordinates."""
-        return np.asarray(self.factor.q @ self.gap)
+        return np.asarray(self.qr.q @ self.resid_coords)
 
     @cached_property
     def leverage(self) -> Array:
         """Each row's leverage, found a block of rows at a time."""
-        q = self.factor.q
+        q = self.qr.q
         return np.concatenate([squared_rows(q[rows] @ self.basis) for rows in row_blocks(*q.shape)])
 
     def sums(self, groups: Groups) -> Array:
         """Sum the scores within each group. In a grid this uses the groups' shared cross-products,
         and never visits the rows.
         """
-        q = self.factor.q
-        if (
-            self.factor.uses > q.shape[1]
-            and 4 * groups.count < len(q)
-            and self.factor.affords(groups)
-        ):
-            products = self.factor.cross_products(groups)
-            moments = (products.reshape(-1, q.shape[1]) @ self.gap).reshape(groups.count, -1)
-            return np.asarray(moments @ self.shown)
-        if self.shown.shape[1] == 1:
+        q = self.qr.q
+        if self.qr.uses > q.shape[1] and 4 * groups.count < len(q) and self.qr.affords(groups):
+            products = self.qr.cross_products(groups)
+            moments = (products.reshape(-1, q.shape[1]) @ self.resid_coords).reshape(
+                groups.count, -1
+            )
+            return np.asarray(moments @ self.contrast)
+        if self.contrast.shape[1] == 1:
             return super().sums(groups)
         moments = np.stack([groups.sum(column * self.residual) for column in q.T], axis=1)
-        return np.asarray(moments @ self.shown)
+        return np.asarray(moments @ self.contrast)
 
     def outer(self, scale: Array | None = None) -> Array:
         """Sum s s' a block of rows at a time, without forming all the scores."""
-        q, both = self.factor.q, np.vstack([self.gap, self.shown.T])
+        q, both = self.qr.q, np.vstack([self.resid_coords, self.contrast.T])
         total = np.zeros((len(both) - 1,) * 2)
         for rows in row_blocks(*q.shape):
             block = both @ q[rows].T
@@ -162,11 +161,11 @@ class QRScores(IndexScores):
         return total
 
     def _mean_square(self) -> float:
-        return float(self.gap @ self.gap) / self.factor.sample.nobs
+        return float(self.resid_coords @ self.resid_coords) / self.qr.sample.nobs
 
     def along(self, direction: Array) -> "QRScores":
         """Give the scores of one combination, which costs nothing until rows are asked for."""
-        return QRScores(self.factor, self.basis, self.gap, self.shown @ direction)
+        return QRScores(self.qr, self.basis, self.resid_coords, self.contrast @ direction)
 
 
 def squared_rows(values: Array) -> Array:

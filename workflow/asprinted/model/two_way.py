@@ -57,7 +57,7 @@ def in_time_order(sample: Sample, time: Node) -> Values:
 
 def _pairs(sample: Sample, spec: Spec, term: Term) -> list[tuple[Node, Node]]:
     """List the (unit, time) pairs among the effects, as far as the model's `panel` allows them."""
-    panel, effects = spec.panel, [effect.groups for effect in spec.formula.effects]
+    panel, effects = spec.panel, [effect.groups for effect in spec.formula.fixed_effects]
     effects += [
         tuple(part.node for part in other.parts)
         for other in spec.formula.terms

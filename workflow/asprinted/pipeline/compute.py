@@ -2,8 +2,9 @@
 
 import gc
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,12 +14,13 @@ from pyarrow import feather
 from asprinted.analyses.coefficients import model_result
 from asprinted.analyses.descriptives.summary import summarise_data
 from asprinted.analyses.descriptives.tables import describe
+from asprinted.analyses.diagnostics import permutation
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.curve_test import run_curve_test
 from asprinted.analyses.grids.family import run_family
 from asprinted.analyses.grids.grid import run_grid
-from asprinted.analyses.run import analyse, run_analyses
-from asprinted.arrays import granted_threads
+from asprinted.analyses.run import run_analyses
+from asprinted.arrays import Array, granted_threads
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
@@ -29,9 +31,10 @@ from asprinted.pipeline.files import replacing
 from asprinted.pipeline.store import Store
 from asprinted.pipeline.tasks import Task, TaskKind, shard_size
 from asprinted.records import DataFacts, DataSummary, Description, Findings, GridResult, ModelResult
-from asprinted.study.standard_errors import Independent
-from asprinted.variance.draws import Division, divided
-from asprinted.variance.registry import infer
+from asprinted.study.fields import Options
+from asprinted.study.standard_errors import Bootstrap
+from asprinted.variance import bootstrap
+from asprinted.variance.draws import Share
 
 Result = DataSummary | Description | ModelResult | Findings | GridResult
 LARGE = 10**6
@@ -80,13 +83,22 @@ class Worker:
         """The model of that name, fitted."""
         return fit_one(self.data(self.study.models[model].data), Spec.in_study(self.study, model))
 
-    def division(self, model: str) -> Division | None:
-        """The draws that `resample` jobs have made for the model."""
-        known = {}
-        for task in self.store.tasks("draws", model) + self.store.tasks("shuffles", model):
-            with np.load(self.store.path(task)) as blocks:
-                known.update(blocks)
-        return Division(known=known) if known else None
+    def resampled(self, model: str) -> Fit:
+        """The model fitted, with the draws that `resample` jobs have made for it."""
+        fit, draws = self.fit(model), dict[Options, Array]()
+        kinds: dict[TaskKind, Sequence[Options]] = {
+            "draws": _bootstraps(fit),
+            "shuffles": self.study.models[model].permutations,
+        }
+        for kind, asked in kinds.items():
+            shares = []
+            for task in self.store.tasks(kind, model):
+                with np.load(self.store.path(task)) as arrays:
+                    shares.append(list(arrays.values()))
+            # No draws were stored for what cannot be drawn, so its own task reports the mistake.
+            for options, parts in zip(asked, zip(*shares, strict=False), strict=False):
+                draws[options] = np.concatenate([part for part in parts if len(part)])
+        return replace(fit, draws=draws) if draws else fit
 
     @contextmanager
     def recording(self, task: Task, section: str, noun: str) -> Iterator[Callable[[Result], None]]:
@@ -135,31 +147,43 @@ def _describe(worker: Worker, task: Task) -> None:
         record(describe(worker.data(table.data), table))
 
 
-def _draw_part(worker: Worker, task: Task) -> None:
-    """Only the draws are kept. A mistake in the model is left for its own task to report."""
-    model, division = worker.study.models[task.name], Division(task.part, task.parts)
+def _bootstraps(fit: Fit) -> list[Bootstrap]:
+    return [se for se in fit.spec.se if isinstance(se, Bootstrap)]
+
+
+def _draw_bootstraps(worker: Worker, task: Task) -> None:
+    share, drawn = Share(task.part, task.parts), []
     with suppress(UserError):
-        fitted = FittedModel(worker.fit(task.name))
-        with divided(division):
-            for se in fitted.spec.se if task.kind == "draws" else ():
-                if se.resamples:
-                    infer(fitted.fit, se).coefficients()
-            for analysis in model.analyses if task.kind == "shuffles" else ():
-                if analysis.type == "permutation":
-                    analyse(fitted.under(Independent(type="hc0")), analysis)
+        fit = worker.fit(task.name)
+        drawn = [bootstrap.draw(fit, se, share) for se in _bootstraps(fit)]
+    _save_draws(worker, task, drawn)
+
+
+def _draw_permutations(worker: Worker, task: Task) -> None:
+    share, drawn = Share(task.part, task.parts), []
+    with suppress(UserError):
+        model, tests = (
+            FittedModel(worker.fit(task.name)),
+            worker.study.models[task.name].permutations,
+        )
+        drawn = [permutation.draw(model, options, share) for options in tests]
+    _save_draws(worker, task, drawn)
+
+
+def _save_draws(worker: Worker, task: Task, drawn: list[Array]) -> None:
     with replacing(worker.store.path(task)) as scratch, scratch.open("wb") as file:
-        np.savez(file, allow_pickle=False, **division.made)
+        np.savez(file, *drawn, allow_pickle=False)
 
 
 def _fit(worker: Worker, task: Task) -> None:
-    with worker.recording(task, "models", "model") as record, divided(worker.division(task.name)):
-        record(model_result(worker.fit(task.name)))
+    with worker.recording(task, "models", "model") as record:
+        record(model_result(worker.resampled(task.name)))
 
 
 def _analyse(worker: Worker, task: Task) -> None:
     model = worker.study.models[task.name]
-    with worker.recording(task, "models", "model") as record, divided(worker.division(task.name)):
-        record(run_analyses(worker.fit(task.name), model.analyses, model.audit))
+    with worker.recording(task, "models", "model") as record:
+        record(run_analyses(worker.resampled(task.name), model.analyses, model.audit))
 
 
 def _test_family(worker: Worker, task: Task) -> None:
@@ -195,8 +219,8 @@ TASKS: dict[TaskKind, Callable[[Worker, Task], None]] = {
     "data": _load,
     "summary": _summarise,
     "table": _describe,
-    "draws": _draw_part,
-    "shuffles": _draw_part,
+    "draws": _draw_bootstraps,
+    "shuffles": _draw_permutations,
     "fit": _fit,
     "analyses": _analyse,
     "family": _test_family,

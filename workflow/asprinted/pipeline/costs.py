@@ -1,7 +1,8 @@
 """Rough costs of work, from the size of the data's files. They decide packing, never a result."""
 
+from collections.abc import Sequence
+
 from asprinted.pipeline.study_run import StudyRun
-from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.study.models import Model
 from asprinted.study.standard_errors import StandardError
 
@@ -30,18 +31,18 @@ class Costs:
         return self._one_pass if _is_closed_form(model) else 2e-3 + ITERATIONS * self._one_pass
 
     def draws(self, model: Model) -> float:
-        """The seconds of the model's bootstraps."""
-        return self.estimate(model) * _draws_in_fits(model)
+        """The seconds of the bootstraps that refit the model, which can be split over jobs."""
+        refitting = [se for se in model.se if se.refits]
+        return self.estimate(model) * _draws_in_fits(model, refitting)
 
     def shuffles(self, model: Model) -> float:
         """The seconds of the permutation tests that the model asks for."""
-        tests = [analysis for analysis in model.analyses if isinstance(analysis, Permutation)]
         each = 3 * ROW_DRAW if _is_closed_form(model) else 1
-        return self.estimate(model) * each * sum(test.reps or 0 for test in tests)
+        return self.estimate(model) * each * sum(test.reps or 0 for test in model.permutations)
 
     def fit(self, model: Model) -> float:
         """The seconds of the model with its standard errors and unasked findings."""
-        return 3 * self.estimate(model) + self.draws(model)
+        return self.estimate(model) * (3 + _draws_in_fits(model, model.se))
 
     def analyses(self, model: Model) -> float:
         """The seconds of the model's named analyses and its audit."""
@@ -51,19 +52,19 @@ class Costs:
     def grid(self, model: Model, size: int) -> float:
         """The seconds of `size` variants of the model, which share one QR if they are linear."""
         each = self.estimate(model) * (0.02 if _is_closed_form(model) else 1)
-        return self.estimate(model) + size * (3e-4 + each * (1 + _draws_in_fits(model)))
+        return self.estimate(model) + size * (3e-4 + each * (1 + _draws_in_fits(model, model.se)))
 
 
 def _is_closed_form(model: Model) -> bool:
     return model.estimator.traits.least_squares == "plain"
 
 
-def _draws_in_fits(model: Model) -> float:
-    refits = not _is_closed_form(model) or len(model.parsed.effects) > 1
+def _draws_in_fits(model: Model, errors: Sequence[StandardError]) -> float:
+    refits = not _is_closed_form(model) or len(model.parsed.fixed_effects) > 1
 
     def each(se: StandardError) -> float:
         if refits and se.refits:
             return 1
         return CLUSTER_DRAW if se.dependence.clusters else ROW_DRAW
 
-    return sum(se.resamples * each(se) for se in model.se)
+    return sum(se.resamples * each(se) for se in errors)

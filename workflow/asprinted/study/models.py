@@ -12,12 +12,12 @@ from asprinted.formula.formula_parser import parse_curve, parse_formula
 from asprinted.formula.terms import Formula, Part, Term
 from asprinted.formula.tree import Name
 from asprinted.study.analyses import Analysis
-from asprinted.study.estimators import Estimator
-from asprinted.study.estimators.designs import Curve
-from asprinted.study.estimators.linear import LeastSquares
-from asprinted.study.estimators.options import WeightKind as WeightKind
+from asprinted.study.analyses.diagnostics import Permutation
+from asprinted.study.estimators import OLS, Estimator
+from asprinted.study.estimators.linear import NonlinearLeastSquares
 from asprinted.study.fields import ColumnName, Expression, Many, Options, Some
 from asprinted.study.standard_errors import Independent, StandardError
+from asprinted.study.traits import WeightKind
 from asprinted.term_names import find_term
 
 # Addresses of other numbers. A grid or a family may have the name of a model.
@@ -59,7 +59,7 @@ class Panel(Options):
 class Model(Options):
     data: str
     # Before the formula, since it says how that is read.
-    estimator: Estimator = LeastSquares(type="ols")
+    estimator: Estimator = OLS
     formula: str
     subset: Expression | None = None
     weights: Weights | None = None
@@ -75,6 +75,11 @@ class Model(Options):
     @property
     def parsed(self) -> Formula:
         return _parsed(self.formula, self.estimator)
+
+    @property
+    def permutations(self) -> list[Permutation]:
+        """The permutation tests among the model's analyses."""
+        return [analysis for analysis in self.analyses if isinstance(analysis, Permutation)]
 
     @property
     def treatment_term(self) -> Term | None:
@@ -112,7 +117,7 @@ class Model(Options):
 
 
 def _parsed(formula: str, estimator: Estimator) -> Formula:
-    if isinstance(estimator, Curve):
+    if isinstance(estimator, NonlinearLeastSquares):
         return parse_curve(formula, estimator.parameters)
     return parse_formula(formula)
 

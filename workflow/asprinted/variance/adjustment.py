@@ -64,10 +64,14 @@ def applied(
         Distribution.NORMAL: math.inf,
         Distribution.RESIDUAL: n - k,
         Distribution.GROUPS: groups - 1.0,
-    }[adjustment.law]
+    }[adjustment.distribution]
     scale = "no factor" if adjustment.scale is Scale.NONE else f"factor {adjustment.scale.value}"
-    law = "normal tests" if adjustment.law is Distribution.NORMAL else adjustment.law.value
-    return Applied(factor, df, f"{scale}, {law}")
+    tests = (
+        "normal tests"
+        if adjustment.distribution is Distribution.NORMAL
+        else adjustment.distribution.value
+    )
+    return Applied(factor, df, f"{scale}, {tests}")
 
 
 def attributed(equations: EstimatingEquations, se: StandardError, rules: Applied) -> str:

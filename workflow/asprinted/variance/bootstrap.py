@@ -22,7 +22,7 @@ from asprinted.model.sample import MOST_LISTED_COPIES
 from asprinted.study.standard_errors import Bootstrap
 from asprinted.variance.adjustment import applied, chosen
 from asprinted.variance.cluster import clusters_of
-from asprinted.variance.draws import generator, over_draws
+from asprinted.variance.draws import ALL_DRAWS, Share, generator, over_draws
 from asprinted.variance.hac import time_column
 from asprinted.variance.inference import Inference
 from asprinted.wording import counted, named
@@ -31,9 +31,13 @@ LEAST_USABLE = 0.5
 
 
 def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
-    """The spread of refits on resampled rows, clusters or blocks, with the percentile interval."""
-    groups = clusters_of(fit, se.by[0]) if se.by else _periods(fit, se) if se.block else None
-    draws = _coefficients(fit, se, groups)
+    """Give the bootstrap covariance, from the draws that the fit carries or else from new ones."""
+    return summarise(fit, se, fit.draws[se] if se in fit.draws else draw(fit, se))
+
+
+def summarise(fit: Fit, se: Bootstrap, draws: Array) -> Inference:
+    """Turn all the draws (reps, k) into their covariance and percentile intervals."""
+    groups = _drawn_groups(fit, se)
     usable = ~np.isnan(draws)
     lost = usable.sum(axis=0) < max(2, LEAST_USABLE * se.reps)
     if lost.all():
@@ -44,7 +48,7 @@ def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
         lost, kept = ~usable.all(axis=0), np.ones(se.reps, bool)
     draws = np.where(lost, 0.0, draws)[kept]
     # In the units of the scores, against which a spread is judged to be rounding noise.
-    sizes = np.linalg.norm(fit.root, axis=1)
+    sizes = np.linalg.norm(fit.bread_root, axis=1)
     scaled = (draws - draws.mean(axis=0)) / sizes
     small = (SMALL if groups is None else SMALL_GROUPS)._replace(scale=Scale.NONE)
     ends = np.quantile(draws, [(1 - fit.spec.level) / 2, (1 + fit.spec.level) / 2], axis=0)
@@ -54,19 +58,25 @@ def bootstrap(fit: Fit, se: Bootstrap) -> Inference:
         units = f"circular blocks of {counted(se.block, 'period')} of {named(se.time)}"
     return Inference(
         fit,
-        root=np.diag(sizes),
+        bread_root=np.diag(sizes),
         meat=scaled.T @ scaled / (len(draws) - 1),
         df=applied(fit, chosen(se, LARGE, small), groups.count if groups else 0).df,
         words=f"bootstrapped ({se.reps:,} draws of {units}; percentile intervals)",
         clusters=(groups.count,) if groups and se.by else (),
         notes=_notes(se.reps - len(draws), se.reps, int(lost.sum())),
-        blind=np.eye(len(lost))[lost],
+        unidentified=np.eye(len(lost))[lost],
         own={
             term: {"conf_low": low, "conf_high": high}
             for term, (low, high) in zip(fit.terms, ends.T, strict=True)
         },
         draws=np.where(lost, math.nan, draws),
     )
+
+
+def _drawn_groups(fit: Fit, se: Bootstrap) -> Groups | None:
+    if se.by:
+        return clusters_of(fit, se.by[0])
+    return _periods(fit, se) if se.block else None
 
 
 def _periods(fit: Fit, se: Bootstrap) -> Groups:
@@ -94,8 +104,12 @@ def _notes(failed: int, reps: int, lost: int) -> tuple[str, ...]:
     return tuple(notes)
 
 
-def _coefficients(fit: Fit, se: Bootstrap, groups: Groups | None) -> Array:
-    """(reps, k), with NaN for what a draw does not identify."""
+def draw(fit: Fit, se: Bootstrap, share: Share = ALL_DRAWS) -> Array:
+    """Refit on resampled rows, clusters or blocks of periods, and give the coefficients.
+
+    They are (draws, k), with NaN for what a draw does not identify.
+    """
+    groups = _drawn_groups(fit, se)
     units = len(fit.sample) if groups is None else groups.count
     wide = with_dummies(fit, groups)
     scores = by_products(wide, groups)
@@ -107,31 +121,33 @@ def _coefficients(fit: Fit, se: Bootstrap, groups: Groups | None) -> Array:
         if scores is None:
             return np.array([refit(fit, groups, row) for row in counts(block)])
         key = ("bootstrap", se, fit.spec.seed, block)
-        products = scores.factor.stored(
-            key, lambda: reweighted_products(scores, groups, counts(block))
-        )
+        products = scores.qr.stored(key, lambda: reweighted_products(scores, groups, counts(block)))
         return solve_products(wide, scores, products)[:, -len(fit.terms) :]
 
-    if scores and groups and scores.factor.affords(groups):
-        scores.factor.cross_products(groups)  # Once, and not by each thread.
-    width = 0 if scores is None else scores.factor.q.shape[1]
-    return over_draws(se.reps, max(units, 32 * width**2), compute)
+    if scores and groups and scores.qr.affords(groups):
+        scores.qr.cross_products(groups)  # Once, and not by each thread.
+    width = 0 if scores is None else scores.qr.q.shape[1]
+    return over_draws(se.reps, max(units, 32 * width**2), compute, share=share)
 
 
 def _counts(fit: Fit, groups: Groups | None, block: range, run: int) -> Array:
     """(draws, units): how often each unit is drawn. They are drawn in runs of neighbours."""
     sample, seed = fit.sample, fit.spec.seed
     units = len(sample) if groups is None else groups.count
-    copies = sample.copies if groups is None else None
-    total = units if copies is None else int(sample.nobs)
-    if copies is not None and total > MOST_LISTED_COPIES:
+    freq_weights = sample.freq_weights if groups is None else None
+    total = units if freq_weights is None else int(sample.nobs)
+    if freq_weights is not None and total > MOST_LISTED_COPIES:
         return np.array(
-            [generator(seed, draw).multinomial(total, copies / total) for draw in block]
+            [generator(seed, index).multinomial(total, freq_weights / total) for index in block]
         )
-    owners = None if copies is None else np.repeat(np.arange(units), copies.astype(np.intp))
-    found = np.zeros((len(block), units), np.uint8 if copies is None and run == 1 else np.int32)
-    for row, draw in zip(found, block, strict=True):
-        picks = generator(seed, draw).integers(total, size=-(-total // run))
+    owners = (
+        None if freq_weights is None else np.repeat(np.arange(units), freq_weights.astype(np.intp))
+    )
+    found = np.zeros(
+        (len(block), units), np.uint8 if freq_weights is None and run == 1 else np.int32
+    )
+    for row, index in zip(found, block, strict=True):
+        picks = generator(seed, index).integers(total, size=-(-total // run))
         if run > 1:
             picks = (picks[:, None] + np.arange(run)).ravel()[:total] % total
         np.add.at(row, picks if owners is None else owners[picks], row.dtype.type(1))

@@ -51,7 +51,7 @@ def on_ways(
     clusters = [clusters_of(equations, *way) for way in ways]
     adjustment = chosen(se, equations.rule.cluster, SMALL_GROUPS)
     rules = applied(equations, adjustment, min(groups.count for groups in clusters), clusters)
-    meat = np.zeros((equations.root.shape[1],) * 2)
+    meat = np.zeros((equations.bread_root.shape[1],) * 2)
     each = len(ways) > 1 and equations.rule.multiway == "each"
     for sign, groups in equations.sample.intersections(ways):
         factor = (applied(equations, adjustment, groups.count, clusters) if each else rules).factor
@@ -71,7 +71,13 @@ def on_ways(
     names = in_words(" × ".join(named(plain(key)) for key in way) for way in ways)
     counts = tuple(groups.count for groups in clusters)
     return Inference(
-        equations, equations.root, meat, rules.df, f"clustered by {names} ({how})", counts, notes
+        equations,
+        equations.bread_root,
+        meat,
+        rules.df,
+        f"clustered by {names} ({how})",
+        counts,
+        notes,
     )
 
 
@@ -79,9 +85,9 @@ def repaired(equations: EstimatingEquations, meat: Array) -> tuple[Array, tuple[
     """Set the meat's negative eigenvalues to zero if some variance would be negative, and give a
     note if so. This is done in coordinates that have no units.
     """
-    root = equations.root
-    rounding = VANISHING * equations.scores.scale * (root**2).sum(axis=1)
-    if ((root @ meat * root).sum(axis=1) >= -rounding).all():
+    bread_root = equations.bread_root
+    rounding = VANISHING * equations.scores.scale * (bread_root**2).sum(axis=1)
+    if ((bread_root @ meat * bread_root).sum(axis=1) >= -rounding).all():
         return meat, ()
     sizes, directions = np.linalg.eigh(meat)
     return directions * np.maximum(sizes, 0) @ directions.T, (REPAIRED,)
@@ -92,17 +98,19 @@ def _repaired_as_by_package(
 ) -> tuple[Array, tuple[str, ...]]:
     """fixest and reghdfe clip every negative eigenvalue, though no variance is negative."""
     own_terms = equations.terms == tuple(column.name for column in equations.columns)
-    if not equations.rule.repair or not own_terms or equations.root.shape != meat.shape:
+    if not equations.rule.repair or not own_terms or equations.bread_root.shape != meat.shape:
         return meat, ()
     spectrum = np.linalg.eigvalsh(meat)
     if spectrum[0] >= -VANISHING * max(spectrum[-1], equations.scores.scale):
         return meat, ()
-    root = equations.root
+    bread_root = equations.bread_root
     if equations.rule.repair == "standardised":
         values = map(equations.problem.values, equations.columns)
-        copies = equations.sample.copies
-        root = root * np.sqrt([[np.cov(one, ddof=0, aweights=copies)] for one in values])
+        freq_weights = equations.sample.freq_weights
+        bread_root = bread_root * np.sqrt(
+            [[np.cov(one, ddof=0, aweights=freq_weights)] for one in values]
+        )
     # Only what is added passes through the regressors' units, so the rest loses no digits.
-    sizes, directions = np.linalg.eigh(root @ meat @ root.T)
-    added = np.linalg.solve(root, directions * np.sqrt(np.maximum(-sizes, 0)))
+    sizes, directions = np.linalg.eigh(bread_root @ meat @ bread_root.T)
+    added = np.linalg.solve(bread_root, directions * np.sqrt(np.maximum(-sizes, 0)))
     return meat + added @ added.T, (CLIPPED.format(equations.rule.command),)

@@ -34,7 +34,7 @@ def conley(equations: EstimatingEquations, se: Conley) -> Inference:
         equations, rules.factor * _paired(points, equations.scores.sums(places), chord)
     )
     words = f"Conley, with a uniform kernel to {se.km:g} km ({rules.words})"
-    return Inference(equations, equations.root, meat, rules.df, words, notes=notes)
+    return Inference(equations, equations.bread_root, meat, rules.df, words, notes=notes)
 
 
 def _radians(equations: EstimatingEquations, name: str, most: int) -> Array:

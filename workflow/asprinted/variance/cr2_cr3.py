@@ -92,25 +92,25 @@ def bias_reduced(fit: Fit, se: FewClusters) -> Inference:
     """Give Bell and McCaffrey's CR2 covariance with Satterthwaite's degrees of freedom, as estimatr
     does.
     """
-    groups, width = clusters_of(fit, se.by[0]), fit.root.shape[1]
+    groups, width = clusters_of(fit, se.by[0]), fit.bread_root.shape[1]
     spectra = _spectra(fit, groups, "cr2")
     sums = np.concatenate([spectrum.adjusted_sums(0.5, width) for spectrum in spectra])
 
     def own_df(rows: list[Statistics], gradient: Array) -> list[Statistics]:
-        dfs = (_satterthwaite(spectra, loading) for loading in gradient @ fit.root)
+        dfs = (_satterthwaite(spectra, loading) for loading in gradient @ fit.bread_root)
         return [
             tested(row["estimate"], row["std_error"], df, fit.spec.level) | {"df": df}
             for row, df in zip(rows, dfs, strict=True)
         ]
 
     large = se.small is False
-    law = "normal tests" if large else "Satterthwaite t"
+    tests = "normal tests" if large else "Satterthwaite t"
     return Inference(
         fit,
-        fit.root,
+        fit.bread_root,
         sums.T @ sums,
         df=applied(fit, chosen(se, SMALL_GROUPS, SMALL_GROUPS), groups.count).df,
-        words=f"CR2, clustered by {named(se.by[0])} ({law})",
+        words=f"CR2, clustered by {named(se.by[0])} ({tests})",
         clusters=(groups.count,),
         refine=None if large else own_df,
     )
@@ -133,24 +133,38 @@ def jackknife(fit: Fit, se: FewClusters) -> Inference:
     """Give the CR3 or cluster jackknife covariance, (G−1)/G·Σ(b₋g − b)(b₋g − b)', in which b₋g is
     the fit without cluster g.
     """
-    groups, width = clusters_of(fit, se.by[0]), fit.root.shape[1]
+    groups, width = clusters_of(fit, se.by[0]), fit.bread_root.shape[1]
     if fit.family == "ols" and isinstance(fit.scores, IndexScores):
         spectra = _spectra(fit, groups, "cr3")
-        root, steps = fit.root, np.concatenate([one.adjusted_sums(1, width) for one in spectra])
-        blind = np.concatenate(list(_fitted_exactly(spectra, width)))
+        bread_root, steps = (
+            fit.bread_root,
+            np.concatenate([one.adjusted_sums(1, width) for one in spectra]),
+        )
+        unidentified = np.concatenate(list(_fitted_exactly(spectra, width)))
     else:
         moves = _refitted(fit, groups) - fit.coef
         lost = np.isnan(moves).any(axis=0)
-        sizes = np.linalg.norm(fit.root, axis=1)
-        root, steps, blind = np.diag(sizes), np.nan_to_num(moves) / sizes, np.eye(len(lost))[lost]
+        sizes = np.linalg.norm(fit.bread_root, axis=1)
+        bread_root, steps, unidentified = (
+            np.diag(sizes),
+            np.nan_to_num(moves) / sizes,
+            np.eye(len(lost))[lost],
+        )
     factor = 1 if se.small is False else (groups.count - 1) / groups.count
     rules = applied(fit, LARGE if se.small is False else SMALL_GROUPS, groups.count)
     words = f"CR3, leaving out each {named(se.by[0])} in turn"
     words += " (no factor, normal tests)" if se.small is False else " (factor (G−1)/G, t(G−1))"
     note = "A term that cannot be estimated without some one cluster has no CR3 error."
-    notes = (note,) if (abs(blind) > 1e-6).any() else ()
+    notes = (note,) if (abs(unidentified) > 1e-6).any() else ()
     return Inference(
-        fit, root, factor * steps.T @ steps, rules.df, words, (groups.count,), notes, blind
+        fit,
+        bread_root,
+        factor * steps.T @ steps,
+        rules.df,
+        words,
+        (groups.count,),
+        notes,
+        unidentified,
     )
 
 

@@ -1,74 +1,44 @@
 """Random draws, seeded by their index, so that no number depends on how work is divided."""
 
-import hashlib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from asprinted.arrays import Array, in_parallel
 
 MOST_BYTES = 2**26
-SIGNATURE_DRAWS = 3
 
 
-@dataclass(frozen=True)
-class Division:
-    """Blocks of draws divided among jobs: this one has every `parts`th, from `part`.
-
-    `known` holds the blocks that other jobs have made, and `made` receives this job's own.
-    """
+class Share(NamedTuple):
+    """One job's share of a resampling: the `part`th of so many `parts`, counted from zero."""
 
     part: int = 0
     parts: int = 1
-    known: Mapping[str, Array] = field(default_factory=dict)
-    made: dict[str, Array] = field(default_factory=dict)
 
 
-DIVISION: ContextVar[Division | None] = ContextVar("division", default=None)
-
-
-@contextmanager
-def divided(division: Division | None) -> Iterator[None]:
-    token = DIVISION.set(division)
-    try:
-        yield
-    finally:
-        DIVISION.reset(token)
+ALL_DRAWS = Share()
 
 
 def generator(seed: int, index: int) -> np.random.Generator:
+    """Give the random numbers of the draw, or block of draws, that has this index."""
     return np.random.Generator(np.random.SFC64([seed, index]))
 
 
-def over_draws(reps: int, cost: int, compute: Callable[[range], Array], most: int = 100) -> Array:
-    """`compute` on blocks of the draws' indices, stacked. One draw takes `cost` bytes.
+def over_draws(
+    reps: int,
+    cost: int,
+    compute: Callable[[range], Array],
+    most: int = 100,
+    share: Share = ALL_DRAWS,
+) -> Array:
+    """Apply `compute` to blocks of the draws' indices, and stack what it gives.
 
-    A job that has only a part of them gets its own draws repeated, and must discard its result.
+    One draw takes `cost` bytes, and a block has at most `most` draws. A share is a run of whole
+    blocks, so the shares in order are all the draws, to the last bit. One may be empty.
     """
     step = min(max(MOST_BYTES // max(cost, 1), 1), most)
     blocks = [range(start, min(start + step, reps)) for start in range(0, reps, step)]
-    division = DIVISION.get()
-    with divided(None):
-        signature = division and _signature(compute(range(min(reps, SIGNATURE_DRAWS))))
-        if not (division and signature):
-            return np.concatenate(in_parallel(compute, blocks))
-        own = {
-            f"{signature}-{b.start}-{b.stop}": b
-            for b in blocks[division.part :: division.parts] or blocks[:1]
-        }
-        missing = [name for name in own if name not in division.known]
-        division.made.update(
-            zip(missing, in_parallel(compute, map(own.__getitem__, missing)), strict=True)
-        )
-    found = np.concatenate(
-        [division.made[name] if name in division.made else division.known[name] for name in own]
-    )
-    return found if len(found) == reps else np.resize(found, (reps, *found.shape[1:]))
-
-
-def _signature(first: Array) -> str:
-    """The first draws tell one resampling from another, unless they hold no number."""
-    return hashlib.sha256(first.tobytes()).hexdigest()[:24] if np.isfinite(first).any() else ""
+    first, last = (len(blocks) * part // share.parts for part in (share.part, share.part + 1))
+    found = in_parallel(compute, blocks[first:last])
+    return np.concatenate(found) if found else np.empty(0)

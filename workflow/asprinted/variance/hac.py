@@ -19,7 +19,7 @@ def newey_west(equations: EstimatingEquations, se: Hac) -> Inference:
     apart get the weight 1 − j/(L+1).
     """
     sample, time = equations.sample, time_column(se)
-    if sample.copies is not None and (sample.copies > 1).any():
+    if sample.freq_weights is not None and (sample.freq_weights > 1).any():
         cause = "frequency weights repeat a period, so hac has no meaning with them"
         raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
     # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
@@ -80,7 +80,7 @@ def _long_run(
     if prewhite:
         words += ", prewhitened"
     how = attributed(equations, se, rules) if se.type == "hac" else rules.words
-    return Inference(equations, equations.root, meat, rules.df, f"{words} ({how})")
+    return Inference(equations, equations.bread_root, meat, rules.df, f"{words} ({how})")
 
 
 def _bartlett(scores: Array, timeline: Timeline, lags: int) -> Array:
@@ -139,7 +139,7 @@ def _automatic_lag(
     slopes = np.array(
         [term != "Intercept" or len(equations.terms) == 1 for term in equations.terms], float
     )
-    series = scores @ np.linalg.lstsq(equations.root, slopes, rcond=0)[0]
+    series = scores @ np.linalg.lstsq(equations.bread_root, slopes, rcond=0)[0]
     lags = np.arange(1, int((3 if prewhite else 4) * (periods / 100) ** (2 / 9)) + 1)
     covariances = np.array([series @ _lagged(series, timeline, int(lag)) for lag in lags])
     total = series @ series + 2 * covariances.sum()

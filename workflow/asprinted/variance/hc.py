@@ -23,9 +23,9 @@ def classical(equations: EstimatingEquations, se: Independent) -> Inference:
         cause = "iid errors are not valid under sampling weights"
         raise UserError(cause, "Use robust or cluster, or another kind of weight.", about="iid")
     rules = applied(equations, chosen(se, equations.rule.iid))
-    meat = rules.factor * equations.dispersion * np.eye(equations.root.shape[1])
+    meat = rules.factor * equations.dispersion * np.eye(equations.bread_root.shape[1])
     words = f"classical ({attributed(equations, se, rules)})"
-    return Inference(equations, equations.root, meat, rules.df, words, from_scores=False)
+    return Inference(equations, equations.bread_root, meat, rules.df, words, from_scores=False)
 
 
 def robust(equations: EstimatingEquations, se: Independent) -> Inference:
@@ -43,11 +43,13 @@ def robust(equations: EstimatingEquations, se: Independent) -> Inference:
     rules = applied(equations, adjustment)
     if kind in ("hc2", "hc3"):
         return _by_leverage(equations, kind, rules.df, f"robust ({kind.upper()}: {rules.words})")
-    copies = equations.sample.copies
-    meat = rules.factor * equations.scores.outer(None if copies is None else copies**-0.5)
+    freq_weights = equations.sample.freq_weights
+    meat = rules.factor * equations.scores.outer(
+        None if freq_weights is None else freq_weights**-0.5
+    )
     name = {Scale.HC1: "HC1: ", Scale.NONE: "HC0: "}.get(adjustment.scale, "")
     how = attributed(equations, se, rules) if kind == "robust" else rules.words
-    return Inference(equations, equations.root, meat, rules.df, f"robust ({name}{how})")
+    return Inference(equations, equations.bread_root, meat, rules.df, f"robust ({name}{how})")
 
 
 def full_leverage(fit: Fit, scores: IndexScores) -> Array:
@@ -70,17 +72,19 @@ def _by_leverage(fit: EstimatingEquations, kind: str, df: float, words: str) -> 
     if not isinstance(fit, Fit) or not isinstance(scores, IndexScores):
         cause = f"{kind} needs a leverage, which {fit.spec.estimator.type} does not have"
         raise UserError(cause, "Use hc0, hc1 or bootstrap.", about="se")
-    copies = 1.0 if fit.sample.copies is None else fit.sample.copies
-    one_minus_h = 1 - full_leverage(fit, scores) / copies
+    freq_weights = 1.0 if fit.sample.freq_weights is None else fit.sample.freq_weights
+    one_minus_h = 1 - full_leverage(fit, scores) / freq_weights
     exact = one_minus_h < LEVERAGE_ONE
     scale = np.where(exact, np.inf, one_minus_h) ** (-0.5 if kind == "hc2" else -1) / np.sqrt(
-        copies
+        freq_weights
     )
     meat = scores.outer(scale)
     if not exact.any():
-        return Inference(fit, fit.root, meat, df, words)
+        return Inference(fit, fit.bread_root, meat, df, words)
     note = (
         f"The model fits {counted(exact.sum(), 'row')} exactly (leverage one), so {kind.upper()}"
         " leaves empty the error of any term that rests on such a row."
     )
-    return Inference(fit, fit.root, meat, df, words, notes=(note,), blind=scores.design[exact])
+    return Inference(
+        fit, fit.bread_root, meat, df, words, notes=(note,), unidentified=scores.design[exact]
+    )

@@ -23,11 +23,11 @@ MOST_NAMED = 4
 @dataclass(frozen=True, eq=False)
 class Inference:
     """A covariance of coefficients, with the tests and intervals that follow from it. It is held as
-    `root @ meat @ root.T` and never multiplied out, so contrasts lose no digits.
+    `bread_root @ meat @ bread_root.T` and never multiplied out, so contrasts lose no digits.
 
     df        of the t distribution; infinite for the normal
     words     the rule in use, for a table's note
-    blind     (j, m) directions in which the variance cannot be computed
+    unidentified  (j, m) directions in which the variance cannot be computed
     own       by term, statistics that the method gives itself, such as a percentile interval
     draws     (reps, k) resampled coefficients, where the method has them
     refine    the method's own test of each of some combinations, given the usual one
@@ -37,13 +37,13 @@ class Inference:
     """
 
     equations: EstimatingEquations
-    root: Array
+    bread_root: Array
     meat: Array
     df: float
     words: str
     clusters: tuple[int, ...] = ()
     notes: tuple[str, ...] = ()
-    blind: Array | None = None
+    unidentified: Array | None = None
     own: Mapping[str, Statistics] = field(default_factory=dict)
     draws: Array | None = None
     refine: Callable[[list[Statistics], Array], list[Statistics]] | None = None
@@ -59,25 +59,25 @@ class Inference:
 
     def covariance(self, gradient: Array | None = None) -> Array:
         """Give the covariance of the coefficients, or of their combinations `gradient` (q, k)."""
-        loading = self.root if gradient is None else gradient @ self.root
+        loading = self.bread_root if gradient is None else gradient @ self.bread_root
         found = loading @ self.meat @ loading.T
         unknown = self._unknown(loading) | self._vanishes(loading)
         found[unknown, :] = found[:, unknown] = np.nan
         return np.asarray(found)
 
-    def errors(self, gradient: Array | None = None) -> Array:
+    def std_errors(self, gradient: Array | None = None) -> Array:
         """Give the standard errors of the coefficients, or of their combinations `gradient` (q, k).
         One that is zero or unknown is NaN.
         """
-        loading = self.root if gradient is None else gradient @ self.root
+        loading = self.bread_root if gradient is None else gradient @ self.bread_root
         variances = (loading @ self.meat * loading).sum(axis=1)
         usable = (variances >= 0) & ~self._unknown(loading) & ~self._vanishes(loading)
         return np.asarray(np.sqrt(np.where(usable, variances, np.nan)))
 
     def _unknown(self, loading: Array) -> Array:
-        if self.blind is None:
+        if self.unidentified is None:
             return np.zeros(len(loading), bool)
-        reach = abs(loading @ self.blind.T).max(axis=1, initial=0)
+        reach = abs(loading @ self.unidentified.T).max(axis=1, initial=0)
         return np.asarray(reach > NEGLIGIBLE * np.linalg.norm(loading, axis=1))
 
     @property
@@ -102,7 +102,7 @@ class Inference:
 
     def zero_variance_notes(self, names: list[str], gradient: Array) -> tuple[str, ...]:
         """A note that names those combinations `gradient` (q, k) whose variance is zero, if any."""
-        loading = gradient @ self.root
+        loading = gradient @ self.bread_root
         zero = self._vanishes(loading)
         if not zero.any() or not (zero := zero & ~self._unknown(loading)).any():
             return ()
@@ -145,7 +145,7 @@ class Inference:
 
     def combinations(self, values: Array, gradient: Array) -> list[Statistics]:
         """Inference by the delta method for `values` (q,), whose gradient is (q, k)."""
-        pairs = zip(values, self.errors(gradient), strict=True)
+        pairs = zip(values, self.std_errors(gradient), strict=True)
         rows = [tested(value, error, self.df, self.equations.spec.level) for value, error in pairs]
         if not self.from_scores and not self.meat.any():
             # The classical error of an exact fit is 0, as NIST certifies it, but bounds nothing.
@@ -169,7 +169,7 @@ class Inference:
 
         The statistic is NaN when the variance cannot support so many restrictions.
         """
-        count, loading = len(values), gradient @ self.root
+        count, loading = len(values), gradient @ self.bread_root
         size = math.nan
         if 0 < count <= loading.shape[1] and not self._unknown(loading).any():
             basis, triangle = np.linalg.qr(loading.T)

@@ -14,9 +14,9 @@ from asprinted.wording import in_words, named
 def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
     """Turn a variance that the estimator brought with it into an `Inference` with normal tests."""
     kind, identity = fit.spec.estimator.type, np.eye(len(fit.terms))
-    if own.root is None:
+    if own.cov_root is None:
         return Inference(
-            fit, identity, identity, np.inf, own.words, blind=identity, from_scores=False
+            fit, identity, identity, np.inf, own.words, unidentified=identity, from_scores=False
         )
     if se.small:
         cause = f"{kind} has no finite-sample rule for its {se.type} errors"
@@ -28,7 +28,7 @@ def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
         return rows
 
     refine = one_at_a_time if own.apart else None
-    zero = ~own.root.any(axis=1)
+    zero = ~own.cov_root.any(axis=1)
     names = in_words(named(fit.terms[index]) for index in np.flatnonzero(zero))
     note = (
         f"There is no standard error or test for {names}. The variance is exactly zero, since the"
@@ -36,13 +36,13 @@ def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
     )
     return Inference(
         fit,
-        own.root + np.diag(zero) if zero.any() else own.root,
+        own.cov_root + np.diag(zero) if zero.any() else own.cov_root,
         identity,
         np.inf,
         own.words,
         own.clusters,
         notes=(note,) if zero.any() else (),
-        blind=identity[zero],
+        unidentified=identity[zero],
         refine=refine,
         from_scores=False,
     )

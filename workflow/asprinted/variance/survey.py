@@ -37,16 +37,18 @@ def survey(equations: EstimatingEquations, se: Survey) -> Inference:
     units = sample.groups(*se.dependence.clusters[0]) if se.psu else None
     sums = equations.scores.sums(units) if units else equations.scores.rows
     owners = Groups(strata.codes[units.first], strata.count) if units else strata
-    copies = np.ones(len(sums)) if units or sample.copies is None else sample.copies
-    present = owners.sum(copies)
+    freq_weights = (
+        np.ones(len(sums)) if units or sample.freq_weights is None else sample.freq_weights
+    )
+    present = owners.sum(freq_weights)
     unsampled = 1 - drawn / _population(sample, se, strata, drawn)
     if ((drawn < 2) & (unsampled > 0)).any():
         cause = "a stratum of the survey has one sampling unit, so its variance is unknown"
         raise UserError(cause, "Join it to a similar stratum.", about=se.strata or "survey")
     scale = unsampled * (1 if se.small is False else drawn / np.maximum(drawn - 1, 1))
     means = owners.sum(sums) / drawn[:, None]
-    centred = sums / copies[:, None] - means[owners.codes]
-    meat = centred.T @ (centred * (copies * scale[owners.codes])[:, None])
+    centred = sums / freq_weights[:, None] - means[owners.codes]
+    meat = centred.T @ (centred * (freq_weights * scale[owners.codes])[:, None])
     meat += means.T @ (means * (scale * (drawn - present))[:, None])
 
     if equations.spec.rules.survey_df == "svyglm":
@@ -57,8 +59,8 @@ def survey(equations: EstimatingEquations, se: Survey) -> Inference:
     words = _words(se, drawn, present, df)
     clusters = (int(count),) if units else ()
     if df < 1:
-        return Inference(equations, equations.root, meat, math.nan, words, clusters, (NO_DF,))
-    return Inference(equations, equations.root, meat, df, words, clusters)
+        return Inference(equations, equations.bread_root, meat, math.nan, words, clusters, (NO_DF,))
+    return Inference(equations, equations.bread_root, meat, df, words, clusters)
 
 
 def _strata(equations: EstimatingEquations, se: Survey) -> SurveyStrata:
@@ -71,16 +73,16 @@ def _strata(equations: EstimatingEquations, se: Survey) -> SurveyStrata:
         data, length = sample.data, len(sample.data.frame)
         whole = Groups(np.zeros(length, np.intp), 1)
         strata = group_by(*data.columns([se.strata])) if se.strata else whole
-        copies = (strata.codes >= 0).astype(float)
+        freq_weights = (strata.codes >= 0).astype(float)
         if spec.weights:
             weights = as_numbers(data.columns([spec.weights.column])[0], spec.weights.column)
-            copies *= weights >= 0 if sample.copies is None else np.fmax(weights, 0)
+            freq_weights *= weights >= 0 if sample.freq_weights is None else np.fmax(weights, 0)
         if psu:
             units = group_by(*data.columns(filter(None, [se.strata, psu])))
-            rows = np.flatnonzero((copies > 0) & (units.codes >= 0))
+            rows = np.flatnonzero((freq_weights > 0) & (units.codes >= 0))
             heads = rows[np.unique(units.codes[rows], return_index=True)[1]]
-            copies = np.bincount(heads, minlength=length)
-        drawn = np.bincount(strata.codes + 1, copies)[1:]
+            freq_weights = np.bincount(heads, minlength=length)
+        drawn = np.bincount(strata.codes + 1, freq_weights)[1:]
         own = group_by(strata.codes[sample.rows])
         return SurveyStrata(own, drawn[strata.codes[sample.rows[own.first]]])
 

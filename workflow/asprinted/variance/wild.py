@@ -133,7 +133,7 @@ class Scheme:
         test.
         """
         of_resid, found = self.loadings(self.residual), []
-        for row, loading in zip(rows, gradient @ self.fit.root, strict=True):
+        for row, loading in zip(rows, gradient @ self.fit.bread_root, strict=True):
             size = float(np.linalg.norm(loading))
             known = {"p_value": math.nan, "conf_low": math.nan, "conf_high": math.nan}
             if size > 0 and row["std_error"] > 0:
@@ -171,7 +171,7 @@ class Scheme:
 
     def joint_p(self, values: Array, gradient: Array) -> float:
         """Give the bootstrap's p-value for the Wald statistic of several restrictions."""
-        directions, triangle = np.linalg.qr((gradient @ self.fit.root).T)
+        directions, triangle = np.linalg.qr((gradient @ self.fit.bread_root).T)
         shifts = np.linalg.solve(triangle.T, values)
         restricted = self.loadings(self.residual + self.design @ (directions @ shifts))
         dfbetas = (restricted[0] @ directions).T

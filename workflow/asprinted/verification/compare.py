@@ -79,7 +79,7 @@ def _compared(rows: Rows, published: ModelResult) -> SecondOpinion:
         if inference.notes:
             continue
         errors = np.sqrt((theirs.jacobian @ covariance * theirs.jacobian).sum(axis=1))[shown]
-        differences.append(_largest_gap(inference.errors()[shown], errors, floor[shown]))
+        differences.append(_largest_gap(inference.std_errors()[shown], errors, floor[shown]))
         compared.append(se.label)
     return SecondOpinion(
         library=theirs.library,

@@ -71,7 +71,7 @@ def _instrumented(rows: Rows, estimator: str, **options: Any) -> LibraryFit:
     problem, kept = rows.fit.problem, rows.fit.columns
     exogenous = [column for column in kept if column not in problem.endogenous]
     regressors = [*exogenous, *(column for column in kept if column in problem.endogenous)]
-    useful = problem.factor.span([*exogenous, *problem.instruments]).columns[len(exogenous) :]
+    useful = problem.qr.span([*exogenous, *problem.instruments]).columns[len(exogenous) :]
     values, dummies = _net_of_effects(rows, rows.columns([*regressors, *useful]))
     # Effects are taken out first, as ivreghdfe does, so that GMM gets no moments from them.
     if dummies.size:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.analyses.charts import intervals
-from asprinted.analyses.fitted_model import OLS, FittedModel
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
 from asprinted.columns.values import is_binary
@@ -15,6 +15,7 @@ from asprinted.estimators.custom_fit import row_weights
 from asprinted.formula.terms import Formula
 from asprinted.records import Finding, NumberTable
 from asprinted.study.analyses.causal import Bounds
+from asprinted.study.estimators import OLS
 from asprinted.wording import counted, format_number, named, percent
 
 ROWS = {"lower": "Lower bound", "upper": "Upper bound"}

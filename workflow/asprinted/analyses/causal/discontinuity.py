@@ -16,7 +16,7 @@ from asprinted.estimators.custom_fit import row_weights
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.tree import level_name, plain
 from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
-from asprinted.study.estimators.designs import Discontinuity
+from asprinted.study.estimators.causal import Discontinuity
 from asprinted.variance.inference import tested
 from asprinted.wording import format_number, in_words, named, percent
 
@@ -44,7 +44,7 @@ def _setting(model: FittedModel) -> Setting | None:
 
 def _row(model: FittedModel, found: Jump) -> Statistics:
     """As rdrobust's authors report it: the conventional estimate, and the robust inference."""
-    robust = tested(found.coef[1], found.errors[1], math.inf, model.spec.level)
+    robust = tested(found.coef[1], found.std_errors[1], math.inf, model.spec.level)
     return {name: robust[name] for name in COLUMNS} | {"estimate": float(found.coef[0])}
 
 

@@ -16,7 +16,7 @@ from asprinted.columns.values import group_by
 from asprinted.columns.weighted import weighted_median
 from asprinted.records import Statistics
 from asprinted.study.descriptives import Statistic
-from asprinted.study.models import WeightKind
+from asprinted.study.traits import WeightKind
 
 
 @dataclass(frozen=True, eq=False)

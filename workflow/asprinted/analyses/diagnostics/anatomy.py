@@ -22,10 +22,10 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
     """A row's weight is its squared residualised treatment, as in Aronow and Samii (2016)."""
     require_least_squares(model)
     term, sample, problem = model.treatment, model.sample, model.fit.problem
-    dose, outcome = np.array(net_of_rest(model)) @ problem.factor.q.T
-    copies = np.ones(len(sample)) if sample.copies is None else sample.copies
+    dose, outcome = np.array(net_of_rest(model)) @ problem.qr.q.T
+    freq_weights = np.ones(len(sample)) if sample.freq_weights is None else sample.freq_weights
     weight = dose**2 / (dose @ dose)
-    effective = float(1 / (weight**2 / copies).sum())
+    effective = float(1 / (weight**2 / freq_weights).sum())
     means = _means(model, weight, options.names)
     ranked = sorted(means, key=lambda name: -abs(means[name]["shift"]))[:MOST_ROWS]
     sentence = (
@@ -46,7 +46,7 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
         tables=(NumberTable(rows=rows, columns=COLUMNS, note=note),) if rows else (),
         charts=(
             _partial_plot(model, dose / sample.root_weights, outcome / sample.root_weights),
-            _concentration(weight, copies),
+            _concentration(weight, freq_weights),
         ),
     )
 
@@ -72,16 +72,16 @@ def _partial_plot(model: FittedModel, x: Array, y: Array) -> Chart:
         x_label=f"{named(model.treatment)}, residual",
         y_label=f"{named(model.fit.problem.outcome.name)}, residual",
         layers=(
-            cloud(x, y, model.sample.copies),
+            cloud(x, y, model.sample.freq_weights),
             Layer(kind="line", x=short(ends), y=short(ends * model.estimate), series="Estimate"),
             means.model_copy(update={"kind": "marks"}),
         ),
     )
 
 
-def _concentration(weight: Array, copies: Array) -> Chart:
-    order = np.argsort(-weight / copies)
-    rows, held = (np.append(0, values[order].cumsum()) for values in (copies, weight))
+def _concentration(weight: Array, freq_weights: Array) -> Chart:
+    order = np.argsort(-weight / freq_weights)
+    rows, held = (np.append(0, values[order].cumsum()) for values in (freq_weights, weight))
     x = np.linspace(0, 1, 61) ** 2
     return Chart(
         name="concentration",

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, dots
-from asprinted.analyses.fitted_model import OLS, FittedModel
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.arrays import Array
 from asprinted.errors import UserError
@@ -17,6 +17,7 @@ from asprinted.model.design_matrix import Column
 from asprinted.model.sample import Sample
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Balance
+from asprinted.study.estimators import OLS
 from asprinted.wording import format_number, named, p_is
 
 WORTH_A_LOOK = 0.25
@@ -85,12 +86,14 @@ def _holding(model: FittedModel, terms: Sequence[Term]) -> tuple[FittedModel, li
     """A fit that has these terms among its columns, and those columns."""
     spec = model.spec
     if not set(terms) <= set(spec.formula.terms):
-        effects = spec.formula.effects
-        formula = Formula(spec.formula.outcome, (model.treatment_term, *terms), effects=effects)
+        effects = spec.formula.fixed_effects
+        formula = Formula(
+            spec.formula.outcome, (model.treatment_term, *terms), fixed_effects=effects
+        )
         (model,) = model.refit([replace(spec, formula=formula, estimator=OLS)])
-    factor = model.fit.problem.factor
+    qr = model.fit.problem.qr
     columns = [column for column in model.fit.problem.exogenous if column.term in terms]
-    return model, [c for c in columns if c in factor.span([*model.constant, c]).columns]
+    return model, [c for c in columns if c in qr.span([*model.constant, c]).columns]
 
 
 def _row(model: FittedModel, column: Column, dose: Array, binary: bool) -> Statistics:
@@ -113,7 +116,7 @@ def variance(sample: Sample, values: Array, rows: Array | slice = slice(None)) -
     """Weighted, on N − 1, as Stata's summarize."""
     chosen = values[rows]
     weights = None if sample.weights is None else sample.weights[rows]
-    count = len(chosen) if sample.copies is None else sample.copies[rows].sum()
+    count = len(chosen) if sample.freq_weights is None else sample.freq_weights[rows].sum()
     squares = np.average((chosen - np.average(chosen, weights=weights)) ** 2, weights=weights)
     return float(squares * count / (count - 1)) if count > 1 else math.nan
 

@@ -39,7 +39,7 @@ def run(model: FittedModel, options: Chow) -> Finding:
             for column in columns
         )
 
-    absorbing = bool(model.spec.formula.effects)
+    absorbing = bool(model.spec.formula.fixed_effects)
     own, endogenous = (
         crossed([*[INTERCEPT] * absorbing, *problem.exogenous]),
         crossed(problem.endogenous),

@@ -25,7 +25,9 @@ def run(model: FittedModel, options: Diagram) -> Finding:
     outcome = _node(graph, variables(formula.outcome), "outcome")
     instruments = [name for term in formula.instruments for name in term.variables]
     exogenous = (part.node for term in formula.terms for part in term.parts)
-    used = variables(*exogenous, *(node for effect in formula.effects for node in effect.groups))
+    used = variables(
+        *exogenous, *(node for effect in formula.fixed_effects for node in effect.groups)
+    )
     held = set(used) & set(graph) - {treatment, outcome}
     sources = {treatment}
     if model.treatment_term in formula.endogenous:

@@ -20,23 +20,25 @@ def rows_to_flip(model: FittedModel) -> float:
     The search is greedy, so a smaller set may exist. Copies count one by one.
     """
     sample = model.sample
-    copies = np.broadcast_to(1.0, len(sample)) if sample.copies is None else sample.copies
+    freq_weights = (
+        np.broadcast_to(1.0, len(sample)) if sample.freq_weights is None else sample.freq_weights
+    )
     rounds = int(np.clip(REFITTED_ROWS / len(sample) / model.effort, FEWEST_ROUNDS, MOST_ROUNDS))
-    best = _adaptive(model, copies, rounds)
+    best = _adaptive(model, freq_weights, rounds)
     if best < math.inf and rounds == MOST_ROUNDS:
         # One ranking, made once, now and then does better than ranking anew.
         for pull in (_pull(model, exact) for exact in (True, False)):
             order = np.argsort(-pull)
             for _ in range(rounds):
-                if best == 1 or _state(model, _without(copies, order, best - 1))[0] >= 0:
+                if best == 1 or _state(model, _without(freq_weights, order, best - 1))[0] >= 0:
                     break
                 best -= 1
     return best if best < math.inf else math.nan
 
 
-def _adaptive(model: FittedModel, copies: Array, rounds: int) -> float:
+def _adaptive(model: FittedModel, freq_weights: Array, rounds: int) -> float:
     """Take out some of the rows that should be enough, refit, and rank the rest again."""
-    counts, total = copies, model.sample.nobs
+    counts, total = freq_weights, model.sample.nobs
     size, pull = abs(model.estimate), _pull(model)
     for left in range(rounds, 0, -1):
         # The last rounds aim past zero, so that the search ends with a confirmed count.
@@ -89,9 +91,9 @@ def _state(model: FittedModel, counts: Array) -> tuple[float, Array]:
 
 def _pull(model: FittedModel, exact: bool = True) -> Array:
     """How far removing one copy of each row brings the effect towards zero."""
-    copies = 1.0 if model.sample.copies is None else model.sample.copies
-    pull = model.influence() / copies * np.sign(model.estimate)
+    freq_weights = 1.0 if model.sample.freq_weights is None else model.sample.freq_weights
+    pull = model.influence() / freq_weights * np.sign(model.estimate)
     if exact and isinstance(model.fit.scores, IndexScores):
-        room = 1 - model.fit.scores.leverage / copies
+        room = 1 - model.fit.scores.leverage / freq_weights
         pull /= np.where(room > 1e-9, room, np.inf)
     return np.asarray(pull)

@@ -25,14 +25,14 @@ def run(model: FittedModel, options: Influence) -> Finding:
     """As R's hatvalues, cooks.distance and dfbeta on the model with its effects as dummies."""
     fit, term, n = model.fit, model.treatment, model.sample.nobs
     flips = rows_to_flip(model)
-    copies = 1.0 if model.sample.copies is None else model.sample.copies
+    freq_weights = 1.0 if model.sample.freq_weights is None else model.sample.freq_weights
     leverage, notes = model.leverage, tuple[str, ...]()
     # A row that is fitted exactly has no residual, and no say in the other coefficients.
     room = np.where(leverage < 1 - 1e-9, 1 - leverage, np.inf)
-    change = model.influence() / copies / room
+    change = model.influence() / freq_weights / room
     k = parameters(fit)
     scale = (fit.dispersion * (1 if fit.family == "ml" else n / (n - k))) or math.nan
-    cooks = model.index_scores.residual**2 / copies * leverage / (k * scale * room**2)
+    cooks = model.index_scores.residual**2 / freq_weights * leverage / (k * scale * room**2)
     largest = float(abs(change).max())
     numbers = dict(zip(COLUMNS, (leverage.max(), cooks.max(), largest, flips), strict=True))
     classical = math.sqrt(scale) * np.linalg.norm(model.loading)
@@ -48,7 +48,7 @@ def run(model: FittedModel, options: Influence) -> Finding:
         "The rows are found by a greedy search through at most half of the sample, and confirmed by"
         " refitting; fewer may do."
     )
-    layers = (cloud(leverage, -change, model.sample.copies), ZERO_ACROSS)
+    layers = (cloud(leverage, -change, model.sample.freq_weights), ZERO_ACROSS)
     return Finding(
         title="Influential rows",
         sentence=f"Leaving out one row moves the {model.noun} of {named(term)},"

@@ -8,7 +8,7 @@ from asprinted.analyses.headings import TEST
 from asprinted.estimators.linear.meta import Studies
 from asprinted.formula.tree import Name, level_name
 from asprinted.records import Finding, NumberTable
-from asprinted.study.estimators.designs import Meta
+from asprinted.study.estimators.linear import Meta
 from asprinted.variance.inference import tested
 from asprinted.wording import counted, named, p_is, percent
 
@@ -19,7 +19,7 @@ def heterogeneity(model: FittedModel) -> Finding | None:
     found, options, sample = model.fit.detail, model.spec.estimator, model.sample
     if not isinstance(found, Studies) or not isinstance(options, Meta):
         return None
-    shown = np.argsort(found.errors, kind="stable")[:MOST_STUDIES]
+    shown = np.argsort(found.std_errors, kind="stable")[:MOST_STUDIES]
     if is_named := bool(options.label or sample.data.facts.is_shared):
         shown = np.sort(shown)
     labels = np.asarray(sample.values(Name(options.label))[shown]) if options.label else None
@@ -28,7 +28,9 @@ def heterogeneity(model: FittedModel) -> Finding | None:
         number = sample.rows[place] + 1
         name = f"Row {number}" if labels is None else f"{number}. {level_name(labels[turn])}"
         name = name if is_named else f"#{turn + 1} by precision"
-        rows[name] = tested(found.estimates[place], found.errors[place], np.inf, model.spec.level)
+        rows[name] = tested(
+            found.estimates[place], found.std_errors[place], np.inf, model.spec.level
+        )
     pooled = model.fit.terms == ("Intercept",)
     if pooled:
         rows["Pooled"] = model.row("Intercept")

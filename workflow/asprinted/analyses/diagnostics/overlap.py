@@ -78,15 +78,15 @@ def _arms(model: FittedModel) -> tuple[Array, tuple[str, str], list[str]]:
 
 def _points(model: FittedModel) -> Array:
     """(n, k): ones, then the controls made uncorrelated, which changes neither score nor hull."""
-    sample, factor = model.sample, model.fit.problem.factor
+    sample, qr = model.sample, model.fit.problem.qr
     controls = [column for column in model.fit.problem.exogenous if column.term in model.controls]
-    basis = basis_of(factor, [*model.constant, *controls])[:, len(model.constant) :]
+    basis = basis_of(qr, [*model.constant, *controls])[:, len(model.constant) :]
     if not (width := basis.shape[1]):
         raise UserError("the model has no controls", "Overlap is judged on them: add some.")
     points = np.ones((len(sample), 1 + width))
     scale = np.broadcast_to(sample.nobs**0.5 / sample.root_weights, len(sample))
     for rows in row_blocks(*points.shape):
-        points[rows, 1:] = factor.q[rows] @ basis * scale[rows, None]
+        points[rows, 1:] = qr.q[rows] @ basis * scale[rows, None]
     return points
 
 

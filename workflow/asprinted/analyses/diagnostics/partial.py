@@ -1,4 +1,4 @@
-"""Columns with others partialled out, in the p coordinates of a model's factor."""
+"""Columns with others partialled out, in the p coordinates of a model's QR."""
 
 from collections.abc import Collection, Sequence
 
@@ -30,24 +30,24 @@ def net_of_rest(model: FittedModel, without: Collection[Column] = ()) -> tuple[A
     The effect is the slope of the second on the first. For an average effect g'b, all else is what
     the columns span with g'b held at zero: the regression with its interactions centred.
     """
-    fit, factor = model.fit, model.fit.problem.factor
+    fit, qr = model.fit, model.fit.problem.qr
     kept = [place for place, column in enumerate(fit.columns) if column not in without]
-    gradient, span = model.effect.gradient[kept], factor.span([fit.columns[at] for at in kept])
+    gradient, span = model.effect.gradient[kept], qr.span([fit.columns[at] for at in kept])
     direction = span.basis @ np.linalg.solve(span.triangle.T, gradient)
     treatment = direction / (direction @ direction)
-    outcome = factor.of([fit.problem.outcome])[:, 0]
+    outcome = qr.of([fit.problem.outcome])[:, 0]
     residual = outcome - span.basis @ (span.basis.T @ outcome)
     return treatment, residual + (direction @ outcome) * treatment
 
 
-def basis_of(factor: SharedQR, columns: Sequence[Column]) -> Array:
+def basis_of(qr: SharedQR, columns: Sequence[Column]) -> Array:
     """(p, k) orthonormal; k may be zero."""
-    return factor.span(columns).basis if columns else np.empty((len(factor.coordinates), 0))
+    return qr.span(columns).basis if columns else np.empty((len(qr.coordinates), 0))
 
 
-def residualised(factor: SharedQR, targets: Sequence[Column], given: Sequence[Column]) -> Array:
-    """(targets, p). `factor.q @` a row of it gives residuals times the roots of the weights."""
-    basis, vectors = basis_of(factor, given), factor.of(targets)
+def residualised(qr: SharedQR, targets: Sequence[Column], given: Sequence[Column]) -> Array:
+    """(targets, p). `qr.q @` a row of it gives residuals times the roots of the weights."""
+    basis, vectors = basis_of(qr, given), qr.of(targets)
     return np.asarray((vectors - basis @ (basis.T @ vectors)).T)
 
 

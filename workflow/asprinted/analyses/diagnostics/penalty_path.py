@@ -41,7 +41,7 @@ def path(model: FittedModel) -> Finding | None:
         )
     ]
     if found.options.penalty is None:
-        errors = Layer(kind="line", x=short(np.log(found.penalties)), y=short(found.errors))
+        errors = Layer(kind="line", x=short(np.log(found.penalties)), y=short(found.cv_mse))
         caption = f"The error of prediction in the held-out folds; {rule}"
         y_label, layers = "Mean squared error", (errors, chosen)
         charts += [

@@ -19,7 +19,7 @@ from asprinted.estimators.batch import fit_one
 from asprinted.formula.tree import variables
 from asprinted.records import Finding
 from asprinted.study.analyses.diagnostics import Permutation
-from asprinted.variance.draws import over_draws
+from asprinted.variance.draws import Share, over_draws
 from asprinted.wording import named, p_is
 
 USUAL_DRAWS, FEWEST_DRAWS = 1_999, 99
@@ -30,6 +30,24 @@ MOST_COPIES = 20_000_000
 
 def run(model: FittedModel, options: Permutation) -> Finding:
     """Reshuffle all arms at once. p = (1 + draws at least as far from zero) / (1 + draws)."""
+    plan, compute, cost = _reshuffling(model, options)
+    drawn = model.fit.draws.get(options)
+    if drawn is None:
+        drawn = over_draws(options.reps or _affordable(cost), 24 * cost, compute)
+    draws = dict(zip(model.estimands, drawn.T, strict=True))
+    return for_each_arm(model, lambda arm: _present(arm, draws[arm.treatment], plan, options))
+
+
+def draw(model: FittedModel, options: Permutation, share: Share) -> Array:
+    """Give the effects (draws, arms) in one job's share of the reshuffles."""
+    _, compute, cost = _reshuffling(model, options)
+    return over_draws(options.reps or _affordable(cost), 24 * cost, compute, share=share)
+
+
+def _reshuffling(
+    model: FittedModel, options: Permutation
+) -> tuple[Assignment, Callable[[range], Array], int]:
+    """The assignment, the function from draws' indices to their effects, and one draw's cost."""
     treatment, formula = model.treatment_term, model.spec.formula
     if treatment in formula.endogenous:
         cause = f"{treatment.name} is instrumented, so it was not assigned at random"
@@ -41,10 +59,7 @@ def run(model: FittedModel, options: Permutation) -> Finding:
     alone = not set(treatment.variables) & set(variables(*rest.nodes[1:]))
     quick = model.is_least_squares and alone and not model.is_averaged
     quick &= len(treatment.parts) == 1 or len(model.estimands) == 1
-    plan, compute, cost = (_projected if quick else _refitted)(shuffled, options)
-    reps = options.reps or _affordable(cost)
-    draws = dict(zip(model.estimands, over_draws(reps, 24 * cost, compute).T, strict=True))
-    return for_each_arm(model, lambda arm: _present(arm, draws[arm.treatment], plan, options))
+    return (_projected if quick else _refitted)(shuffled, options)
 
 
 def _present(model: FittedModel, draws: Array, plan: Assignment, options: Permutation) -> Finding:
@@ -98,12 +113,12 @@ def _affordable(cost: int) -> int:
 def _with_copies_listed(model: FittedModel) -> FittedModel:
     """Each copy of a row was assigned on its own."""
     sample = model.source
-    if sample.copies is None:
+    if sample.freq_weights is None:
         return model
     if sample.nobs > MOST_COPIES:
         cause = f"the frequency weights stand for more than {MOST_COPIES:,} rows to reshuffle"
         raise UserError(cause, "Reshuffle clusters with `by`.")
-    rows = np.repeat(sample.rows, sample.copies.astype(np.intp))
+    rows = np.repeat(sample.rows, sample.freq_weights.astype(np.intp))
     data = replace(sample.data, frame=sample.data.frame.iloc[rows].reset_index(drop=True))
     return FittedModel(fit_one(data, replace(model.spec, weights=None, subset=None)))
 
@@ -112,7 +127,7 @@ def _projected(
     model: FittedModel, options: Permutation
 ) -> tuple[Assignment, Callable[[range], Array], int]:
     """b = (D'D − D'QQ'D)⁻¹D'e, where Q spans the other columns and e is y net of them."""
-    sample, factor = model.sample, model.fit.problem.factor
+    sample, qr = model.sample, model.fit.problem.qr
     own = [column for column in model.fit.columns if column.term == model.treatment_term]
     rest = [column for column in model.fit.columns if column not in own]
     dummies = np.array([model.values(column) for column in own])
@@ -123,10 +138,10 @@ def _projected(
         dose = dose - dose.mean()
     plan = Assignment.of(model, dose, options)
     basis, (outcome,) = (
-        basis_of(factor, rest),
-        residualised(factor, [model.fit.problem.outcome], rest),
+        basis_of(qr, rest),
+        residualised(qr, [model.fit.problem.outcome], rest),
     )
-    q, mass, root = factor.q, sample.weights, sample.root_weights
+    q, mass, root = qr.q, sample.weights, sample.root_weights
     # Without effects to absorb from each draw, the sums within each cell are all that it needs.
     cells = None if plan.cells is None or sample.absorbed else Groups(plan.cells, plan.table.size)
     if cells:

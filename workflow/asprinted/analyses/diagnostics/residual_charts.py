@@ -29,7 +29,7 @@ def residual_charts(
         standard /= np.sqrt(np.maximum(1 - leverage, 1e-12))
 
     def scatter(name: str, caption: str, x: tuple[str, Array], y: tuple[str, Array]) -> Chart:
-        layers = [cloud(x[1], y[1], sample.copies)]
+        layers = [cloud(x[1], y[1], sample.freq_weights)]
         if name != "leverage":
             layers.append(binned_means(x[1], y[1], sample.weights, "Binned means"))
         layers += [] if name == "scale" else [ZERO_ACROSS]

@@ -93,15 +93,15 @@ def _variance(model: FittedModel, found: tests.Residuals) -> dict[str, Statistic
         return {}
     problem = model.fit.problem
     columns = [column for column in problem.exogenous + problem.instruments if column.factors]
-    factor = problem.factor
+    qr = problem.qr
     if model.sample.absorbed:
-        factor = SharedQR(replace(model.sample, effects=()), columns, given=problem.given)
+        qr = SharedQR(replace(model.sample, fixed_effects=()), columns, given=problem.given)
         found = _unshrunk(model, found)
-    basis = basis_of(factor, [INTERCEPT, *columns])[:, 1:]
+    basis = basis_of(qr, [INTERCEPT, *columns])[:, 1:]
     root = np.broadcast_to(model.sample.root_weights, len(model.sample))
 
     def regressors(rows: slice) -> Array:
-        return np.asarray(factor.q[rows] @ basis / root[rows, None])
+        return np.asarray(qr.q[rows] @ basis / root[rows, None])
 
     numbers = {"breusch_pagan": tests.heteroskedasticity(found, regressors, products=False)}
     numbers["white"] = {"statistic": math.nan}
@@ -115,8 +115,8 @@ def _unshrunk(model: FittedModel, found: tests.Residuals) -> tests.Residuals:
     sample = model.sample
     if not sample.absorbed or sample.absorbed.minor_levels > MOST_LEVELS:
         return found
-    copies = 1.0 if sample.copies is None else sample.copies
-    room = 1 - sample.absorbed.leverage(sample.weights) / copies
+    freq_weights = 1.0 if sample.freq_weights is None else sample.freq_weights
+    room = 1 - sample.absorbed.leverage(sample.weights) / freq_weights
     errors = found.errors / np.sqrt(np.maximum(room, 1e-9))
     return replace(found, errors=errors, mass=found.mass * (room > 1e-9))
 
@@ -134,7 +134,7 @@ def _curvature(model: FittedModel, found: tests.Residuals) -> dict[str, Statisti
     if fit.family == "ml" and sample.absorbed:
         root = np.sqrt(working_weights(fit))  # type: ignore[arg-type]
     elif fit.family == "ml" and fit.columns[0] == INTERCEPT:
-        root = design @ np.linalg.solve(fit.root, np.eye(len(fit.coef))[0])
+        root = design @ np.linalg.solve(fit.bread_root, np.eye(len(fit.coef))[0])
     elif fit.family == "ml":
         return {}
     scaled = np.asarray(index - model.spec.formula.intercept * sample.mean(np.asarray(index)))

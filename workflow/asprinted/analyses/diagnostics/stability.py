@@ -112,7 +112,7 @@ def _path(model: FittedModel, kept: list[Term], added: list[Term]) -> dict[str, 
 
 def _oster(model: FittedModel, short: FittedModel, options: Stability) -> Statistics:
     require_least_squares(model)
-    which = "within_r2" if options.r2 == "within" and model.spec.formula.effects else "r2"
+    which = "within_r2" if options.r2 == "within" and model.spec.formula.fixed_effects else "r2"
     low, high = (one.fit.statistics[which] for one in (short, model))
     ceiling = options.r2_max or min(1.0, CEILING * high)
     if options.r2_max and ceiling < high:
@@ -133,17 +133,17 @@ def _gelbach(model: FittedModel, short: FittedModel, added: list[Term]) -> dict[
 
     Γ_k is the treatment's coefficient when control k is regressed on the short model's columns.
     """
-    fit, factor = model.fit, model.fit.problem.factor
-    if short.fit.problem.factor is not factor:
+    fit, qr = model.fit, model.fit.problem.qr
+    if short.fit.problem.qr is not qr:
         return {}  # The short model codes a category differently, so it has columns of its own.
     left = net_of_rest(short)[0]
-    left, basis = left / (left @ left), basis_of(factor, short.fit.columns)
-    vectors, reach, found = factor.of(fit.columns), factor.q @ left, {}
+    left, basis = left / (left @ left), basis_of(qr, short.fit.columns)
+    vectors, reach, found = qr.of(fit.columns), qr.q @ left, {}
     for term in added:
         own = np.array([column.term == term for column in fit.columns])
         index, gamma = vectors @ (fit.coef * own), left @ vectors * own
-        influence = reach * (factor.q @ (index - basis @ (basis.T @ index)))
-        influence += fit.scores.along((fit.root.T @ gamma)[:, None]).rows[:, 0]
+        influence = reach * (qr.q @ (index - basis @ (basis.T @ index)))
+        influence += fit.scores.along((fit.bread_root.T @ gamma)[:, None]).rows[:, 0]
         row = stacked_row(fit, float(left @ index), influence)
         found[term.name] = {"contribution": row["estimate"], "contribution_error": row["std_error"]}
     return found

@@ -46,7 +46,7 @@ def run(model: FittedModel, options: Vif) -> Finding:
         "A category has one generalised factor for all its levels, with no root taken.": (
             len(per_column) < len(slopes)
         ),
-        "The effects are absorbed first.": bool(model.spec.formula.effects),
+        "The effects are absorbed first.": bool(model.spec.formula.fixed_effects),
         "Instrumented terms enter by their fitted values.": model.fit.family == "iv",
         "Rows are weighted by their information in the likelihood.": model.fit.family == "ml",
         f"The largest of {len(numbers)} are shown.": len(rows) < len(numbers),
@@ -84,7 +84,7 @@ def _roots(model: FittedModel) -> tuple[list[Column], Array, Array]:
     slopes = [column for column in fit.columns if column.factors]
     if model.is_least_squares:
         # Columns are centred even where the model has no intercept.
-        span = fit.problem.factor.span([*model.constant, *slopes])
+        span = fit.problem.qr.span([*model.constant, *slopes])
         slopes = [column for column in span.columns if column.factors]
         triangle = span.triangle[-len(slopes) :, -len(slopes) :]
         return slopes, triangle, np.linalg.inv(triangle)
@@ -93,5 +93,7 @@ def _roots(model: FittedModel) -> tuple[list[Column], Array, Array]:
         raise UserError(f"{kind} takes its variance from the periods, not the regressors", advice)
     if not all(column.name in fit.terms for column in slopes):
         raise UserError(f"{kind} does not give each column one coefficient", advice)
-    inverse = np.linalg.qr(fit.root[[fit.terms.index(column.name) for column in slopes]].T).R.T
+    inverse = np.linalg.qr(
+        fit.bread_root[[fit.terms.index(column.name) for column in slopes]].T
+    ).R.T
     return slopes, np.linalg.inv(inverse), inverse

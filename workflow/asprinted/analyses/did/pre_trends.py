@@ -39,7 +39,7 @@ def leads_test(model: FittedModel, leads: list[str]) -> LeadsTest:
     if model.clusters is None:
         raise UserError("under serial or spatial errors it would reject too often")
     places = [model.fit.index(term) for term in leads]
-    basis, triangle = np.linalg.qr(model.fit.root[places].T)
+    basis, triangle = np.linalg.qr(model.fit.bread_root[places].T)
     # The leads net of all else in the model, made orthonormal, and their coefficients.
     design = model.index_scores.along(basis).design
     coefficients = np.linalg.solve(triangle.T, model.fit.coef[places])
@@ -65,7 +65,7 @@ def _leverages(model: FittedModel, rows: Array) -> list[Array]:
     """Sum the rows' leverage on the leads within clusters, for each way of clustering."""
     sample = model.sample
     if not model.clusters:
-        return [rows if sample.copies is None else rows / np.sqrt(sample.copies)]
+        return [rows if sample.freq_weights is None else rows / np.sqrt(sample.freq_weights)]
     return [sample.groups(*model.cluster_keys(name)).sum(rows) for name in model.clusters]
 
 

@@ -140,8 +140,8 @@ def _is_identified(fit: Fit, dummies: Collection[Column], after: Collection[str]
         return False
     if not (lost := [column for column in dummies if column not in fit.columns]):
         return True
-    span = fit.problem.factor.span(fit.columns)
-    weights = np.linalg.solve(span.triangle, span.basis.T @ fit.problem.factor.of(lost))
+    span = fit.problem.qr.span(fit.columns)
+    weights = np.linalg.solve(span.triangle, span.basis.T @ fit.problem.qr.of(lost))
     return bool((abs(weights[[column.name in after for column in span.columns]]) < 1e-6).all())
 
 

@@ -15,13 +15,12 @@ from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import BinaryModels
-from asprinted.study.estimators import Estimator
+from asprinted.study.estimators import OLS, Estimator
 from asprinted.study.estimators.likelihood import Binary
-from asprinted.study.estimators.linear import LeastSquares
 from asprinted.wording import format_number, in_words, named, percent
 
 MODELS: dict[str, Estimator] = {
-    "linear": LeastSquares(type="ols"),
+    "linear": OLS,
     "logit": Binary(type="logit"),
     "probit": Binary(type="probit"),
 }
@@ -37,7 +36,7 @@ def unasked(model: FittedModel) -> Finding | None:
         spec.estimator in MODELS.values()
         and spec.treatment is not None
         and len(spec.treatment.parts) == 1
-        and not (spec.formula.effects or spec.formula.endogenous)
+        and not (spec.formula.fixed_effects or spec.formula.endogenous)
         and spec.se[0].type not in ("bootstrap", "wild", "cr2", "cr3")
     )
     if cheap and applies and is_binary(fit.problem.values(fit.problem.outcome)):
@@ -58,7 +57,7 @@ def run(model: FittedModel, options: BinaryModels) -> Finding:
             if estimator != model.spec.estimator:
                 spec = replace(model.spec, estimator=estimator)
                 other = FittedModel(
-                    estimate(replace(problem, spec=spec, shared=lambda: problem.factor))
+                    estimate(replace(problem, spec=spec, shared=lambda: problem.qr))
                 )
             if name == "linear" and other.fit.fitted:
                 outside = other.sample.mean(abs(other.fit.fitted() - 0.5) > 0.5 + ROUNDING)
@@ -102,4 +101,4 @@ def _effects(model: FittedModel) -> dict[str, Statistics]:
     (averages,) = Averages.all_of(model.fit)
     if (source := readable_source(averages, model.treatment_term)) is None:
         raise UserError("the treatment is not one variable")
-    return inferred(model.inference, source.effects(averages, Scenario(averages.sample)))
+    return inferred(model.inference, source.marginal_effects(averages, Scenario(averages.sample)))

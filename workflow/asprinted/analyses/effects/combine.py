@@ -51,7 +51,7 @@ def run(model: FittedModel, options: Combine) -> Finding:
 def _draws(model: FittedModel, reps: int) -> Array:
     inference = model.inference
     sizes, axes = np.linalg.eigh(inference.meat)
-    spread = inference.root @ (axes * np.sqrt(np.maximum(sizes, 0))) @ axes.T
+    spread = inference.bread_root @ (axes * np.sqrt(np.maximum(sizes, 0))) @ axes.T
     noise = generator(model.spec.seed, 0).standard_normal((reps, len(sizes)))
     return np.asarray(model.fit.coef + noise @ spread.T)
 

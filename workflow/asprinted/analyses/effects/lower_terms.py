@@ -23,12 +23,12 @@ def missing_lower_terms(model: FittedModel) -> Finding | None:
     if not absent or problem.given:
         return None
     columns = {lower: layout([lower], True, model.sample) for lower in absent}
-    factor = SharedQR(model.sample, [*problem.regressors, *itertools.chain(*columns.values())])
-    rank = len(factor.span(problem.regressors).columns)
+    qr = SharedQR(model.sample, [*problem.regressors, *itertools.chain(*columns.values())])
+    rank = len(qr.span(problem.regressors).columns)
     missing = [
         lower
         for lower, own in columns.items()
-        if len(factor.span([*problem.regressors, *own]).columns) > rank
+        if len(qr.span([*problem.regressors, *own]).columns) > rank
     ]
     if not missing:
         return None

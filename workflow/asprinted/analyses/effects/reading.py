@@ -133,7 +133,7 @@ def _identified(averages: Averages, source: Source) -> tuple[dict[str, Estimate]
     singles = [replace(source, contrasts={term: ends}) for term, ends in source.contrasts.items()]
     for single in singles or [source]:
         try:
-            found |= single.effects(averages, rows)
+            found |= single.marginal_effects(averages, rows)
         except UserError as error:
             failures.append(error)
     if not found:

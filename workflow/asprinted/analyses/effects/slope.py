@@ -40,7 +40,9 @@ def run(model: FittedModel, options: Slope) -> Finding:
         for averages in every:
             level = averages.response.level
             for place in places:
-                for term, found in source.effects(averages, place.scenario, elasticity).items():
+                for term, found in source.marginal_effects(
+                    averages, place.scenario, elasticity
+                ).items():
                     name = f"{level}/" * bool(level) + term + f" @ {place.name}" * bool(place.name)
                     estimates[name] = found
                     rows[name] = named(term) + f", at {place.words}" * bool(place.words)

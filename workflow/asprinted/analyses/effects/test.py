@@ -27,7 +27,7 @@ def run(model: FittedModel, options: Test) -> Finding:
         zeros += [Call("-", sides) for sides in itertools.pairwise(parse_equation(text))]
     estimates = [estimate_of(fit, in_terms(fit, node)) for node in zeros]
     values, gradient = (np.array(each) for each in zip(*estimates, strict=True))
-    kept = _not_implied(values, gradient @ fit.root)
+    kept = _not_implied(values, gradient @ fit.bread_root)
     found = inference.wald(values[kept], gradient[kept])
     claims = list(options.that)
     if options.terms:

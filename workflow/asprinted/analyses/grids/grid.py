@@ -74,7 +74,7 @@ def varied(base: Spec, grid: Grid, chosen: dict[str, Any]) -> Spec:
     if "outcome" in chosen:
         formula = replace(formula, outcome=parse_expression(chosen["outcome"]))
     if "fixed_effects" in chosen:
-        formula = replace(formula, effects=parse_effects(*chosen["fixed_effects"]))
+        formula = replace(formula, fixed_effects=parse_effects(*chosen["fixed_effects"]))
     if "subset" in chosen:
         text = (grid.vary.subset or {})[chosen["subset"]]
         changes["subset"] = parse_expression(text) if text else None
@@ -110,7 +110,7 @@ def _rows(
     choices = (
         plain(formula.outcome),
         joined(chosen["controls"] if "controls" in chosen else formula.controls(treatment)),
-        joined(formula.effects),
+        joined(formula.fixed_effects),
         chosen.get("subset", ""),
         grid.name_of("weights", spec.weights),
         grid.name_of("estimator", spec.estimator),

@@ -61,8 +61,8 @@ class Units:
     def sums(self, model: FittedModel, influence: Array, is_centred: bool = False) -> Array:
         """(units,): the rows' `influence` summed in each, if asked less the mean of its stratum."""
         sample = model.sample
-        if sample.copies is not None and not model.clusters:
-            influence = influence / np.sqrt(sample.copies)
+        if sample.freq_weights is not None and not model.clusters:
+            influence = influence / np.sqrt(sample.freq_weights)
         sums: Array = np.bincount(self.codes[sample.rows], influence, self.count)
         if self.strata and is_centred:
             sums = (

@@ -26,11 +26,11 @@ def confidence_set(model: FittedModel, endogenous: Column) -> list[tuple[float, 
     """
     fit, problem = model.fit, model.fit.problem
     centre = float(fit.coef[fit.index(endogenous.name)])
-    scale = float(np.linalg.norm(fit.root[fit.index(endogenous.name)])) * fit.dispersion**0.5
+    scale = float(np.linalg.norm(fit.bread_root[fit.index(endogenous.name)])) * fit.dispersion**0.5
     first = least_squares.estimate(
         problem.regression(endogenous, problem.exogenous + problem.instruments)
     )
-    y, x = problem.factor.of([problem.outcome, endogenous]).T
+    y, x = problem.qr.of([problem.outcome, endogenous]).T
     count = sum(column not in problem.exogenous for column in first.columns)
     excess = _excess(first, count, y - centre * x, -scale * x)
     angles = np.linspace(-math.pi / 2, math.pi / 2, POINTS)
@@ -48,15 +48,15 @@ def _excess(first: Fit, count: int, u: Array, v: Array) -> Callable[[Array], Arr
     """
     scores = first.scores
     assert isinstance(scores, QRScores)
-    basis, gradient = scores.basis, np.linalg.inv(first.root)[-count:]
+    basis, gradient = scores.basis, np.linalg.inv(first.bread_root)[-count:]
 
     def regression(outcome: Array) -> tuple[Array, Array, float]:
         projected = basis.T @ outcome
         gap = outcome - basis @ projected
         fit = replace(
             first,
-            coef=first.root @ projected,
-            scores=QRScores(scores.factor, basis, gap),
+            coef=first.bread_root @ projected,
+            scores=QRScores(scores.qr, basis, gap),
             dispersion=float(gap @ gap) / first.sample.nobs,
         )
         inference = infer(fit, first.spec.se[0])

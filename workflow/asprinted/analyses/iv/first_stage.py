@@ -77,11 +77,11 @@ def _strength(model: FittedModel, endogenous: Column) -> Statistics:
     excluded = [column.name for column in first.columns if column not in problem.exogenous]
     inference, scores = infer(first, model.spec.se[0]), first.scores
     assert isinstance(scores, QRScores)
-    explained = ((problem.factor.of([endogenous]).T @ scores.basis[:, -len(excluded) :]) ** 2).sum()
+    explained = ((problem.qr.of([endogenous]).T @ scores.basis[:, -len(excluded) :]) ** 2).sum()
     exact = FittedModel(first).fits_exactly
     return {
         "f": math.inf if exact else as_f(inference.jointly_zero(excluded), inference),
-        "partial_r2": float(explained / (explained + scores.gap @ scores.gap)),
+        "partial_r2": float(explained / (explained + scores.resid_coords @ scores.resid_coords)),
     }
 
 

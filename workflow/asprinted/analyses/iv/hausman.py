@@ -17,7 +17,7 @@ from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.fit import Fit
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.iv import Identification
-from asprinted.study.estimators.linear import LeastSquares, PanelEstimator
+from asprinted.study.estimators import OLS, PlainEstimator
 from asprinted.study.models import Panel
 from asprinted.variance.registry import infer
 from asprinted.wording import p_is
@@ -63,10 +63,10 @@ def _added(fit: Fit, values: list[Array]) -> Statistics:
 
 def _endogeneity(fit: Fit) -> Statistics:
     """The first stages' fitted values, added to least squares."""
-    problem, factor = fit.problem, fit.problem.factor
-    instruments = factor.span(problem.exogenous + problem.instruments).basis
-    endogenous = factor.of([column for column in fit.columns if column in problem.endogenous])
-    fitted = factor.q @ (instruments @ (instruments.T @ endogenous))
+    problem, qr = fit.problem, fit.problem.qr
+    instruments = qr.span(problem.exogenous + problem.instruments).basis
+    endogenous = qr.of([column for column in fit.columns if column in problem.endogenous])
+    fitted = qr.q @ (instruments @ (instruments.T @ endogenous))
     return _added(fit, [column / fit.sample.root_weights for column in fitted.T])
 
 
@@ -74,16 +74,16 @@ def _random_effects(model: FittedModel) -> FittedModel:
     spec = model.spec
     if model.fit.family == "random":
         return model
-    effects = spec.formula.effects
+    effects = spec.formula.fixed_effects
     unit = effects[0].groups[0] if len(effects) == 1 and len(effects[0].groups) == 1 else None
     if model.fit.family != "ols" or not isinstance(unit, Name) or effects[0].trends:
         raise UserError(
             "the model has no instruments, random effects or single absorbed effect",
             "Write other effects as C(g).",
         )
-    formula = replace(spec.formula, effects=(), intercept=True)
+    formula = replace(spec.formula, fixed_effects=(), intercept=True)
     estimator, panel = (
-        PanelEstimator(type="random_effects"),
+        PlainEstimator(type="random_effects"),
         Panel(unit=unit.name, time=spec.panel.time),
     )
     return model.refit([replace(spec, formula=formula, estimator=estimator, panel=panel)])[0]
@@ -92,12 +92,12 @@ def _random_effects(model: FittedModel) -> FittedModel:
 def _contrast(random: FittedModel) -> Statistics:
     """d'(V_fixed − V_random)⁻¹d, as Stata's hausman and plm's phtest."""
     spec = random.spec
-    formula = replace(spec.formula, effects=(Effect((Name(str(spec.panel.unit)),)),))
-    (fixed,) = random.refit([replace(spec, formula=formula, estimator=LeastSquares(type="ols"))])
+    formula = replace(spec.formula, fixed_effects=(Effect((Name(str(spec.panel.unit)),)),))
+    (fixed,) = random.refit([replace(spec, formula=formula, estimator=OLS)])
     places = [random.fit.index(term) for term in fixed.fit.terms]
     if fixed.fits_exactly:
         raise UserError("the model fits exactly", "Remove the test.")
-    scale = fixed.inference.errors()
+    scale = fixed.inference.std_errors()
     gap = (fixed.fit.coef - random.fit.coef[places]) / scale
     variance = fixed.inference.covariance() - random.inference.covariance()[np.ix_(places, places)]
     variance /= np.outer(scale, scale)

@@ -35,13 +35,13 @@ def large_sample_error(fit: Fit) -> StandardError:
 
 def moment_variance(fit: Fit, basis: Array, gap: Array) -> Array:
     """(j, j): of the sums of `basis` (p, j) times the residual `gap`, under the model's errors."""
-    count, factor = basis.shape[1], fit.problem.factor
+    count, qr = basis.shape[1], fit.problem.qr
     moments = replace(
         fit,
         terms=tuple(map(str, range(count))),
         coef=np.zeros(count),
-        root=np.eye(count),
-        scores=QRScores(factor, basis, gap),
+        bread_root=np.eye(count),
+        scores=QRScores(qr, basis, gap),
         dispersion=float(gap @ gap) / fit.sample.nobs,
     )
     return infer(moments, large_sample_error(moments)).covariance()

@@ -27,7 +27,10 @@ def run(model: FittedModel, options: Identification) -> Finding:
             "The test needs more instruments than endogenous terms.",
         )
     assert isinstance(fit.scores, QRScores)
-    moments, variance = extra.T @ fit.scores.gap, moment_variance(fit, extra, fit.scores.gap)
+    moments, variance = (
+        extra.T @ fit.scores.resid_coords,
+        moment_variance(fit, extra, fit.scores.resid_coords),
+    )
     spectrum = np.linalg.eigvalsh(np.nan_to_num(variance))
     if (
         not spectrum[0] > 1e-12 * spectrum[-1]

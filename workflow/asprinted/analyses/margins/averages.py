@@ -18,10 +18,6 @@ from asprinted.model.fit import Fit
 from asprinted.model.response import Derivatives, Index, Response, exponential, identity
 from asprinted.model.sample import Sample
 
-# Estimators whose prediction is xb, and those that identify only differences of xb.
-LINEAR = {"ols", "liml", "gmm", "fgls", "prais", "random_effects", "fama_macbeth"}
-LINEAR |= {"lasso", "ridge", "elastic_net", "post_lasso", "double_selection", "deming", "meta"}
-SLOPES_ONLY = {"between", "first_difference"}
 NEGLIGIBLE = 1e-7
 
 
@@ -32,8 +28,9 @@ class Estimate(NamedTuple):
 
 def responses_of(fit: Fit) -> tuple[Response, ...]:
     """Empty for an estimator that predicts nothing from its terms."""
-    linear = fit.spec.estimator.type in LINEAR | SLOPES_ONLY
-    return fit.responses or ((Response((Index(fit.columns),), identity),) if linear else ())
+    if fit.responses or not fit.spec.estimator.traits.predicts:
+        return fit.responses
+    return (Response((Index(fit.columns),), identity),)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +119,10 @@ class Averages:
         return _checked(float(value), self._gradient([shares], change))
 
     def _curve(self, scenario: Scenario) -> Derivatives:
-        if self.fit.spec.formula.effects or self.fit.spec.estimator.type in SLOPES_ONLY:
+        if (
+            self.fit.spec.formula.fixed_effects
+            or self.fit.spec.estimator.traits.predicts == "changes"
+        ):
             raise UserError(
                 "this needs the level of the prediction, which the model's absorbed or differenced"
                 " effects leave without a standard error",
@@ -177,13 +177,13 @@ def aliases(fit: Fit) -> dict[Column, dict[Column, float]]:
     omitted = [c for c in regressors if c.factors and c not in fit.columns]
     if not omitted:
         return {}
-    factor = problem.factor
-    span = factor.span([column for column in regressors if column not in omitted])
-    weights = np.linalg.solve(span.triangle, span.basis.T @ factor.of(omitted))
+    qr = problem.qr
+    span = qr.span([column for column in regressors if column not in omitted])
+    weights = np.linalg.solve(span.triangle, span.basis.T @ qr.of(omitted))
     sizes, found = np.linalg.norm(span.triangle, axis=0), {}
     for column, own in zip(omitted, weights.T, strict=True):
-        place = factor.place[column]
-        floor = NEGLIGIBLE * factor.spreads[place] + factor.floors[place]
+        place = qr.place[column]
+        floor = NEGLIGIBLE * qr.spreads[place] + qr.floors[place]
         found[column] = {span.columns[j]: own[j] for j in np.flatnonzero(abs(own) * sizes > floor)}
     return found
 

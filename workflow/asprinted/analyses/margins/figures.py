@@ -44,7 +44,9 @@ def slope_chart(
         inference,
         values,
         lambda at: next(
-            iter(source.effects(averages, scenario.given({across: at}), elasticity).values())
+            iter(
+                source.marginal_effects(averages, scenario.given({across: at}), elasticity).values()
+            )
         ),
         "",
     )

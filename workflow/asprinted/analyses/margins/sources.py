@@ -26,7 +26,7 @@ class Source:
     def name(self) -> str:
         return plain(self.node)
 
-    def effects(
+    def marginal_effects(
         self, averages: Averages, scenario: Scenario, elasticity: bool = False
     ) -> dict[str, Estimate]:
         if not self.contrasts:
@@ -98,7 +98,9 @@ def _check_not_absorbed(averages: Averages, node: Node) -> None:
     fit, sample = averages.fit, averages.fit.sample
     if sample.absorbed is None:
         return
-    inside = variables(*(part for e in fit.spec.formula.effects for part in e.groups + e.trends))
+    inside = variables(
+        *(part for e in fit.spec.formula.fixed_effects for part in e.groups + e.trends)
+    )
     absorbed = any(isinstance(part, Name) and part.name in inside for part in moving_parts(node))
     estimated = any(len(c.factors) == 1 and c.factors[0][0] == node for c in fit.columns)
     if not absorbed and not estimated:

@@ -16,7 +16,7 @@ from asprinted.formula.expression_parser import parse_expression
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit, OwnVariance
 from asprinted.model.problem import Problem
-from asprinted.study.estimators.designs import Discontinuity
+from asprinted.study.estimators.causal import Discontinuity
 from asprinted.study.standard_errors import StandardError
 from asprinted.wording import format_number, named
 
@@ -34,7 +34,7 @@ class Jump:
     """
 
     coef: Array
-    errors: Array
+    std_errors: Array
     h: Array
     b: Array
     rows: Array
@@ -65,9 +65,9 @@ def jump(problem: Problem, se: StandardError, rows: Array | None = None, **chang
             raise
         found = replace(found, variance=arguments["vce"].upper())
     if "cluster" in arguments and _has_lone_clusters(arguments, found):
-        return replace(found, errors=np.full(len(ROWS), np.nan))
-    is_noise = found.errors <= VANISHING * _usual_error(arguments, found)
-    return replace(found, errors=np.where(is_noise, np.nan, found.errors))
+        return replace(found, std_errors=np.full(len(ROWS), np.nan))
+    is_noise = found.std_errors <= VANISHING * _usual_error(arguments, found)
+    return replace(found, std_errors=np.where(is_noise, np.nan, found.std_errors))
 
 
 def _has_lone_clusters(arguments: dict[str, Any], found: Jump) -> bool:
@@ -106,8 +106,8 @@ def _rdrobust(arguments: dict[str, Any]) -> Jump:
                 raise UserError(
                     f"rdrobust stops: {error}".rstrip("."), advice, about="rd"
                 ) from None
-    coef, errors = (table.loc[ROWS].to_numpy(float)[:, 0] for table in (found.coef, found.se))
-    if not np.isfinite([coef, errors]).all():
+    coef, std_errors = (table.loc[ROWS].to_numpy(float)[:, 0] for table in (found.coef, found.se))
+    if not np.isfinite([coef, std_errors]).all():
         advice = "Widen `h`, and check that the outcome and any `fuzzy` vary near the cutoff."
         raise UserError("rdrobust gives no finite estimate", advice, about="rd")
     said = printed.getvalue().splitlines()
@@ -115,11 +115,11 @@ def _rdrobust(arguments: dict[str, Any]) -> Jump:
     h, b = found.bws.to_numpy(float)
     clusters = (int(found.n_clust),) if found.n_clust else ()
     remarks = tuple(f"rdrobust says: {line.strip()}" for line in said if line.strip())
-    return Jump(coef, errors, h, b, np.array(found.N_h), str(found.vce), clusters, remarks)
+    return Jump(coef, std_errors, h, b, np.array(found.N_h), str(found.vce), clusters, remarks)
 
 
 def _arguments(problem: Problem, se: StandardError, rows: Array | None) -> dict[str, Any]:
-    options, sample, factor = problem.spec.estimator, problem.sample, problem.factor
+    options, sample, qr = problem.spec.estimator, problem.sample, problem.qr
     assert isinstance(options, Discontinuity)
     options.check_error(se.type)
     by = se.dependence.clusters
@@ -128,17 +128,17 @@ def _arguments(problem: Problem, se: StandardError, rows: Array | None) -> dict[
     columns = {"y": problem.values(problem.outcome)}
     for key, text in {"x": options.running, "fuzzy": options.fuzzy}.items():
         columns |= {key: sample.numbers(parse_expression(text))} if text else {}
-    if covariates := factor.span(list(dict.fromkeys([INTERCEPT, *problem.exogenous]))).columns[1:]:
+    if covariates := qr.span(list(dict.fromkeys([INTERCEPT, *problem.exogenous]))).columns[1:]:
         # rdrobust tells collinear covariates by a tolerance that depends on their units.
         values = np.column_stack([problem.values(column) for column in covariates])
         columns["covs"] = values / values.std(axis=0)
     if by:
         columns["cluster"] = sample.groups(*by[0]).codes
-    if sample.weights is not None and sample.copies is None:
+    if sample.weights is not None and sample.freq_weights is None:
         columns["weights"] = sample.weights
     taken = np.arange(len(sample)) if rows is None else np.flatnonzero(rows)
-    if sample.copies is not None:
-        taken = np.repeat(taken, sample.copies[taken].astype(np.intp))
+    if sample.freq_weights is not None:
+        taken = np.repeat(taken, sample.freq_weights[taken].astype(np.intp))
     given = options.model_dump(exclude=options.own, exclude_none=True)
     given |= {key: list(np.resize(given[key], 2)) for key in ("h", "b") if key in given}
     given["vce"] = {"robust": options.vce, "cluster": "cr1"}.get(se.type, se.type)
@@ -158,7 +158,7 @@ def estimate(problem: Problem) -> Fit:
         kind = "nearest-neighbour" if own.variance == "NN" else own.variance
         kind += "".join(f", clustered by {named(name)}" for name in se.columns)
         words = f"rdrobust's ({kind}; normal tests)"
-        return OwnVariance(words, np.diag(np.nan_to_num(own.errors)), own.clusters, apart=True)
+        return OwnVariance(words, np.diag(np.nan_to_num(own.std_errors)), own.clusters, apart=True)
 
     sides = {"h": found.h, "b": found.b, "nobs": found.rows}
     statistics = {

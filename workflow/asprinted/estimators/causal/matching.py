@@ -17,7 +17,7 @@ from asprinted.estimators.causal.propensity import (
 from asprinted.estimators.custom_fit import bare_fit, row_weights
 from asprinted.model.fit import Fit, OwnVariance
 from asprinted.model.problem import Problem
-from asprinted.study.estimators.designs import Matching
+from asprinted.study.estimators.causal import Matching
 from asprinted.wording import counted
 
 TIE = 1e-12
@@ -35,17 +35,17 @@ class Matches:
     pool: Array
     start: Array
     stop: Array
-    copies: Array
+    freq_weights: Array
 
     @classmethod
     def of(
-        cls, rows: Array, pool: Array, score: Array, copies: Array, count: int, most: float
+        cls, rows: Array, pool: Array, score: Array, freq_weights: Array, count: int, most: float
     ) -> "Matches":
         """Match each row to its `count` nearest in the pool and their ties, no farther than `most`.
         Rows with no match are left out.
         """
         line, own = score[pool], score[rows]
-        listed = np.repeat(line, np.minimum(copies[pool], count).astype(np.intp))
+        listed = np.repeat(line, np.minimum(freq_weights[pool], count).astype(np.intp))
         count = min(count, len(listed))
         place, radius = np.searchsorted(listed, own), np.full(len(own), most)
         for back in range(count + 1):  # The nearest are some run of neighbours in the line.
@@ -55,10 +55,10 @@ class Matches:
         start = np.searchsorted(line, own - radius - TIE)
         stop = np.searchsorted(line, own + radius + TIE, "right")
         found = stop > start
-        return cls(rows[found], pool, start[found], stop[found], copies)
+        return cls(rows[found], pool, start[found], stop[found], freq_weights)
 
     def _sums(self, values: Array) -> Array:
-        running = np.append(0, np.cumsum(self.copies[self.pool] * values))
+        running = np.append(0, np.cumsum(self.freq_weights[self.pool] * values))
         return np.asarray(running[self.stop] - running[self.start])
 
     @cached_property
@@ -77,7 +77,7 @@ class Matches:
         """Sum the shares, raised to `power`, that one copy of each row of the pool has
         in matches.
         """
-        shares, length = self.copies[self.rows] / self.sizes**power, len(self.pool) + 1
+        shares, length = self.freq_weights[self.rows] / self.sizes**power, len(self.pool) + 1
         steps = np.bincount(self.start, shares, length) - np.bincount(self.stop, shares, length)
         return np.asarray(np.maximum(np.cumsum(steps)[:-1], 0))
 
@@ -89,7 +89,11 @@ def estimate(problem: Problem) -> Fit:
     options = problem.spec.estimator
     assert isinstance(options, Matching)
     propensity = propensity_of(problem, options.estimand)
-    score, copies, outcome = propensity.score, row_weights(problem), problem.values(problem.outcome)
+    score, freq_weights, outcome = (
+        propensity.score,
+        row_weights(problem),
+        problem.values(problem.outcome),
+    )
     order = np.argsort(score)
     arms = [order[propensity.treated[order]], order[~propensity.treated[order]]]
     matched, gaps, used, squared = np.zeros((4, len(score)))
@@ -97,29 +101,35 @@ def estimate(problem: Problem) -> Fit:
     if options.estimand == "ate":
         sides.append((-1, arms[1], arms[0]))
     for sign, rows, pool in sides:
-        if copies[pool].sum() < options.neighbors:
+        if freq_weights[pool].sum() < options.neighbors:
             cause = f"matching finds fewer than {options.neighbors} rows in one arm"
             raise UserError(cause, "Ask for fewer `neighbors`.", about="neighbors")
-        found = Matches.of(rows, pool, score, copies, options.neighbors, options.caliper or 1.0)
+        found = Matches.of(
+            rows, pool, score, freq_weights, options.neighbors, options.caliper or 1.0
+        )
         matched[found.rows], gaps[found.rows] = 1, sign * found.gaps(outcome)
         used[pool], squared[pool] = found.uses(1), found.uses(2)
-    if (total := float(copies @ matched)) < 2:
+    if (total := float(freq_weights @ matched)) < 2:
         raise UserError("matching finds next to no match", "Widen the `caliper`.", about="caliper")
-    effect = float(copies @ gaps) / total
+    effect = float(freq_weights @ gaps) / total
     spread = matched * (gaps - effect)
-    noise = _within_arms(arms, score, copies, np.column_stack([outcome, propensity.design]))
+    noise = _within_arms(arms, score, freq_weights, np.column_stack([outcome, propensity.design]))
     reuse = used**2 + 2 * used * matched - squared
-    known = float(copies @ (spread**2 + reuse * noise[:, 0] ** 2)) / total**2
-    weights = copies * (matched + used) / total
+    known = float(freq_weights @ (spread**2 + reuse * noise[:, 0] ** 2)) / total**2
+    weights = freq_weights * (matched + used) / total
     variance = known + _for_the_score(
-        propensity, weights * noise[:, 0], noise[:, 1:], copies * spread / total, options.estimand
+        propensity,
+        weights * noise[:, 0],
+        noise[:, 1:],
+        freq_weights * spread / total,
+        options.estimand,
     )
     if known <= EXACT**2 * float(weights**2 @ outcome**2):
         variance = known = 0.0
     how = "allowing for the estimated score" if variance > 0 else "taking the score as known"
     error = math.sqrt(variance if variance > 0 else known)
     own = OwnVariance(f"Abadie and Imbens' ({how}; normal tests)", np.array([[error]]))
-    unmatched = float(sum(copies[rows].sum() for _, rows, _ in sides)) - total
+    unmatched = float(sum(freq_weights[rows].sum() for _, rows, _ in sides)) - total
     nearest = "row" if options.neighbors == 1 else counted(options.neighbors, "row")
     note = (
         f"The estimate is the {ESTIMANDS[options.estimand]}, from the nearest {nearest} of the"
@@ -140,11 +150,11 @@ def estimate(problem: Problem) -> Fit:
     )
 
 
-def _within_arms(arms: list[Array], score: Array, copies: Array, values: Array) -> Array:
+def _within_arms(arms: list[Array], score: Array, freq_weights: Array, values: Array) -> Array:
     """(n, m) gaps from like rows of the same arm, whose products estimate covariances."""
     found = np.empty_like(values)
     for arm in arms:
-        near = Matches.of(arm, arm, score, copies, OWN_ARM, 1.0)
+        near = Matches.of(arm, arm, score, freq_weights, OWN_ARM, 1.0)
         scale = np.sqrt(near.sizes / (near.sizes - 1))
         for place, column in enumerate(values.T):
             found[arm, place] = scale * near.gaps(column)

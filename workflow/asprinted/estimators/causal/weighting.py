@@ -10,7 +10,7 @@ from asprinted.estimators.causal.propensity import ESTIMANDS, Reweighting, prope
 from asprinted.estimators.custom_fit import bare_fit, row_weights
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
-from asprinted.study.estimators.designs import Weighting
+from asprinted.study.estimators.causal import Weighting
 
 # The share of the outcome that rounding may leave in the influence, where nothing is unexplained.
 EXACT = 1e-13

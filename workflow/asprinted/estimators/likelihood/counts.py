@@ -33,7 +33,7 @@ from asprinted.model.sample import Sample
 
 def poisson(problem: Problem) -> Fit:
     """Fit E[y] = exp(xb + offset), as Stata's poisson and ppmlhdfe."""
-    if problem.spec.formula.effects:
+    if problem.spec.formula.fixed_effects:
         return absorbed.estimate(problem)
     return without_separation(problem, _poisson)
 

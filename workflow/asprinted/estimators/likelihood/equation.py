@@ -39,11 +39,11 @@ class Equation:
     back: Array
 
     @classmethod
-    def of(cls, factor: SharedQR, span: Span) -> "Equation":
+    def of(cls, qr: SharedQR, span: Span) -> "Equation":
         """Make the equation of some independent columns of a QR."""
-        sample = factor.sample
+        sample = qr.sample
         scale = math.sqrt(sample.nobs)
-        design = (span.basis.T * scale) @ factor.q.T
+        design = (span.basis.T * scale) @ qr.q.T
         if sample.weights is not None:
             design /= sample.root_weights
         return cls(span.columns, design, scale * np.linalg.inv(span.triangle))
@@ -74,7 +74,7 @@ def equation_of(problem: Problem, constant: bool = False) -> Equation:
         span = problem.identified.span
     if not span.columns:
         raise UserError("no term is left to estimate", "Add a regressor that varies.")
-    return Equation.of(problem.factor, span)
+    return Equation.of(problem.qr, span)
 
 
 def outcome_of(problem: Problem) -> Array:
@@ -208,7 +208,7 @@ def finished(
         family="ml",
         terms=tuple(terms),
         coef=equation.back @ parameters,
-        root=equation.back @ white,
+        bread_root=equation.back @ white,
         scores=scores,
         columns=equation.columns,
         rank=len(terms),

@@ -57,10 +57,12 @@ def _attempt(problem: Problem) -> Fit:
     )
     # The search ran on centred z, which divides b by exp(z̄γ).
     scale = np.exp(centres @ fit.coef[count:])
-    coef, root = fit.coef.copy(), fit.root.copy()
+    coef, bread_root = fit.coef.copy(), fit.bread_root.copy()
     coef[:count] *= scale
-    root[:count] = scale * root[:count] + np.outer(coef[:count], centres @ root[count:])
-    return replace(fit, coef=coef, root=root)
+    bread_root[:count] = scale * bread_root[:count] + np.outer(
+        coef[:count], centres @ bread_root[count:]
+    )
+    return replace(fit, coef=coef, bread_root=bread_root)
 
 
 def _spread(problem: Problem) -> tuple[Equation, Array]:
@@ -69,12 +71,12 @@ def _spread(problem: Problem) -> tuple[Equation, Array]:
     assert isinstance(options, HeteroskedasticProbit)
     original = sample.drawn_from[0] if sample.drawn_from else sample
     columns = layout(parse_terms(*options.variance), True, original)
-    factor = SharedQR(sample, columns)
-    whole = Equation.of(factor, factor.span([INTERCEPT, *columns]))
+    qr = SharedQR(sample, columns)
+    whole = Equation.of(qr, qr.span([INTERCEPT, *columns]))
     if lost := [column.name for column in columns if column not in whole.columns]:
         cause = f"in `variance`, {lost[0]} is constant or collinear with earlier terms"
         raise UserError(cause, "Take it out.", about="variance")
-    return Equation(whole.columns[1:], whole.design[1:], whole.back[1:, 1:]), factor.means[1:]
+    return Equation(whole.columns[1:], whole.design[1:], whole.back[1:, 1:]), qr.means[1:]
 
 
 def _probability(indices: Sequence[Array]) -> Derivatives:

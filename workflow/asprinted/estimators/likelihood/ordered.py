@@ -38,11 +38,18 @@ from asprinted.model.response import Derivatives, Index, Response
 FAR = 1e6
 
 
-def estimate(problem: Problem) -> Fit:
-    """Fit an ordered logit or probit, P(y ≤ j) = F(cut_j − xb), as Stata's ologit and oprobit do.
+def ordered_logit(problem: Problem) -> Fit:
+    """Fit P(y ≤ j) = 1/(1 + exp(xb − cut_j)), as Stata's ologit."""
+    return _ordered(LOGIT, problem)
 
-    The outcome is numbers or an ordered factor. The cuts are terms with names such as cut[1|2].
-    """
+
+def ordered_probit(problem: Problem) -> Fit:
+    """Fit P(y ≤ j) = Φ(cut_j − xb), as Stata's oprobit."""
+    return _ordered(PROBIT, problem)
+
+
+def _ordered(link: Link, problem: Problem) -> Fit:
+    """The outcome is numbers or an ordered factor. The cuts have names such as cut[1|2]."""
     outcome = problem.sample.values(problem.spec.formula.outcome)
     if isinstance(outcome, pd.Categorical) and not outcome.ordered:
         advice = "Text has no order but the alphabet's. Derive numbers in the order that you mean."
@@ -50,11 +57,10 @@ def estimate(problem: Problem) -> Fit:
     if has_text_outcome(problem):  # Text has no place among the columns of the shared QR.
         stand_in = replace(INTERCEPT, name=problem.outcome.name)
         problem = replace(problem, outcome=stand_in, shared=None)
-    return without_separation(problem, _attempt)
+    return without_separation(problem, partial(_attempt, link))
 
 
-def _attempt(problem: Problem) -> Fit:
-    link = LOGIT if problem.spec.estimator.type == "ordered_logit" else PROBIT
+def _attempt(link: Link, problem: Problem) -> Fit:
     (codes, levels), sample = categories_of(problem), problem.sample
     whole = equation_of(problem, constant=True)
     columns, cuts = whole.columns[1:], np.arange(len(levels) - 1)[:, None]

@@ -9,7 +9,7 @@ from asprinted.estimators.custom_fit import bare_fit, row_weights
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
-from asprinted.study.estimators.designs import Deming
+from asprinted.study.estimators.linear import Deming
 from asprinted.wording import format_number
 
 # The share of the outcome that rounding may leave in the residual of an exact fit.

@@ -42,15 +42,15 @@ def fgls(problem: Problem) -> Fit:
     """Fit feasible GLS, weighting each row by exp(−fitted log e²). The weights are scaled to a mean
     of one, as Stata's aweights are.
     """
-    sample, factor = problem.sample, problem.factor
+    sample, qr = problem.sample, problem.qr
     first = least_squares.estimate(problem)
     size = abs(_residual(problem, first))
     if exact := (size <= (1e-10 * first.statistics["rmse"] or np.inf)).sum():
         cause = f"fgls takes the log of each residual, and {counted(exact, 'row')} fit exactly"
         raise UserError(cause, "Leave out categories that have one row.", about="fgls")
-    basis = factor.span(list(dict.fromkeys([INTERCEPT, *first.columns]))).basis
+    basis = qr.span(list(dict.fromkeys([INTERCEPT, *first.columns]))).basis
     logs = 2 * np.log(size) * sample.root_weights
-    fitted = factor.q @ (basis @ (basis.T @ (factor.q.T @ logs))) / sample.root_weights
+    fitted = qr.q @ (basis @ (basis.T @ (qr.q.T @ logs))) / sample.root_weights
     precision = np.exp(fitted.min() - fitted)
     precision /= sample.mean(precision)
     root = np.sqrt(precision)

@@ -1,4 +1,4 @@
-"""Ordinary and two-stage least squares, solved in the coordinates of the shared factor."""
+"""Ordinary and two-stage least squares, solved in the coordinates of the shared QR."""
 
 import math
 from collections.abc import Callable
@@ -28,18 +28,22 @@ def estimate(problem: Problem) -> Fit:
 
     As Stata's regress, reghdfe and ivregress 2sls, and R's lm, ivreg and feols.
     """
-    factor = problem.factor
+    qr = problem.qr
     span = problem.identified.span
     _check_room(problem, span)
     fitted = _instrumented(problem, span) if problem.endogenous else span
-    outcome = factor.coordinates[:, factor.place[problem.outcome]]
+    outcome = qr.coordinates[:, qr.place[problem.outcome]]
     projected = fitted.basis.T @ outcome
     solved = np.linalg.solve(fitted.triangle, np.column_stack([projected, np.eye(len(projected))]))
-    coef, root = solved[:, 0], solved[:, 1:]
-    gap = outcome - span.basis @ (span.triangle @ coef if problem.endogenous else projected)
-    if _is_rounding(problem, span, coef, gap):
-        gap = np.zeros_like(gap)
-    fit = linear_fit(problem, span, coef, root, gap, QRScores(factor, fitted.basis, gap))
+    coef, bread_root = solved[:, 0], solved[:, 1:]
+    resid_coords = outcome - span.basis @ (
+        span.triangle @ coef if problem.endogenous else projected
+    )
+    if _is_rounding(problem, span, coef, resid_coords):
+        resid_coords = np.zeros_like(resid_coords)
+    fit = linear_fit(
+        problem, span, coef, bread_root, resid_coords, QRScores(qr, fitted.basis, resid_coords)
+    )
     return replace(fit, notes=fit.notes + _idle_instruments(problem)) if problem.endogenous else fit
 
 
@@ -54,17 +58,25 @@ def transforms_once(estimator: Callable[[Problem], Fit]) -> Callable[[Problem], 
 
 
 def linear_fit(
-    problem: Problem, span: Span, coef: Array, root: Array, gap: Array, scores: Scores
+    problem: Problem,
+    span: Span,
+    coef: Array,
+    bread_root: Array,
+    resid_coords: Array,
+    scores: Scores,
 ) -> Fit:
     """Make the `Fit` of a linear model from its coefficients, bread, scores and the coordinates of
     its residual.
     """
-    terms, squares = tuple(column.name for column in span.columns), float(gap @ gap)
+    terms, squares = (
+        tuple(column.name for column in span.columns),
+        float(resid_coords @ resid_coords),
+    )
 
     shown = set(terms) - {column.name for column in problem.identified.unidentified}
 
     def fitted() -> Array:
-        residual = problem.factor.q @ gap / problem.sample.root_weights
+        residual = problem.qr.q @ resid_coords / problem.sample.root_weights
         return np.asarray(problem.values(problem.outcome) - residual)
 
     return Fit(
@@ -72,7 +84,7 @@ def linear_fit(
         family="iv" if problem.endogenous else "ols",
         terms=terms,
         coef=coef,
-        root=root,
+        bread_root=bread_root,
         scores=scores,
         columns=span.columns,
         rank=len(terms),
@@ -84,25 +96,25 @@ def linear_fit(
     )
 
 
-def _is_rounding(problem: Problem, span: Span, coef: Array, gap: Array) -> bool:
+def _is_rounding(problem: Problem, span: Span, coef: Array, resid_coords: Array) -> bool:
     """Whether the residual is no more than rounding leaves of an exact fit."""
-    factor, size = problem.factor, float(gap @ gap) ** 0.5
-    if size > factor.floors[factor.place[problem.outcome]]:
+    qr, size = problem.qr, float(resid_coords @ resid_coords) ** 0.5
+    if size > qr.floors[qr.place[problem.outcome]]:
         return False
-    places = [factor.place[column] for column in (*span.columns, problem.outcome)]
-    rounding = ROUNDING * abs(factor.means[places]) * problem.sample.nobs**0.5
-    rounding += (EXACT_ABSORBED if problem.sample.effects else EXACT) * factor.spreads[places]
+    places = [qr.place[column] for column in (*span.columns, problem.outcome)]
+    rounding = ROUNDING * abs(qr.means[places]) * problem.sample.nobs**0.5
+    rounding += (EXACT_ABSORBED if problem.sample.fixed_effects else EXACT) * qr.spreads[places]
     return bool(size <= rounding @ np.append(abs(coef), 1))
 
 
 def _instrumented(problem: Problem, span: Span) -> Span:
     """The regressors, with the endogenous ones projected on the instruments."""
-    factor = problem.factor
-    basis = factor.span(problem.exogenous + problem.instruments).basis
-    coordinates = factor.of(span.columns)
+    qr = problem.qr
+    basis = qr.span(problem.exogenous + problem.instruments).basis
+    coordinates = qr.of(span.columns)
     own = [index for index, column in enumerate(span.columns) if column in problem.endogenous]
     coordinates[:, own] = basis @ (basis.T @ coordinates[:, own])
-    fitted = factor.span(span.columns, coordinates)
+    fitted = qr.span(span.columns, coordinates)
     if lost := [column.name for column in span.columns if column not in fitted.columns]:
         raise UserError(
             f"the instruments do not identify {listing(lost)}",
@@ -113,7 +125,7 @@ def _instrumented(problem: Problem, span: Span) -> Span:
 
 
 def _idle_instruments(problem: Problem) -> tuple[str, ...]:
-    used = problem.factor.span(problem.exogenous + problem.instruments).columns
+    used = problem.qr.span(problem.exogenous + problem.instruments).columns
     idle = [c for c in problem.instruments if c not in used and c not in problem.exogenous]
     names = in_words(named(column.name) for column in idle)
     return (f"Instruments left out as collinear: {names}.",) if idle else ()
@@ -133,10 +145,10 @@ def _check_room(problem: Problem, span: Span) -> None:
         count = len(problem.regressors) + _absorbed_parameters(problem)
         cause = f"{rows} cannot give {count:,} parameters and their errors"
         raise UserError(cause, "Use fewer terms or more rows.")
-    factor, place = problem.factor, problem.factor.place[problem.outcome]
-    left = np.linalg.norm(factor.coordinates[1:, place])
-    if left <= factor.floors[place] and not problem.given:
-        where = "within the absorbed effects" if problem.sample.effects else "in this sample"
+    qr, place = problem.qr, problem.qr.place[problem.outcome]
+    left = np.linalg.norm(qr.coordinates[1:, place])
+    if left <= qr.floors[place] and not problem.given:
+        where = "within the absorbed effects" if problem.sample.fixed_effects else "in this sample"
         raise UserError(
             f"the outcome {problem.outcome.name} does not vary {where}", "Check the subset."
         )
@@ -144,14 +156,14 @@ def _check_room(problem: Problem, span: Span) -> None:
 
 def _statistics(problem: Problem, span: Span, squares: float) -> Statistics:
     """Without an intercept or effects R² is uncentred, as in Stata and R."""
-    factor, n = problem.factor, problem.sample.nobs
-    k, place = len(span.columns) + _absorbed_parameters(problem), factor.place[problem.outcome]
-    centred = bool(problem.sample.effects) or span.columns[0] == INTERCEPT
-    total = float(factor.spreads[place] ** 2 + (0 if centred else n * factor.means[place] ** 2))
+    qr, n = problem.qr, problem.sample.nobs
+    k, place = len(span.columns) + _absorbed_parameters(problem), qr.place[problem.outcome]
+    centred = bool(problem.sample.fixed_effects) or span.columns[0] == INTERCEPT
+    total = float(qr.spreads[place] ** 2 + (0 if centred else n * qr.means[place] ** 2))
     unexplained = squares / total if total else math.nan
     found = {"nobs": n, "r2": 1 - unexplained, "adj_r2": 1 - unexplained * (n - centred) / (n - k)}
-    if problem.sample.effects:
-        found["within_r2"] = 1 - squares / float((factor.coordinates[:, place] ** 2).sum())
+    if problem.sample.fixed_effects:
+        found["within_r2"] = 1 - squares / float((qr.coordinates[:, place] ** 2).sum())
     size, unevenness = _weights_as_given(problem)
     found |= {"sigma": math.sqrt(size * squares / (n - k)), "rmse": math.sqrt(squares / n)}
     if not problem.endogenous:
@@ -163,7 +175,7 @@ def _statistics(problem: Problem, span: Span, squares: float) -> Statistics:
             "aic": 2 * count - 2 * loglik,
             "bic": math.log(n) * count - 2 * loglik,
         }
-    return found | {"outcome_mean": float(factor.means[place])}
+    return found | {"outcome_mean": float(qr.means[place])}
 
 
 def _weights_as_given(problem: Problem) -> tuple[float, float]:
@@ -175,8 +187,8 @@ def _weights_as_given(problem: Problem) -> tuple[float, float]:
 
 
 def _notes(problem: Problem, span: Span, squares: float) -> tuple[str, ...]:
-    factor = problem.factor
-    spreads = factor.spreads[[factor.place[column] for column in span.columns]]
+    qr = problem.qr
+    spreads = qr.spreads[[qr.place[column] for column in span.columns]]
     notes = [
         f"{named(span.columns[index].name)} is all but collinear with earlier terms, and is kept."
         " Stata or R may omit it."

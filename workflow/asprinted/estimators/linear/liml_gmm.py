@@ -1,4 +1,4 @@
-"""LIML and two-step GMM, each a small correction of 2SLS in the coordinates of the factor."""
+"""LIML and two-step GMM, each a small correction of 2SLS in the coordinates of the shared QR."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -34,11 +34,11 @@ def _corrected(
     if not start.dispersion:  # Every estimator agrees on an exact fit.
         return start
     span = problem.identified.span
-    outcome = problem.factor.of([problem.outcome])[:, 0]
-    coef, root, basis = correct(start, span, outcome)
-    gap = outcome - span.basis @ (span.triangle @ coef)
-    scores = Scores(QRScores(problem.factor, basis, gap).rows)
-    fit = least_squares.linear_fit(problem, span, coef, root, gap, scores)
+    outcome = problem.qr.of([problem.outcome])[:, 0]
+    coef, bread_root, basis = correct(start, span, outcome)
+    resid_coords = outcome - span.basis @ (span.triangle @ coef)
+    scores = Scores(QRScores(problem.qr, basis, resid_coords).rows)
+    fit = least_squares.linear_fit(problem, span, coef, bread_root, resid_coords, scores)
     return replace(fit, notes=start.notes)
 
 
@@ -47,8 +47,8 @@ def bases(fit: Fit) -> tuple[Array, Array]:
     overidentifying directions (p, j).
     """
     problem = fit.problem
-    instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
-    fitted = instruments.T @ problem.factor.of(fit.columns)
+    instruments = problem.qr.span(problem.exogenous + problem.instruments).basis
+    fitted = instruments.T @ problem.qr.of(fit.columns)
     rotation = np.linalg.qr(fitted, mode="complete").Q
     return instruments @ rotation[:, : len(fit.columns)], instruments @ rotation[
         :, len(fit.columns) :
@@ -62,7 +62,7 @@ def _liml(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
     the controls, that the instruments leave unexplained.
     """
     problem = start.problem
-    instruments = problem.factor.span(problem.exogenous + problem.instruments).basis
+    instruments = problem.qr.span(problem.exogenous + problem.instruments).basis
     own = sum(column in problem.exogenous for column in span.columns)
     net = np.linalg.qr(np.column_stack([span.basis, outcome])).Q[:, own:]
     unexplained = np.linalg.norm(net - instruments @ (instruments.T @ net), 2) ** 2
@@ -76,8 +76,8 @@ def _liml(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
             "liml has no finite solution here", "The instruments are too weak.", about="liml"
         )
     whiten = np.linalg.inv(np.linalg.cholesky(information)).T
-    root = np.linalg.solve(span.triangle, whiten)
-    return root @ (whiten.T @ (mixed.T @ outcome)), root, fitted @ whiten
+    bread_root = np.linalg.solve(span.triangle, whiten)
+    return bread_root @ (whiten.T @ (mixed.T @ outcome)), bread_root, fitted @ whiten
 
 
 def _gmm(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
@@ -87,17 +87,17 @@ def _gmm(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
     """
     problem, se = start.problem, start.spec.se[0]
     fitted, extra = bases(start)
-    fitted = fitted @ (fitted.T @ problem.factor.of(start.columns) @ start.root)
+    fitted = fitted @ (fitted.T @ problem.qr.of(start.columns) @ start.bread_root)
     if se.is_classical or not extra.size:
-        return start.coef, start.root, fitted
-    gap = outcome - span.basis @ (span.triangle @ start.coef)
-    moments = QRScores(problem.factor, np.hstack([fitted, extra]), gap)
+        return start.coef, start.bread_root, fitted
+    resid_coords = outcome - span.basis @ (span.triangle @ start.coef)
+    moments = QRScores(problem.qr, np.hstack([fitted, extra]), resid_coords)
     sample, ways, width = problem.sample, start.dependence().clusters, fitted.shape[1]
     if ways:
         signed = ((sign, moments.sums(groups)) for sign, groups in sample.intersections(ways))
         spread = np.sum([sign * (sums.T @ sums) for sign, sums in signed], axis=0)
     else:
-        spread = moments.outer(None if sample.copies is None else sample.copies**-0.5)
+        spread = moments.outer(None if sample.freq_weights is None else sample.freq_weights**-0.5)
     spectrum = np.linalg.eigvalsh(spread[width:, width:])
     if spectrum[0] <= NOTHING * max(spectrum[-1], moments.scale) or any(
         sample.groups(*way).count <= extra.shape[1] for way in ways
@@ -105,4 +105,4 @@ def _gmm(start: Fit, span: Span, outcome: Array) -> tuple[Array, Array, Array]:
         cause = "gmm has more moments than its clusters can weight"
         raise UserError(cause, "Use 2SLS, which is ols with instruments.", about="gmm")
     basis = fitted - extra @ np.linalg.solve(spread[width:, width:], spread[width:, :width])
-    return start.coef + start.root @ (basis.T @ gap), start.root, basis
+    return start.coef + start.bread_root @ (basis.T @ resid_coords), start.bread_root, basis

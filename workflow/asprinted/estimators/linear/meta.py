@@ -12,7 +12,7 @@ from asprinted.formula.expression_parser import parse_expression
 from asprinted.model.fit import Fit, OwnVariance
 from asprinted.model.problem import Problem
 from asprinted.records import Statistics
-from asprinted.study.estimators.designs import Meta
+from asprinted.study.estimators.linear import Meta
 from asprinted.wording import counted, format_number
 
 
@@ -21,7 +21,7 @@ class Studies:
     """The studies that a meta-analysis pools, and how far they disagree."""
 
     estimates: Array
-    errors: Array
+    std_errors: Array
     heterogeneity: Statistics
 
 
@@ -33,31 +33,33 @@ def estimate(problem: Problem) -> Fit:
     assert isinstance(options, Meta)
     if problem.sample.origin:  # A resample: τ² is estimated afresh from its studies.
         problem = replace(problem, sample=replace(problem.sample, origin=None), given={})
-    errors = problem.sample.numbers(parse_expression(options.std_error))
-    if wrong := (errors <= 0).sum():
+    std_errors = problem.sample.numbers(parse_expression(options.std_error))
+    if wrong := (std_errors <= 0).sum():
         cause = f"the standard error {options.std_error} is not positive in {counted(wrong, 'row')}"
         raise UserError(cause, "Mend the column, or leave those rows out.", about=options.std_error)
-    fit = whitened(problem, lambda values: values / errors)
-    outcome, copies = problem.values(problem.outcome), problem.sample.root_weights
+    fit = whitened(problem, lambda values: values / std_errors)
+    outcome, freq_weights = problem.values(problem.outcome), problem.sample.root_weights
     design = np.column_stack([problem.values(column) for column in fit.columns])
-    own, df = (errors / copies) ** 2, len(outcome) - fit.rank
+    own, df = (std_errors / freq_weights) ** 2, len(outcome) - fit.rank
     _, trace, q = _quadratic_forms(design, outcome, own)
     between, excess = 0.0, max(0.0, 1 - df / q) if q else 0.0
     note = "Fixed effect: each study is weighted by the inverse of its variance."
     if options.effects == "random":
         between = _reml(design, outcome, own)
         excess = between / (between + df / trace)
-        fit = whitened(problem, lambda values: values / np.sqrt(errors**2 + between))
+        fit = whitened(problem, lambda values: values / np.sqrt(std_errors**2 + between))
         note = f"Random effects: the variance between studies is {format_number(between)}, by REML."
     spread = {"statistic": q, "df": df, "p_value": float(special.chdtrc(df, q)), "i2": excess}
     spread |= {"tau2": between} if options.effects == "random" else {}
-    known = OwnVariance("from the studies' own variances (inverse of X′WX, normal tests)", fit.root)
+    known = OwnVariance(
+        "from the studies' own variances (inverse of X′WX, normal tests)", fit.bread_root
+    )
     return replace(
         fit,
         statistics={name: fit.statistics[name] for name in ("nobs", "outcome_mean")},
         notes=(*fit.notes, note),
         own_variance=lambda se: known if se.is_classical else None,
-        detail=Studies(outcome, errors, spread),
+        detail=Studies(outcome, std_errors, spread),
     )
 
 

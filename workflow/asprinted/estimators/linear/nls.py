@@ -15,7 +15,7 @@ from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.scores import IndexScores
 from asprinted.model.shared_qr import independent
-from asprinted.study.estimators.designs import Curve
+from asprinted.study.estimators.linear import NonlinearLeastSquares
 
 # Bates and Watts' relative offset: the share of the residual that one more step would remove.
 CONVERGED = 1e-6
@@ -27,7 +27,7 @@ def estimate(problem: Problem) -> Fit:
     on the curve's derivatives.
     """
     options, sample, curve = problem.spec.estimator, problem.sample, problem.spec.formula.curve
-    assert isinstance(options, Curve)
+    assert isinstance(options, NonlinearLeastSquares)
     if curve is None:
         advice = "Give nls a model of its own, as in y ~ a * exp(b * x)."
         raise UserError("nls needs a formula written in its parameters", advice, about="nls")
@@ -65,7 +65,7 @@ def estimate(problem: Problem) -> Fit:
     spread = {"sigma": math.sqrt(squares / (n - len(names))), "rmse": math.sqrt(squares / n)}
     return replace(
         fit,
-        root=np.linalg.inv(triangle),
+        bread_root=np.linalg.inv(triangle),
         scores=IndexScores(basis, residual),
         dispersion=squares / n,
         statistics=fit.statistics | spread,

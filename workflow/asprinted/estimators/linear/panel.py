@@ -144,7 +144,7 @@ def fama_macbeth(problem: Problem) -> Fit:
     pooled, periods = least_squares.estimate(problem), sample.groups(time)
     scores = pooled.scores
     assert isinstance(scores, QRScores)
-    each = solve_products(pooled, scores, grouped_products(problem.factor.q, periods))
+    each = solve_products(pooled, scores, grouped_products(problem.qr.q, periods))
     usable: Array = np.isfinite(each.sum(axis=1))
     if usable.sum() < 2:
         cause = "fewer than two periods identify every term"
@@ -158,12 +158,12 @@ def fama_macbeth(problem: Problem) -> Fit:
     estimates = each[periods.codes[_heads(periods) & inside]]
     basis, triangle = np.linalg.qr((estimates - estimates.mean(axis=0)) / len(estimates))
     if not pooled.dispersion:  # An exact fit: the periods' estimates differ only by rounding.
-        basis, triangle = np.zeros((len(estimates), pooled.rank)), pooled.root.T
+        basis, triangle = np.zeros((len(estimates), pooled.rank)), pooled.bread_root.T
     return replace(
         pooled,
         problem=problem.on(series),
         coef=estimates.mean(axis=0),
-        root=triangle.T,
+        bread_root=triangle.T,
         scores=Scores(basis),
         rank=1,
         dispersion=1.0 if pooled.dispersion else 0.0,

@@ -19,21 +19,21 @@ def estimate(problem: Problem) -> Fit:
     and a removed one is 0.
     """
     pool, unidentified = penalised_columns(problem)
-    found, factor = Shrinkage.of(problem, problem.outcome, pool), problem.factor
+    found, qr = Shrinkage.of(problem, problem.outcome, pool), problem.qr
     if found.free.all():
         cause = f"{found.options.type} has no term to penalise"
         raise UserError(cause, "Use ols, or `keep` fewer terms.", about=found.options.type)
     columns, coef = found.columns, found.slopes
     outcome = found.coordinates[:, -1]
-    gap = outcome - found.coordinates[:, 1:-1] @ coef
-    *means, level = factor.means[[factor.place[c] for c in (*columns, problem.outcome)]]
+    resid_coords = outcome - found.coordinates[:, 1:-1] @ coef
+    *means, level = qr.means[[qr.place[c] for c in (*columns, problem.outcome)]]
     if INTERCEPT in problem.exogenous:
         columns, coef = (INTERCEPT, *columns), np.append(level - coef @ means, coef)
     fit = bare_fit(problem, [column.name for column in columns], coef)
-    explained = "within_r2" if problem.sample.effects else "r2"
+    explained = "within_r2" if problem.sample.fixed_effects else "r2"
     statistics = {
-        explained: float(1 - gap @ gap / (outcome @ outcome)),
-        "rmse": float(gap @ gap / problem.sample.nobs) ** 0.5,
+        explained: float(1 - resid_coords @ resid_coords / (outcome @ outcome)),
+        "rmse": float(resid_coords @ resid_coords / problem.sample.nobs) ** 0.5,
         "penalty": found.penalty,
     }
     note = (

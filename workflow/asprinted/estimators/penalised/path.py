@@ -1,4 +1,4 @@
-"""glmnet's objective and its cross-validation, solved in the coordinates of the factor."""
+"""glmnet's objective and its cross-validation, solved in the coordinates of the shared QR."""
 
 import warnings
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.problem import Problem
 from asprinted.model.sample import MOST_LISTED_COPIES
 from asprinted.model.shared_qr import grouped_products
-from asprinted.study.estimators.designs import Penalised
+from asprinted.study.estimators.penalised import Penalised
 from asprinted.study.standard_errors import Way
 from asprinted.wording import counted, format_number, named
 
@@ -51,9 +51,9 @@ class Shrinkage:
     @classmethod
     def of(cls, problem: Problem, outcome: Column, columns: Sequence[Column]) -> "Shrinkage":
         """Set up the regression of `outcome` on those `columns` that vary."""
-        options, factor, formula = problem.spec.estimator, problem.factor, problem.spec.formula
+        options, qr, formula = problem.spec.estimator, problem.qr, problem.spec.formula
         assert isinstance(options, Penalised)
-        if not (formula.intercept or formula.effects):
+        if not (formula.intercept or formula.fixed_effects):
             raise UserError(f"{options.type} needs an intercept", "Remove `0 +`.", about="formula")
         known = [term.name for term in formula.terms]
         for term in parse_terms(*options.keep):
@@ -61,9 +61,9 @@ class Shrinkage:
                 raise unknown("term to keep", term.name, known)
 
         def varies(column: Column) -> bool:
-            place = factor.place[column]
-            left = np.linalg.norm(factor.coordinates[1:, place])
-            return column != INTERCEPT and bool(left > factor.floors[place])
+            place = qr.place[column]
+            left = np.linalg.norm(qr.coordinates[1:, place])
+            return column != INTERCEPT and bool(left > qr.floors[place])
 
         if not varies(outcome):
             raise UserError(f"{outcome.name} does not vary in this sample", "Check the subset.")
@@ -81,7 +81,7 @@ class Shrinkage:
         """The coordinates (p, 1 + k + 1) of the constant, the centred columns and the centred
         outcome.
         """
-        found = self.problem.factor.of([self.outcome, *self.columns, self.outcome])
+        found = self.problem.qr.of([self.outcome, *self.columns, self.outcome])
         found[0], found[:, 0] = 0, 0
         found[0, 0] = self.problem.sample.nobs**0.5
         return found
@@ -120,7 +120,7 @@ class Shrinkage:
         return np.asarray(slopes * scale / spreads[:, None])
 
     @cached_property
-    def errors(self) -> Array:
+    def cv_mse(self) -> Array:
         """The mean squared error of prediction in the held-out folds, for each of `penalties`."""
         total, both = np.zeros(STEPS), self.coordinates
         for held in self._held_out():
@@ -147,7 +147,7 @@ class Shrinkage:
         Folds are seeded. Rows are dealt in an order that their values set, and not that of the
         file, and under frequency weights each copy of a row is dealt by itself.
         """
-        sample, count, q = self.problem.sample, self.options.folds, self.problem.factor.q
+        sample, count, q = self.problem.sample, self.options.folds, self.problem.qr.q
         random = np.random.default_rng(self.problem.spec.seed)
         if self._cluster:
             clusters = sample.groups(*self._cluster)
@@ -156,16 +156,20 @@ class Shrinkage:
         centred = self.coordinates[:, 1:]
         blend = centred / np.linalg.norm(centred, axis=0) @ random.normal(size=centred.shape[1])
         order = np.argsort(q @ blend / sample.root_weights)
-        if sample.copies is None:
+        if sample.freq_weights is None:
             codes = self._dealt(random, len(order), "row")[np.argsort(order)]
             return grouped_products(q, Groups(codes, count))
-        copies = sample.copies.astype(np.int64)
+        freq_weights = sample.freq_weights.astype(np.int64)
         if sample.nobs > MOST_LISTED_COPIES:
-            counts = random.multinomial(copies[order], [1 / count] * count)[np.argsort(order)].T
+            counts = random.multinomial(freq_weights[order], [1 / count] * count)[
+                np.argsort(order)
+            ].T
         else:
-            cells = self._dealt(random, copies.sum(), "row") * len(q) + order.repeat(copies[order])
+            cells = self._dealt(random, freq_weights.sum(), "row") * len(q) + order.repeat(
+                freq_weights[order]
+            )
             counts = np.bincount(cells, minlength=count * len(q)).reshape(count, -1)
-        return np.array([q.T @ (q * shares[:, None]) for shares in counts / copies])
+        return np.array([q.T @ (q * shares[:, None]) for shares in counts / freq_weights])
 
     def _dealt(self, random: np.random.Generator, units: int, noun: str) -> Array:
         """The fold of each of so many units."""
@@ -178,7 +182,7 @@ class Shrinkage:
     @cached_property
     def penalty(self) -> float:
         """The penalty that was given, or else the one with the least cross-validated error."""
-        return self.options.penalty or float(self.penalties[np.argmin(self.errors)])
+        return self.options.penalty or float(self.penalties[np.argmin(self.cv_mse)])
 
     @cached_property
     def slopes(self) -> Array:

@@ -1,27 +1,25 @@
 """The options of estimators that maximise a likelihood."""
 
-from typing import ClassVar, Literal, Self, get_args
+from typing import Literal, Self
 
 from pydantic import model_validator
 
 from asprinted.errors import UserError
 from asprinted.formula.formula_parser import parse_terms
-from asprinted.study.estimators.options import EstimatorOptions, Traits
+from asprinted.study.estimators.options import EstimatorOptions
 from asprinted.study.fields import Expression, Some, TermsText
+from asprinted.study.traits import ESTIMATORS
 
 
 class Binary(EstimatorOptions):
-    TRAITS: ClassVar = {"logit": Traits(ratio="odds ratios"), "probit": Traits()}
+    """A logit or a probit, either of which a paper may have fitted in the other's place."""
+
     type: Literal["logit", "probit"]
 
 
-class Firth(EstimatorOptions):
-    TRAITS: ClassVar = {"firth": Traits(ratio="odds ratios")}
-    type: Literal["firth"]
-
-
 class HeteroskedasticProbit(EstimatorOptions):
-    TRAITS: ClassVar = {"heteroskedastic_probit": Traits()}
+    """The keys of a probit whose log spread is linear in the terms of `variance`."""
+
     type: Literal["heteroskedastic_probit"]
     variance: Some[TermsText]
 
@@ -31,12 +29,11 @@ class HeteroskedasticProbit(EstimatorOptions):
 
 
 class Counts(EstimatorOptions):
-    """`offset` enters the index with a coefficient of one, and so does the log of `exposure`."""
+    """The keys of a model of counts.
 
-    TRAITS: ClassVar = {
-        "poisson": Traits(absorbs=True, ratio="rate ratios"),
-        "negative_binomial": Traits(ratio="rate ratios"),
-    }
+    `offset` enters the index with a coefficient of one, and so does the log of `exposure`.
+    """
+
     type: Literal["poisson", "negative_binomial"]
     offset: Expression | None = None
     exposure: Expression | None = None
@@ -53,18 +50,9 @@ class Counts(EstimatorOptions):
         return self
 
 
-class Multinomial(EstimatorOptions):
-    TRAITS: ClassVar = {"multinomial": Traits(ratio="relative-risk ratios")}
-    type: Literal["multinomial"]
-
-
-class Ordered(EstimatorOptions):
-    TRAITS: ClassVar = {"ordered_logit": Traits(ratio="odds ratios"), "ordered_probit": Traits()}
-    type: Literal["ordered_logit", "ordered_probit"]
-
-
 class Tobit(EstimatorOptions):
-    TRAITS: ClassVar = {"tobit": Traits()}
+    """The keys of a tobit: the limits at which its outcome is censored."""
+
     type: Literal["tobit"]
     left: float | None = None
     right: float | None = None
@@ -79,11 +67,4 @@ class Tobit(EstimatorOptions):
         return self
 
 
-Likelihood = Binary | Firth | HeteroskedasticProbit | Counts | Multinomial | Ordered | Tobit
-# What exp(b) is called, by the estimator's name.
-RATIOS = {
-    name: traits.ratio
-    for options in get_args(Likelihood)
-    for name, traits in options.TRAITS.items()
-    if traits.ratio
-}
+RATIOS = {name: traits.ratio for name, traits in ESTIMATORS.items() if traits.ratio}

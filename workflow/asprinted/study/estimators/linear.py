@@ -1,42 +1,41 @@
-"""The options of linear estimators."""
+"""The options of the relatives of least squares that have keys of their own."""
 
-from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import Literal
 
-from asprinted.study.estimators.options import EstimatorOptions, Traits
+from pydantic import Field
 
-ON_PANEL_ROWS = Traits(weights=(), least_squares="transformed", refits_by_products=True)
-
-
-class LeastSquares(EstimatorOptions):
-    TRAITS: ClassVar = {
-        "ols": Traits(
-            instruments="allowed", absorbs=True, least_squares="plain", refits_by_products=True
-        )
-    }
-    type: Literal["ols"]
+from asprinted.study.estimators.options import EstimatorOptions, Positive
+from asprinted.study.fields import ColumnName, Expression
 
 
-class Instrumented(EstimatorOptions):
-    TRAITS: ClassVar = {
-        "liml": Traits(instruments="needed", absorbs=True),
-        "gmm": Traits(instruments="needed", absorbs=True, follows_errors=True),
-    }
-    type: Literal["liml", "gmm"]
+class NonlinearLeastSquares(EstimatorOptions):
+    """The keys of nls. `start` names the parameters, with their starting values."""
+
+    type: Literal["nls"]
+    start: dict[ColumnName, float] = Field(min_length=1)
+
+    @property
+    def parameters(self) -> tuple[str, ...]:
+        return tuple(self.start)
 
 
-class PanelEstimator(EstimatorOptions):
-    TRAITS: ClassVar = {
-        "random_effects": replace(ON_PANEL_ROWS, panel="unit"),
-        "between": replace(ON_PANEL_ROWS, panel="unit", row="unit"),
-        "first_difference": replace(
-            ON_PANEL_ROWS, panel="time", row="change", weights=("inverse_variance", "sampling")
-        ),
-        "fama_macbeth": Traits(
-            panel="time", row="period", errors=("iid", "robust", "hc0", "hc1", "hac")
-        ),
-    }
-    type: Literal["random_effects", "between", "first_difference", "fama_macbeth"]
+class Deming(EstimatorOptions):
+    """The keys of Deming regression. `ratio` is the outcome's error variance over the
+    regressor's.
+    """
+
+    type: Literal["deming"]
+    ratio: Positive = 1.0
 
 
-Linear = LeastSquares | Instrumented | PanelEstimator
+class Meta(EstimatorOptions):
+    """The keys of a meta-analysis. `label` names each study in the forest plot."""
+
+    type: Literal["meta"]
+    std_error: Expression
+    effects: Literal["fixed", "random"] = "random"
+    label: ColumnName | None = None
+
+    @property
+    def expressions(self) -> tuple[str, ...]:
+        return (self.std_error,)

@@ -1,58 +1,28 @@
-"""What the options of every estimator have in common, and the traits that describe it."""
+"""What the options of every estimator have in common."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import ClassVar, Literal, TypeAlias
+from typing import Annotated
+
+from pydantic import Field
 
 from asprinted.errors import UserError, listing
 from asprinted.formula.terms import Formula
 from asprinted.study.fields import Options
 from asprinted.study.standard_errors import StandardError
+from asprinted.study.traits import ESTIMATORS, Traits, WeightKind
 
-WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
-
-
-@dataclass(frozen=True)
-class Traits:
-    """What an estimator takes and what it is. Other code asks these, and never for its name.
-
-    instruments    whether the formula may have instruments, or must
-    absorbs        whether the formula may have absorbed effects
-    weights        the kinds of weight that it takes
-    errors         the kinds of standard error that are valid for it; None for all
-    analyses       the analyses that are defined for it; None for all
-    panel          the key of the model's `panel` that it needs
-    row            what a row of its fit stands for: one of the data, a change from the period
-                   before, or a whole unit or period of the panel
-    least_squares  whether it is least squares (or 2SLS) on the rows as they are, or on rows that
-                   it has transformed
-    refits_by_products  whether a resample needs only the reweighted cross-products of its rows
-    follows_errors      whether the estimate itself depends on the first standard error
-    ratio          what exp(b) is called, where it has a meaning
-    """
-
-    instruments: Literal["refused", "allowed", "needed"] = "refused"
-    absorbs: bool = False
-    weights: tuple[WeightKind, ...] = ("frequency", "inverse_variance", "sampling")
-    errors: tuple[str, ...] | None = None
-    analyses: tuple[str, ...] | None = None
-    panel: Literal["unit", "time"] | None = None
-    row: Literal["observation", "change", "unit", "period"] = "observation"
-    least_squares: Literal["plain", "transformed"] | None = None
-    refits_by_products: bool = False
-    follows_errors: bool = False
-    ratio: str | None = None
+Positive = Annotated[float, Field(gt=0)]
 
 
 class EstimatorOptions(Options):
-    """The keys of an estimator. `TRAITS` has an entry for each `type` that the class takes."""
+    """The keys of an estimator, and the checks that follow from its traits."""
 
-    TRAITS: ClassVar[Mapping[str, Traits]]
     type: str
 
     @property
     def traits(self) -> Traits:
-        return self.TRAITS[self.type]
+        """What the estimator takes, and what it is."""
+        return ESTIMATORS[self.type]
 
     @property
     def expressions(self) -> tuple[str, ...]:
@@ -79,7 +49,7 @@ class EstimatorOptions(Options):
         if not formula.endogenous and traits.instruments == "needed":
             advice = "Write y ~ controls | endogenous ~ instruments."
             raise UserError(f"{kind} needs instruments", advice, about=kind)
-        if formula.effects and not traits.absorbs:
+        if formula.fixed_effects and not traits.absorbs:
             advice = "If each group is large, write its effects as C(g) among the terms."
             raise UserError(f"{kind} takes no absorbed effects", advice, about=kind)
         if weights and weights not in traits.weights:

@@ -165,7 +165,9 @@ def other_fits(
 ) -> Iterator[Cause]:
     """Causes that change the convention, estimator or sample. `table` has the neighbours."""
     for name in CONVENTIONS:
-        if name != spec.convention and (spec.formula.effects or name not in ("areg", "xtreg")):
+        if name != spec.convention and (
+            spec.formula.fixed_effects or name not in ("areg", "xtreg")
+        ):
             yield Cause(
                 f"the {name} convention", (f"convention: {name}",), 0.03, {"convention": name}
             )
@@ -179,7 +181,7 @@ def other_fits(
     if isinstance(spec.estimator, Binary):
         other = Binary(type="logit" if spec.estimator.type == "probit" else "probit")
         yield Cause(f"a {other.type}", (f"estimator: {other.type}",), 0.05, {"estimator": other})
-    if spec.formula.effects:
+    if spec.formula.fixed_effects:
         choice = "keep" if spec.rules.drops_singletons else "drop"
         yield Cause(
             "keeping singletons" if choice == "keep" else "dropping singletons",

@@ -210,7 +210,9 @@ def _grouping_columns(models: Iterable[Model]) -> list[str]:
             model.panel.time,
             *(name for se in model.se for name in se.columns),
         ]
-        names += variables(*(node for effect in model.parsed.effects for node in effect.groups))
+        names += variables(
+            *(node for effect in model.parsed.fixed_effects for node in effect.groups)
+        )
     return list(dict.fromkeys(filter(None, names)))
 
 

@@ -69,7 +69,7 @@ class Trials:
         if gaps or (spec.estimator.traits.follows_errors and spec.se[0] != self.spec.se[0]):
             return fit_one(self.data, spec)
         problem = fit.problem
-        return replace(fit, problem=replace(problem, spec=spec, shared=lambda: problem.factor))
+        return replace(fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr))
 
     def under(self, cause: Cause, label: str) -> Lookup:
         """Numbers by address, computed when asked for; None for those that rest on draws.

@@ -1,0 +1,39 @@
+"""The options of penalised fits."""
+
+from typing import Literal, Self
+
+from pydantic import Field, model_validator
+
+from asprinted.errors import UserError
+from asprinted.study.estimators.options import EstimatorOptions, Positive
+from asprinted.study.fields import Many, TermsText
+
+
+class Penalised(EstimatorOptions):
+    """The keys of the lasso, ridge and elastic net. `penalty` is glmnet's lambda, and
+    `mix` its alpha.
+    """
+
+    type: Literal["lasso", "ridge", "elastic_net"]
+    penalty: Positive | None = None
+    folds: int = Field(10, ge=2, le=100)
+    mix: float | None = Field(None, ge=0, le=1)
+    keep: Many[TermsText] = ()
+
+    @property
+    def share_of_lasso(self) -> float:
+        usual = {"ridge": 0.0, "elastic_net": 0.5}.get(self.type, 1.0)
+        return usual if self.mix is None else self.mix
+
+    @model_validator(mode="after")
+    def _mix_is_free(self) -> Self:
+        if self.mix is not None and self.type in ("lasso", "ridge"):
+            raise UserError(f"{self.type} has no `mix`", "Use elastic_net.", about="mix")
+        return self
+
+
+class LassoSelection(Penalised):
+    """The keys of least squares on the terms that a lasso selects."""
+
+    type: Literal["post_lasso", "double_selection"]  # type: ignore[assignment]
+    mix: float | None = Field(None, gt=0, le=1)

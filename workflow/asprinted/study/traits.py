@@ -1,0 +1,191 @@
+"""The table of estimators: the function that fits each, what it takes, and what it is.
+
+A new estimator is a module under `asprinted.estimators`, with a function from a `Problem` to a
+`Fit`, and an entry here. Only one with keys of its own also needs a class in `study.estimators`.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, TypeAlias
+
+WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
+
+
+@dataclass(frozen=True)
+class Traits:
+    """What an estimator takes and what it is. Other code asks these, and never for its name.
+
+    function       fits it. It is named as text, so that a job imports only what it uses
+    title          what a table calls it
+    instruments    whether the formula may have instruments, or must
+    absorbs        whether the formula may have absorbed effects
+    weights        the kinds of weight that it takes
+    errors         the kinds of standard error that are valid for it; None for all
+    analyses       the analyses that are defined for it; None for all
+    panel          the key of the model's `panel` that it needs
+    row            what a row of its fit stands for: one of the data, a change from the period
+                   before, or a whole unit or period of the panel
+    least_squares  whether it is least squares (or 2SLS) on the rows as they are, or on rows that
+                   it has transformed
+    refits_by_products  whether a resample needs only the reweighted cross-products of its rows
+    follows_errors      whether the estimate itself depends on the first standard error
+    predicts       whether its terms give the outcome's level, only changes in it, or neither.
+                   The prediction is xb, unless its `Fit` has `responses`
+    ratio          what exp(b) is called, where it has a meaning
+    """
+
+    function: str
+    title: str
+    instruments: Literal["refused", "allowed", "needed"] = "refused"
+    absorbs: bool = False
+    weights: tuple[WeightKind, ...] = ("frequency", "inverse_variance", "sampling")
+    errors: tuple[str, ...] | None = None
+    analyses: tuple[str, ...] | None = None
+    panel: Literal["unit", "time"] | None = None
+    row: Literal["observation", "change", "unit", "period"] = "observation"
+    least_squares: Literal["plain", "transformed"] | None = None
+    refits_by_products: bool = False
+    follows_errors: bool = False
+    predicts: Literal["levels", "changes"] | None = "levels"
+    ratio: str | None = None
+
+
+SANDWICHES = ("robust", "hc0", "hc1", "cluster", "hac", "driscoll_kraay", "conley", "survey")
+OF_COEFFICIENTS = ("combine", "test", "slope", "predict", "leave_one_out", "placebo", "bounds")
+OF_TREATMENTS = (*OF_COEFFICIENTS, "balance", "overlap", "permutation")
+ODDS, RATES = "odds ratios", "rate ratios"
+
+LASSO = Traits(
+    "penalised.elastic_net:estimate",
+    "Lasso",
+    absorbs=True,
+    follows_errors=True,
+    analyses=("combine", "slope", "predict", "leave_one_out", "bounds", "balance", "overlap"),
+)
+POST_LASSO = Traits(
+    "penalised.selection:post_lasso",
+    "Post lasso",
+    absorbs=True,
+    follows_errors=True,
+    errors=(*SANDWICHES, "iid", "hc2", "hc3", "cr2", "cr3", "wild"),
+    analyses=(*OF_COEFFICIENTS, "balance", "overlap", "vif"),
+)
+IPW = Traits(
+    "causal.weighting:ipw",
+    "IPW",
+    weights=("frequency", "sampling"),
+    errors=(*SANDWICHES, "cr3", "bootstrap"),
+    analyses=OF_TREATMENTS,
+    predicts=None,
+)
+RANDOM_EFFECTS = Traits(
+    "linear.panel:random_effects",
+    "Random effects",
+    weights=(),
+    panel="unit",
+    least_squares="transformed",
+    refits_by_products=True,
+)
+
+ESTIMATORS: dict[str, Traits] = {
+    "ols": Traits(
+        "linear.least_squares:estimate",
+        "OLS",
+        instruments="allowed",
+        absorbs=True,
+        least_squares="plain",
+        refits_by_products=True,
+    ),
+    "liml": Traits("linear.liml_gmm:liml", "LIML", instruments="needed", absorbs=True),
+    "gmm": Traits(
+        "linear.liml_gmm:gmm", "GMM", instruments="needed", absorbs=True, follows_errors=True
+    ),
+    "random_effects": RANDOM_EFFECTS,
+    "between": replace(
+        RANDOM_EFFECTS,
+        function="linear.panel:between",
+        title="Between",
+        row="unit",
+        predicts="changes",
+    ),
+    "first_difference": replace(
+        RANDOM_EFFECTS,
+        function="linear.panel:first_difference",
+        title="First difference",
+        weights=("inverse_variance", "sampling"),
+        panel="time",
+        row="change",
+        predicts="changes",
+    ),
+    "fama_macbeth": Traits(
+        "linear.panel:fama_macbeth",
+        "Fama-MacBeth",
+        errors=("iid", "robust", "hc0", "hc1", "hac"),
+        panel="time",
+        row="period",
+    ),
+    "fgls": Traits(
+        "linear.gls:fgls", "FGLS", weights=("frequency", "sampling"), least_squares="transformed"
+    ),
+    "prais": Traits(
+        "linear.gls:prais", "Prais-Winsten", weights=(), panel="time", least_squares="transformed"
+    ),
+    "nls": Traits(
+        "linear.nls:estimate", "NLS", analyses=("combine", "test", "leave_one_out"), predicts=None
+    ),
+    "deming": Traits(
+        "linear.deming:estimate",
+        "Deming",
+        errors=(*SANDWICHES, "cr3", "bootstrap"),
+        analyses=OF_COEFFICIENTS,
+    ),
+    "meta": Traits(
+        "linear.meta:estimate",
+        "Meta",
+        weights=(),
+        errors=("iid", "robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "wild"),
+        analyses=("combine", "test", "slope", "predict", "leave_one_out"),
+        least_squares="transformed",
+    ),
+    "logit": Traits("likelihood.binary:logit", "Logit", ratio=ODDS),
+    "probit": Traits("likelihood.binary:probit", "Probit"),
+    "firth": Traits("likelihood.firth:estimate", "Firth's logit", ratio=ODDS),
+    "heteroskedastic_probit": Traits(
+        "likelihood.heteroskedastic:estimate", "Heteroskedastic probit"
+    ),
+    "poisson": Traits("likelihood.counts:poisson", "Poisson", absorbs=True, ratio=RATES),
+    "negative_binomial": Traits(
+        "likelihood.counts:negative_binomial", "Negative binomial", ratio=RATES
+    ),
+    "multinomial": Traits(
+        "likelihood.multinomial:estimate", "Multinomial", ratio="relative-risk ratios"
+    ),
+    "ordered_logit": Traits("likelihood.ordered:ordered_logit", "Ordered logit", ratio=ODDS),
+    "ordered_probit": Traits("likelihood.ordered:ordered_probit", "Ordered probit"),
+    "tobit": Traits("likelihood.tobit:estimate", "Tobit"),
+    "lasso": LASSO,
+    "ridge": replace(LASSO, title="Ridge"),
+    "elastic_net": replace(LASSO, title="Elastic net"),
+    "post_lasso": POST_LASSO,
+    "double_selection": replace(
+        POST_LASSO, function="penalised.selection:double_selection", title="Double selection"
+    ),
+    "ipw": IPW,
+    "doubly_robust": replace(IPW, function="causal.weighting:doubly_robust", title="Doubly robust"),
+    # Abadie and Imbens (2008) show that the bootstrap fails for matching.
+    "matching": Traits(
+        "causal.matching:estimate",
+        "Matching",
+        weights=("frequency",),
+        errors=("robust",),
+        analyses=OF_TREATMENTS,
+        predicts=None,
+    ),
+    "rd": Traits(
+        "causal.discontinuity:estimate",
+        "RD",
+        errors=("robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3"),
+        analyses=("combine",),
+        predicts=None,
+        follows_errors=True,
+    ),
+}
