@@ -39,7 +39,7 @@ def _effects(data: Dataset, formula: Formula) -> Iterator[tuple[str, ...]]:
     def is_column(node: Node) -> bool:
         return isinstance(node, Name) and plain(node) in data.frame
 
-    candidates = [list(effect.groups) for effect in formula.effects]
+    candidates = [list(effect.groups) for effect in formula.fixed_effects]
     for term in formula.regressors:
         candidates.append(
             [
