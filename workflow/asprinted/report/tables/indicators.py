@@ -68,5 +68,5 @@ class Contents:
             if term.equation == terms[0].equation and set(term.columns) <= set(grouping.constant)
             for name in term.coefficients
         )
-        has_constant = formula.intercept or bool(formula.effects)
+        has_constant = formula.intercept or bool(formula.fixed_effects)
         return count >= grouping.levels - has_constant

@@ -86,7 +86,7 @@ class Chosen:
 
 def absorbed_stems(formula: Formula) -> Iterator[Stem]:
     """Yield the stems of a formula's absorbed effects: the levels of each, and then its slopes."""
-    for effect in formula.effects:
+    for effect in formula.fixed_effects:
         yield Stem.absorbed(effect.groups)
         yield from (Stem.absorbed(effect.groups, trend) for trend in effect.trends)
 
