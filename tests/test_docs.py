@@ -1,7 +1,9 @@
 """Every YAML example in the manual is run. One without `data` uses the cars."""
 
+import contextlib
 import math
 import re
+import runpy
 import shutil
 
 import pytest
@@ -36,3 +38,10 @@ def test_example(name, tmp_path):
 def test_links(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text("utf-8"))
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_worked_example_of_the_core_holds(tmp_path):
+    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/core.md").read_text("utf-8"), re.S)
+    (tmp_path / "example.py").write_text(code, "utf-8")
+    with contextlib.chdir(ROOT):
+        assert runpy.run_path(tmp_path / "example.py")["hc0"].shape == (3, 3)

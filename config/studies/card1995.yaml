@@ -31,6 +31,7 @@ labels:
 data:
   men:
     file: data/card1995.csv
+    share: true
     steps:
       - derive: {exp2: exper^2 / 100, age2: age^2}
 

@@ -14,6 +14,7 @@ labels:
 data:
   cars:
     file: data/mtcars.csv
+    share: true
 
 models:
   main:

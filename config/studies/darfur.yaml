@@ -22,6 +22,7 @@ labels:
 data:
   refugees:
     file: data/darfur.csv
+    share: true
 
 models:
   main:

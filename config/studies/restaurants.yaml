@@ -15,6 +15,7 @@ labels:
 data:
   inspections:
     file: data/restaurant_inspections.csv
+    share: true
   years:
     from: inspections
     steps:

@@ -9,6 +9,7 @@ labels:
 data:
   workers:
     file: data/wage1.csv
+    share: true
 
 models:
   pooled:

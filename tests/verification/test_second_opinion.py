@@ -106,7 +106,7 @@ def test_what_no_library_can_fit_is_passed_over_with_the_reason(monkeypatch):
         "weights" in opinion("grade ~ x", estimator="multinomial", weights={"sampling": "w"}).note
     )
     monkeypatch.setattr(compare, "MOST_OBSERVATIONS", 100)
-    assert opinion("y ~ x").note == "it is too large"
+    assert opinion("y ~ x").note == "too large"
 
 
 STUDY = """
@@ -128,8 +128,8 @@ def test_the_file_and_the_report_say_what_was_confirmed(tmp_path):
         ("censored", "", "passed over"),
     ]
     assert (
-        "2 of 3 models confirmed by statsmodels (estimates only for drawn); not censored, as"
-        " neither library has tobit."
+        "2 of 3 models confirmed by statsmodels (estimates only for drawn); not censored"
+        " (neither library has tobit)."
     ) in (tmp_path / "reports/study.html").read_text("utf-8")
     run_job(plan, *plan.jobs("index", "check"))
 

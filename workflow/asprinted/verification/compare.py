@@ -48,7 +48,7 @@ def second_opinion(model: Model, published: ModelResult, fit: Callable[[], Fit])
         return SecondOpinion(note=f"neither library has {model.estimator.type}")
     observations = published.statistics["nobs"]
     if observations > MOST_OBSERVATIONS or observations * len(published.terms) ** 2 > MOST_WORK:
-        return SecondOpinion(note="it is too large")
+        return SecondOpinion(note="too large")
     ours = fit()
     try:
         with warnings.catch_warnings(action="ignore"):

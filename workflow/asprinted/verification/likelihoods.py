@@ -87,7 +87,7 @@ def ordered(distribution: str) -> Callable[[Rows], LibraryFit]:
         from statsmodels.miscmodels.ordinal_model import OrderedModel
 
         if rows.sample.nobs * len(rows.fit.terms) ** 2 > MOST_ORDERED_WORK:
-            raise CannotVerify("it is too large")
+            raise CannotVerify("too large")
         _refuse_weights(rows)
         values = rows.columns(rows.fit.columns)
         if not values.size:

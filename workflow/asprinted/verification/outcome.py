@@ -67,7 +67,7 @@ class Verification(Record):
         for name, found in self.models.items():
             if name not in confirmed:
                 reasons.setdefault(found.note or f"{found.library} disagrees", []).append(name)
-        others = (f"; not {some_of(names)}, as {reason}" for reason, names in reasons.items())
+        others = (f"; not {some_of(names)} ({reason})" for reason, names in reasons.items())
         return f"{line}{''.join(others)}."
 
     def to_csv(self) -> str:

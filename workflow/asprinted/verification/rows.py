@@ -20,7 +20,7 @@ MOST_CONDITION = 1e10
 
 
 class CannotVerify(Exception):
-    """The libraries cannot give a fair opinion. The message follows "as" in a sentence."""
+    """The libraries cannot give a fair opinion. The message says why, in a few words."""
 
 
 class Sandwich(NamedTuple):
