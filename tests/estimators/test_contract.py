@@ -1,34 +1,103 @@
-"""What every estimator owes: each pairing works or is refused by name, and the invariances hold."""
+"""What every estimator owes: what the table lists works, and all else is refused by name."""
 
-import typing
+from typing import NamedTuple
 
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
 from asprinted.errors import UserError
-from asprinted.study.estimators import Estimator
 from asprinted.study.traits import ESTIMATORS
+from asprinted.variance.registry import KINDS
 from pairings import ERRORS, FRAME, MODELS, SHRUNKEN, TERMS
-from support import coefficients
+from support import coefficients, refusal, run_model, run_study
 
-WEIGHTS = [None, {"frequency": "copies"}, {"inverse_variance": "w"}, {"sampling": "w"}]
+# Written from the manual, and never from the estimators' traits. The errors are named in
+# ERROR_SETS, and the weights are frequency (f), inverse-variance (i) and sampling (s).
+TABLE = """
+model             errors           weights  effects  instruments  slopes  grids
+ols               all              fis      yes      yes          yes     yes
+absorbed          all              fis      yes      yes          yes     yes
+2sls              leverage         fis      yes      yes          yes     yes
+absorbed_2sls     leverage         fis      yes      yes          yes     yes
+liml              scores           fis      yes      needed       yes     yes
+gmm               scores           fis      yes      needed       yes     yes
+random_effects    all              -        no       no           yes     yes
+between           of_units         -        no       no           yes     yes
+first_difference  all              is       no       no           yes     yes
+fama_macbeth      of_periods       fis      no       no           yes     yes
+logit             leverage         fis      no       no           yes     yes
+probit            leverage         fis      no       no           yes     yes
+firth             leverage         fis      no       no           yes     yes
+poisson           leverage         fis      yes      no           yes     yes
+absorbed_poisson  leverage         fis      yes      no           no      yes
+negative_binomial scores           fis      no       no           yes     yes
+multinomial       scores           fis      no       no           yes     yes
+ordered_logit     scores           fis      no       no           yes     yes
+ordered_probit    scores           fis      no       no           yes     yes
+tobit             scores           fis      no       no           yes     yes
+heteroskedastic   scores           fis      no       no           yes     yes
+fgls              all              fs       no       no           yes     yes
+prais             all              -        no       no           yes     yes
+lasso             all              fis      yes      no           yes     yes
+ridge             all              fis      yes      no           yes     yes
+elastic_net       all              fis      yes      no           yes     yes
+post_lasso        selected         fis      yes      no           yes     yes
+double_selection  selected         fis      yes      no           yes     yes
+ipw               influence        fs       no       no           no      yes
+doubly_robust     influence        fs       no       no           no      yes
+matching          robust           f        no       no           no      yes
+rd                local            fis      no       no           no      yes
+nls               leverage         fis      no       no           no      yes
+deming            influence        fis      no       no           yes     yes
+meta              of_studies       -        no       no           yes     yes
+"""
+ROBUST, BOOTSTRAPS = {"robust", "hc0", "hc1"}, {"bootstrap", "cluster_bootstrap", "block_bootstrap"}
+SANDWICHES = ROBUST | {"cluster", "two_way", "hac", "driscoll_kraay", "conley", "survey"}
+LEVERAGE, INFLUENCE = {"hc2", "hc3", "cr2"}, SANDWICHES | BOOTSTRAPS | {"cr3"}
+ALL = INFLUENCE | LEVERAGE | {"iid", "wild"}
+NEED_TIME_OR_PLACE = {"hac", "driscoll_kraay", "conley", "block_bootstrap"}
+ERROR_SETS = {
+    "all": ALL,
+    "leverage": ALL - {"wild"},
+    "scores": INFLUENCE | {"iid"},
+    "influence": INFLUENCE,
+    "selected": ALL - BOOTSTRAPS,
+    "of_units": ALL - NEED_TIME_OR_PLACE - {"two_way"},
+    "of_periods": ROBUST | {"iid", "hac"},
+    "of_studies": ALL - NEED_TIME_OR_PLACE - BOOTSTRAPS - {"survey"},
+    "local": ROBUST | LEVERAGE | {"cluster", "cr3"},
+    "robust": {"robust"},
+}
+WEIGHTS = {"f": {"frequency": "copies"}, "i": {"inverse_variance": "w"}, "s": {"sampling": "w"}}
 
 
-def slopes(frame, name, **keys):
-    """The estimates and errors of the terms in x, or the refusal."""
-    try:
-        found = coefficients(frame, **{**MODELS[name], **keys})
-    except UserError as error:
-        return error
-    except ValidationError as error:
-        return error.errors()[0]["ctx"]["error"]
-    own = found[[term.rpartition("/")[2] == TERMS.get(name, "x") for term in found.index]]
-    assert len(own)
-    if name in SHRUNKEN:
-        assert own.std_error.isna().all()
-        return own[["estimate"]].to_numpy()
-    return own[["estimate", "std_error"]].to_numpy()
+class Contract(NamedTuple):
+    errors: str
+    weights: str
+    effects: str
+    instruments: str
+    slopes: str
+    grids: str
+
+
+CONTRACTS = {
+    name if name in MODELS else name.replace("_", " "): Contract(*row)
+    for name, *row in map(str.split, TABLE.strip().splitlines()[1:])
+}
+each_model = pytest.mark.parametrize("name", MODELS)
+UNNAMED = pytest.mark.xfail(
+    reason="nls reads | as 'or', and so refuses in other words", strict=True
+)
+each_formula = pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=[UNNAMED] * (name == "nls")) for name in MODELS]
+)
+
+
+def label_of(se):
+    if se["type"] == "bootstrap":
+        return "cluster_" * ("by" in se) + "block_" * ("block" in se) + "bootstrap"
+    return "two_way" if isinstance(se.get("by"), list) else se["type"]
 
 
 def kind_of(name):
@@ -36,68 +105,147 @@ def kind_of(name):
     return estimator if isinstance(estimator, str) else estimator["type"]
 
 
-def test_every_estimator_is_held_to_the_contract():
-    options = typing.get_args(typing.get_args(Estimator)[0])
-    kinds = {
-        kind for keys in options for kind in typing.get_args(keys.model_fields["type"].annotation)
-    }
-    assert kinds == set(map(kind_of, MODELS)) == set(ESTIMATORS)
+def supported_errors(name, weights="-"):
+    """Sampling weights have no classical error, and frequency weights repeat a row's period."""
+    labels = ERROR_SETS[CONTRACTS[name].errors]
+    if name not in (*SHRUNKEN, "fama_macbeth"):  # Their errors are not those of weighted rows.
+        labels = labels - {"s": {"iid"}, "f": {"hac"}}.get(weights, set())
+    return [se for se in ERRORS if label_of(se) in labels]
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_each_pairing_works_or_is_refused_by_name(name):
-    worked = 0
-    for weights in WEIGHTS:
+def is_followed(name, term):
+    return term.rpartition("/")[2] == TERMS.get(name, "x")
+
+
+def followed(frame, name, **keys):
+    """The estimates and errors of the terms in x."""
+    found = coefficients(frame, **{**MODELS[name], **keys})
+    own = found[[is_followed(name, term) for term in found.index]]
+    assert len(own)
+    if name in SHRUNKEN:
+        assert own.std_error.isna().all()
+        return own[["estimate"]].to_numpy()
+    return own[["estimate", "std_error"]].to_numpy()
+
+
+def cause_of_refusal(name, **keys):
+    with pytest.raises((UserError, ValidationError)) as caught:
+        followed(FRAME, name, **keys)
+    error = caught.value
+    return (error if isinstance(error, UserError) else error.errors()[0]["ctx"]["error"]).cause
+
+
+def test_the_table_has_every_estimator_and_every_error():
+    assert set(CONTRACTS) == set(MODELS)
+    assert set(map(kind_of, MODELS)) == set(ESTIMATORS)
+    assert set(map(label_of, ERRORS)) == ALL
+    assert {se["type"] for se in ERRORS} == set(KINDS)
+
+
+@each_model
+def test_each_error_works_or_is_refused_by_name(name):
+    for letter in {"-", *CONTRACTS[name].weights}:
         for se in ERRORS:
-            found = slopes(FRAME, name, se=se, weights=weights)
-            if isinstance(found, UserError):
-                assert any(
-                    word in found.cause for word in [kind_of(name), se["type"], *(weights or ())]
-                )
+            keys = {"se": se, "weights": WEIGHTS.get(letter)}
+            if se in supported_errors(name, letter):
+                assert np.isfinite(followed(FRAME, name, **keys)).all(), keys
             else:
-                assert np.isfinite(found).all(), (se, weights)
-                worked += 1
-    assert worked >= (2 if name == "matching" else 4)  # It has one variance, and one weight.
+                cause = cause_of_refusal(name, **keys)
+                assert se["type"] in cause or kind_of(name) in cause, keys
 
 
-@pytest.mark.parametrize("name", MODELS)
-def test_weights_move_the_estimate_or_are_refused(name):
-    for weights in WEIGHTS[1:]:
-        found = slopes(FRAME, name, weights=weights)
-        assert isinstance(found, UserError) or not np.allclose(
-            found[:, 0], slopes(FRAME, name)[:, 0]
-        )
+@each_model
+def test_each_weight_moves_the_estimate_or_is_refused_by_name(name):
+    unweighted = followed(FRAME, name)[:, 0]
+    for letter, weights in WEIGHTS.items():
+        if letter in CONTRACTS[name].weights:
+            assert not np.allclose(followed(FRAME, name, weights=weights)[:, 0], unweighted)
+        else:
+            (kind,) = weights
+            assert f"{kind_of(name)} takes no {kind}" in cause_of_refusal(name, weights=weights)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@each_formula
+def test_effects_are_absorbed_or_refused_by_name(name):
+    first, *rest = MODELS[name]["formula"].split(" | ")
+    effects, instruments = ([part for part in rest if ("~" in part) == is_iv] for is_iv in (0, 1))
+    formula = " | ".join([first, " + ".join([*effects, "kind"]), *instruments])
+    if CONTRACTS[name].effects == "no":
+        assert f"{kind_of(name)} takes no absorbed" in cause_of_refusal(name, formula=formula)
+    else:
+        absorbed = followed(FRAME, name, formula=formula)
+        assert np.isfinite(absorbed).all()
+        assert not np.allclose(absorbed[:, 0], followed(FRAME, name)[:, 0])
+
+
+@each_formula
+def test_instruments_are_used_or_refused_by_name(name):
+    without = MODELS[name]["formula"].removesuffix(" | d ~ z + z2")
+    instrumented, contract = f"{without} | w ~ z2 + copies", CONTRACTS[name].instruments
+    if contract == "no":
+        cause = cause_of_refusal(name, formula=instrumented)
+        assert f"{kind_of(name)} takes no instruments" in cause
+        return
+    found = followed(FRAME, name, formula=instrumented)
+    assert np.isfinite(found).all()
+    if contract == "needed":
+        assert f"{name} needs instruments" in cause_of_refusal(name, formula=without)
+    else:
+        assert not np.allclose(found, followed(FRAME, name, formula=without))
+
+
+@each_model
+def test_slopes_are_given_or_refused_by_name(name):
+    variable = {"rd": "z", "nls": "x"}.get(name, TERMS.get(name, "x"))
+    keys = MODELS[name] | {"analyses": {"type": "slope", "of": variable}}
+    if CONTRACTS[name].slopes == "no":
+        message = refusal(run_model, FRAME, **keys)
+        assert "slope" in message
+        assert name.split()[0] in message
+        return
+    wanted = ["estimate"] if name in SHRUNKEN else ["estimate", "std_error"]
+    numbers = run_model(FRAME, **keys).numbers
+    slopes = [v for at, v in numbers.items() if at.analysis == "slope" and at.statistic in wanted]
+    assert slopes
+    assert np.isfinite(slopes).all()
+    assert np.all(slopes)
+
+
+@each_model
+def test_a_grid_gives_what_its_members_give_alone(name):
+    assert CONTRACTS[name].grids == "yes"
+    subsets = {"all": None, "most": "firm >= 8"}
+    study = {
+        "data": {"d": {"file": "data/d.csv"}},
+        "models": {"m": MODELS[name] | {"treatment": TERMS.get(name, "x")}},
+        "grids": {"g": {"like": "m", "vary": {"subset": subsets}}},
+    }
+    rows = run_study(study, d=FRAME).grids["g"]
+    assert {row.subset for row in rows} == set(subsets)
+    for label, subset in subsets.items():
+        alone = followed(FRAME, name, subset=subset)
+        ours = np.array([[row.estimate, row.std_error] for row in rows if row.subset == label])
+        np.testing.assert_allclose(ours[:, : alone.shape[1]], alone, 1e-7)
+
+
+@pytest.mark.parametrize("name", [name for name in MODELS if "f" in CONTRACTS[name].weights])
 def test_frequency_weights_equal_repeated_rows(name):
     repeated = FRAME.loc[FRAME.index.repeat(FRAME.copies)]
-    for se in ERRORS:
-        weighted = slopes(FRAME, name, se=se, weights={"frequency": "copies"})
-        if isinstance(weighted, UserError):
-            assert any(word in weighted.cause for word in ("frequency", se["type"]))
-        else:
-            np.testing.assert_allclose(
-                weighted, slopes(repeated, name, se=se), 1e-6, err_msg=str(se)
-            )
+    for se in supported_errors(name, "f"):
+        weighted = followed(FRAME, name, se=se, weights=WEIGHTS["f"])
+        np.testing.assert_allclose(weighted, followed(repeated, name, se=se), 1e-6, err_msg=str(se))
 
 
-@pytest.mark.parametrize("name", MODELS)
+@each_model
 def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
     other = FRAME.sample(frac=1, random_state=0).eval("x = x * 1e6").eval("z = z / 1e6")
     # A pairs bootstrap numbers the rows, so another order is another set of draws.
-    for se in (se for se in ERRORS if se != {"type": "bootstrap", "reps": 8}):
-        before = slopes(FRAME, name, se=se)
-        if not isinstance(before, UserError):
-            np.testing.assert_allclose(
-                (1 if name in TERMS else 1e6) * slopes(other, name, se=se),
-                before,
-                1e-6,
-                err_msg=str(se),
-            )
+    for se in (se for se in supported_errors(name) if label_of(se) != "bootstrap"):
+        rescaled = (1 if name in TERMS else 1e6) * followed(other, name, se=se)
+        np.testing.assert_allclose(rescaled, followed(FRAME, name, se=se), 1e-6, err_msg=str(se))
 
 
-@pytest.mark.parametrize("weights", WEIGHTS, ids=str)
+@pytest.mark.parametrize("letter", ["-", *WEIGHTS])
 @pytest.mark.parametrize(
     ("name", "dummies"),
     [
@@ -106,18 +254,13 @@ def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
         ("absorbed poisson", "visits ~ C(year) + x + z"),
     ],
 )
-def test_absorbing_equals_dummies(name, dummies, weights):
-    for se in ERRORS:
-        keys = {"se": se, "weights": weights, "convention": "statsmodels"}
-        absorbed, written = (
-            slopes(FRAME, name, **keys),
-            slopes(FRAME, name, formula=dummies, **keys),
-        )
-        assert isinstance(absorbed, UserError) == isinstance(written, UserError)
+def test_absorbing_equals_dummies(name, dummies, letter):
+    for se in supported_errors(name, letter):
+        keys = {"se": se, "weights": WEIGHTS.get(letter), "convention": "statsmodels"}
+        absorbed = followed(FRAME, name, **keys)
+        written = followed(FRAME, name, formula=dummies, **keys)
         # Dummies' own variances can be negative, and their repair then moves every other.
-        if (
-            not isinstance(absorbed, UserError)
-            and se["type"] != "conley"
-            and "year" not in se.get("by", "")
-        ):
-            np.testing.assert_allclose(absorbed, written, 1e-6, err_msg=str(se))
+        compared = 1 if label_of(se) in ("conley", "two_way") else 2
+        np.testing.assert_allclose(
+            absorbed[:, :compared], written[:, :compared], 1e-6, err_msg=str(se)
+        )
