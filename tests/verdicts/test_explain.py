@@ -128,3 +128,14 @@ def test_a_baseline_does_not_bring_back_the_ids_of_an_earlier_audit(tmp_path):
     )
     terms = [item.address.term for item in build(tmp_path).verdicts.moved]
     assert terms == ["the term in row 2 of the baseline", "wt"]
+
+
+def test_a_printed_estimate_of_an_unidentified_treatment_gets_a_verdict():
+    study = {
+        "data": {"d": {"file": "data/d.csv"}},
+        "models": {"m": {"formula": "mpg ~ I(cyl > 4) + C(cyl)", "treatment": "I(cyl > 4)"}},
+        "published": [{"model": "m", "term": "I(cyl > 4)", "estimate": -11.56, "std_error": 1.3}],
+    }
+    for verdict in run_study(study, d=cars()).verdicts.items:
+        assert verdict.verdict == "differs"
+        assert verdict.reason.startswith("Ours could not be computed")

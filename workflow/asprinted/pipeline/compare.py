@@ -5,6 +5,7 @@ from functools import partial
 
 from asprinted.errors import UserError
 from asprinted.labels import Labels
+from asprinted.numbers import Numbers, with_unidentified
 from asprinted.pipeline.cache import Cache
 from asprinted.pipeline.gather import Gathered
 from asprinted.records import Record
@@ -23,13 +24,14 @@ class Explanations(Record):
 
 def verdicts_of(gathered: Gathered, cache: Cache) -> Verdicts:
     """The verdict on each printed number, and the numbers that have moved since the baseline."""
-    study, numbers, data = gathered.study, gathered.numbers, gathered.data
+    study, data = gathered.study, gathered.data
+    numbers = with_unidentified(gathered.numbers, gathered.models)
     printed = printed_numbers(gathered)
     accounts = {
         name: data[study.models[name].data].facts.account + model.account
         for name, model in gathered.models.items()
     }
-    items = judge(study, printed, numbers, accounts, partial(_explained, gathered, cache))
+    items = judge(study, printed, numbers, accounts, partial(_explained, gathered, numbers, cache))
     cache.prune()
     return Verdicts(items=tuple(items), moved=moved_numbers(gathered))
 
@@ -37,11 +39,16 @@ def verdicts_of(gathered: Gathered, cache: Cache) -> Verdicts:
 def printed_numbers(gathered: Gathered) -> list[Entry]:
     """Every printed number of the study, each placed at the address of ours."""
     labels = Labels(gathered.study.labels, gathered.data.values())
-    return entries(gathered.run.project, gathered.study, gathered.numbers, labels)
+    numbers = with_unidentified(gathered.numbers, gathered.models)
+    return entries(gathered.run.project, gathered.study, numbers, labels)
 
 
 def _explained(
-    gathered: Gathered, cache: Cache, wrong: Sequence[Entry], right: Sequence[Entry]
+    gathered: Gathered,
+    numbers: Numbers,
+    cache: Cache,
+    wrong: Sequence[Entry],
+    right: Sequence[Entry],
 ) -> dict[Entry, Explanation]:
     study, store = gathered.study, gathered.store
 
@@ -50,7 +57,7 @@ def _explained(
         from asprinted.verdicts.explain.search import explain
 
         # Every column is read, since a paper may cluster on one that the study never names.
-        found = explain(study, Builder(gathered.run.project, study), wrong, right, gathered.numbers)
+        found = explain(study, Builder(gathered.run.project, study), wrong, right, numbers)
         by_place = {place: found[entry] for place, entry in enumerate(wrong) if entry in found}
         return Explanations(found=by_place).model_dump_json().encode()
 

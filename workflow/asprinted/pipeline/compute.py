@@ -138,7 +138,8 @@ def _load(worker: Worker, task: Task) -> None:
 
 def _summarise(worker: Worker, task: Task) -> None:
     with worker.recording(task, "data", "data set") as record:
-        record(summarise_data(worker.data(task.name), worker.run.variables(task.name)))
+        names, right_sides = worker.run.variables(task.name), worker.run.right_sides(task.name)
+        record(summarise_data(worker.data(task.name), names, right_sides))
 
 
 def _describe(worker: Worker, task: Task) -> None:

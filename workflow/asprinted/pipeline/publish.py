@@ -12,7 +12,7 @@ from asprinted.pipeline.gather import gather_verdicts
 from asprinted.pipeline.study_run import StudyRun
 from asprinted.pipeline.versions import reporting_key
 from asprinted.records import Chart
-from asprinted.report.blocks import Curve
+from asprinted.report.blocks import SpecificationCurve
 from asprinted.report.exports import Recipe, drawn_from, exports
 from asprinted.report.formats.html import IndexEntry, index_html, report_html
 from asprinted.report.results import Results
@@ -24,7 +24,7 @@ LISTED = re.compile(r"^((?:tables/|figures/)?[\w.-]+\.[a-z]+),", re.MULTILINE)
 def report_page(results: Results, verification: Verification, cache: Cache) -> str:
     """The study's report as HTML."""
 
-    def svg(chart: Chart | Curve) -> bytes:
+    def svg(chart: Chart | SpecificationCurve) -> bytes:
         return cache.get((reporting_key(), drawn_from(chart)), lambda: _draw(chart))
 
     page = report_html(results, verification, lambda charts: list(map(svg, charts)))
@@ -32,7 +32,7 @@ def report_page(results: Results, verification: Verification, cache: Cache) -> s
     return page
 
 
-def _draw(chart: Chart | Curve) -> bytes:
+def _draw(chart: Chart | SpecificationCurve) -> bytes:
     from asprinted.report.figures.draw import to_svg
 
     return to_svg(chart)

@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
 from asprinted.errors import UserError
-from asprinted.formula.tree import variables
+from asprinted.formula.terms import Formula
+from asprinted.formula.tree import Name, variables
 from asprinted.pipeline.files import WORK, Fingerprint, digest, fingerprint
 from asprinted.pipeline.versions import computing_key
 from asprinted.study.project import Project
@@ -83,6 +84,11 @@ class StudyRun:
             )
             for name in self.datasets
         }
+
+    def right_sides(self, dataset: str) -> list[Formula]:
+        """The distinct formulas of the data set's models, once their outcomes are blanked."""
+        formulas = (m.parsed for m in self.study.models.values() if m.data == dataset)
+        return list(dict.fromkeys(replace(formula, outcome=Name("")) for formula in formulas))
 
     def variables(self, dataset: str) -> list[str]:
         """The columns in the formulas of the data set's models, apart from absorbed effects."""

@@ -56,7 +56,7 @@ class StudyTasks:
         columns = digest(Usage(self.study).key)
         for name, costs in self.costs.items():
             yield self._task("data", name, name, columns, costs.reading)
-            summarised = (columns, self.run.variables(name))
+            summarised = (columns, self.run.variables(name), self.run.right_sides(name))
             yield self._task("summary", name, name, summarised, costs.reading)
 
     def describe(self) -> Iterator[Task]:
