@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 from decimal import Decimal
 
@@ -28,7 +29,7 @@ models:
     se: [iid, robust]
     audit: true
     analyses: [{type: test, terms: wt}, {type: combine, of: {twice: 2 * wt}}]
-  scaled: {like: main, formula: I(mpg * 1e4) ~ hp + I(wt * 1e13) + I(qsec / 1e3) | am, audit: false, analyses: []}
+  scaled: {formula: I(mpg * 1e4) ~ hp + I(wt * 1e13) + I(qsec / 1e3) | am, se: [iid, robust]}
   odds: {formula: am ~ wt, estimator: logit, treatment: wt}
   exact: {formula: mpg ~ 1 | hp ~ I(2 * hp), se: iid}
   wild: {formula: mpg ~ wt, se: {type: wild, by: carb, reps: 99}}
@@ -125,7 +126,7 @@ def check_csv(table, text):
 def check_markdown(table, text):
     tokens = MarkdownIt().enable("table").parse(text)
     rows = []
-    for before, token in zip(tokens, tokens[1:], strict=False):
+    for before, token in itertools.pairwise(tokens):
         if token.type == "tr_open":
             rows.append([])
         elif before.type in ("td_open", "th_open"):

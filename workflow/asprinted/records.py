@@ -9,6 +9,8 @@ INFERENCE = ("estimate", "std_error", "statistic", "p_value", "conf_low", "conf_
 
 
 class Record(BaseModel):
+    """A frozen result that is stored as JSON, in which NaN and infinity are allowed."""
+
     model_config = ConfigDict(frozen=True, ser_json_inf_nan="constants", defer_build=True)
 
 
@@ -125,7 +127,8 @@ class CodedTerm(Record):
 
 
 class ModelResult(Record):
-    """`coefficients` is by standard error, then term. `terms` has the omitted ones too.
+    """All that is kept of a fitted model. `coefficients` is by standard error and then term, and
+    `terms` has the omitted ones too.
 
     `effects` holds the treatment's identified effects of interest, by standard error and then arm;
     `arms` names them all, and `is_averaged` says that they are average effects, not coefficients.
@@ -153,7 +156,9 @@ class ModelResult(Record):
 
 
 class GridRow(NamedTuple):
-    """`term` names the effect: the `treatment` itself, or one of its arms."""
+    """One line of a grid's file. `term` names the effect: the `treatment` itself, or one of its
+    arms.
+    """
 
     outcome: str
     controls: str
@@ -176,6 +181,8 @@ class GridRow(NamedTuple):
 
 
 class GridResult(Record):
+    """The rows of one shard of a grid."""
+
     rows: tuple[GridRow, ...]
     notes: tuple[str, ...] = ()
 
@@ -220,5 +227,5 @@ class Description(Record):
 
 
 def in_group(term: str, by: str | None, level: str | None) -> str:
-    """A descriptive table's term within one group, or over all when `level` is None."""
+    """Name a descriptive table's term within one group, or over all when `level` is None."""
     return term if level is None else f"{term} @ {by}={level}"

@@ -40,7 +40,7 @@ Row: TypeAlias = list[Cell]
 
 @dataclass(frozen=True)
 class TypesetTable:
-    """Each group of `body` is set off by a rule.
+    """A table as rows of cells, ready for any format. A rule sets off each group of `body`.
 
     Beneath the note come `remarks` on printed numbers, and `cautions`, which exports keep too.
     """
@@ -72,12 +72,16 @@ class SpecificationCurve(Record):
 
 @dataclass(frozen=True)
 class Figures:
+    """A row of charts that stand side by side, as far as their widths allow."""
+
     kind: ClassVar[str] = "figures"
     charts: tuple[Chart | SpecificationCurve, ...]
 
 
 @dataclass(frozen=True)
 class Paragraph:
+    """A paragraph that opens with `lead` in bold. A `flagged` one is marked as worth a look."""
+
     kind: ClassVar[str] = "paragraph"
     text: str
     lead: str = ""
@@ -87,18 +91,24 @@ class Paragraph:
 
 @dataclass(frozen=True)
 class Heading:
+    """A heading within a section."""
+
     kind: ClassVar[str] = "heading"
     text: str
 
 
 @dataclass(frozen=True)
 class Notes:
+    """A list of notes in small type."""
+
     kind: ClassVar[str] = "notes"
     items: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Listing:
+    """Text that is shown as it was typed, such as the study file."""
+
     kind: ClassVar[str] = "listing"
     text: str
 
@@ -116,8 +126,7 @@ Block: TypeAlias = Prose | TypesetTable | Figures | Paragraph | Heading | Notes 
 
 @dataclass(frozen=True)
 class Section:
+    """One of the report's top-level sections."""
+
     title: str
     blocks: list[Block]
-
-
-Curve = SpecificationCurve

@@ -7,7 +7,7 @@ from asprinted.records import Count
 from asprinted.report.blocks import Block, Cell, Heading, Notes, Row, TypesetTable
 from asprinted.report.results import Results
 from asprinted.report.tables.descriptive import HEADINGS, summary_cell
-from asprinted.wording import fixed, some_of
+from asprinted.wording import MINUS, fixed, some_of
 
 COLUMNS = ("nobs", "missing", "mean", "sd", "min", "median", "max", "ndistinct")
 MOST_VARIABLES = 40
@@ -16,20 +16,20 @@ MOST_VARIABLES = 40
 def _summary(results: Results, name: str) -> TypesetTable:
     numbers = results.data[name].numbers
     columns = [s for s in COLUMNS if any(s in found for found in numbers.values())]
-    rows = [
-        [
-            Cell(results.label(variable)),
-            *(summary_cell(results, Address(name, "summary", "", variable, s)) for s in columns),
-        ]
-        for variable in list(numbers)[:MOST_VARIABLES]
-    ]
+    rows = []
+    for variable in list(numbers)[:MOST_VARIABLES]:
+        addresses = (Address(name, "summary", "", variable, statistic) for statistic in columns)
+        cells = (summary_cell(results, at, variable) for at in addresses)
+        rows.append([Cell(results.label(variable)), *cells])
     head = [Cell(), *(Cell(HEADINGS[statistic]) for statistic in columns)]
-    rest = f" {len(numbers) - len(rows):,} more are in numbers.csv." * (len(numbers) > len(rows))
-    title, note = f"The models' variables in {name}", f"Over all its rows, unweighted.{rest}"
+    title, note = f"The models' variables in {name}", "Over all its rows, unweighted."
+    if len(numbers) > len(rows):
+        note += f" {len(numbers) - len(rows):,} more are in numbers.csv."
     return TypesetTable([head], [rows], title, note, name=f"{name}-summary")
 
 
 def data_blocks(results: Results) -> Iterator[Block]:
+    """Yield the Data section: each data set's summary statistics, account of N and notes."""
     said = set[str]()  # A data set inherits the notes of those that it is made from.
     for name, summary in results.data.items():
         yield Heading(f"The data set {name}")
@@ -61,9 +61,7 @@ def _account(results: Results, dataset: str) -> TypesetTable:
 def _lines(counts: tuple[Count, ...], before: int | None) -> list[Row]:
     rows = []
     for event, left in counts:
-        change = (
-            "" if before in (None, left) else f"{left - (before or 0):+,}".replace("-", "\u2212")
-        )
+        change = "" if before in (None, left) else f"{left - (before or 0):+,}".replace("-", MINUS)
         rows.append([Cell(event), Cell(change, True), Cell(fixed(left, 0), True)])
         before = left
     return rows

@@ -13,20 +13,26 @@ from asprinted.report.sections import sections
 
 @dataclass(frozen=True)
 class Document:
+    """The report's sections in order, and the prose's numbers by the names of their macros."""
+
     sections: list[Section]
     macros: dict[str, str]
 
     @property
     def tables(self) -> list[TypesetTable]:
+        """The tables that have a caption, in the order of their numbers."""
         return [item for item in _in(self.sections) if isinstance(item, TypesetTable)]
 
     @property
     def charts(self) -> list[Chart | SpecificationCurve]:
+        """The figures, in the order of their numbers."""
         return [item for item in _in(self.sections) if not isinstance(item, TypesetTable)]
 
 
 def document(results: Results) -> Document:
-    """What the prose places leaves its usual section. What it mentions is always shown."""
+    """Arrange the results as a report. An exhibit that the prose places leaves its usual section,
+    and one that it mentions is always shown.
+    """
     usual = sections(results)
     if not results.prose.strip():
         return Document(usual, {})
@@ -58,6 +64,7 @@ def _exhibits(blocks: Iterable[Block]) -> Iterator[Exhibit]:
 def _without(blocks: Iterable[Block], placed: set[int]) -> Iterator[Block]:
     for block in blocks:
         if not isinstance(block, Figures):
-            yield from [block] * (id(block) not in placed)
+            if id(block) not in placed:
+                yield block
         elif charts := tuple(chart for chart in block.charts if id(chart) not in placed):
             yield Figures(charts)

@@ -17,7 +17,9 @@ TABLE_FORMATS = ("tex", "docx", "md", "csv")
 
 
 class Recipe(NamedTuple):
-    """`make` gives a file for each suffix, and depends on `source` alone."""
+    """How to make an export's files. `make` gives one for each suffix, and depends on `source`
+    alone.
+    """
 
     source: str
     suffixes: tuple[str, ...]
@@ -25,16 +27,20 @@ class Recipe(NamedTuple):
 
 
 class Export(NamedTuple):
+    """One table, figure or list of macros for a paper. `stem` is its path without a suffix."""
+
     stem: str
     title: str
     recipe: Recipe
 
 
 def drawn_from(chart: Chart | SpecificationCurve) -> str:
+    """Give all that decides a chart's picture, as text by which a drawing can be reused."""
     return chart.model_dump_json(exclude={"name", "caption"})
 
 
 def exports(results: Results) -> list[Export]:
+    """List the files for a paper, each with its recipe. Nothing is drawn or written yet."""
     report, taken, found = document(results), set[str](), []
 
     def stem(folder: str, name: str) -> str:

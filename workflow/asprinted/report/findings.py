@@ -17,13 +17,17 @@ IN_UNITS = ("estimate", "std_error", "conf_low", "conf_high")
 
 
 def anchor(results: Results, model: str, analysis: str) -> str:
-    """Made of positions, since names are the user's text."""
+    """Give the id of a finding's paragraph. It is made of positions, since names are the user's
+    text.
+    """
     models, analyses = list(results.findings), list(results.findings[model].found)
     return f"finding-{models.index(model) + 1}-{analyses.index(analysis) + 1}"
 
 
 def finding_blocks(results: Results, section: str) -> Iterator[Block]:
-    """The main model and those that need a look have the first claim on sentences and exhibits."""
+    """Yield a section's findings, kind by kind. The main model and those that need a look have the
+    first claim on sentences and exhibits.
+    """
     by_title: dict[str, list[tuple[str, str, Finding]]] = {}
     # What a grid says comes first, so that it follows its curve.
     for model in sorted(results.findings, key=lambda name: name not in results.grids):
@@ -55,7 +59,7 @@ def _others(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator
 
 
 def every_exhibit(results: Results) -> Iterator[Block]:
-    """Those of every finding, shown or not."""
+    """Yield the tables and figures of every finding, whether the report shows them or not."""
     for model, findings in results.findings.items():
         for name, finding in findings.found.items():
             yield from _exhibits(results, model, name, finding, drawn=True)
@@ -75,8 +79,9 @@ def _exhibits(
     results: Results, model: str, name: str, finding: Finding, drawn: bool
 ) -> Iterator[Block]:
     for index, table in enumerate(finding.tables, 1):
-        own = f"{model}-{name}" + f"-{index}" * (index > 1)
-        title = f"{finding.title}: {model}" + f", part {index}" * (index > 1)
+        own, title = f"{model}-{name}", f"{finding.title}: {model}"
+        if index > 1:
+            own, title = f"{own}-{index}", f"{title}, part {index}"
         yield replace(_table(results, model, name, table), name=own, title=title)
     if finding.charts and drawn:
         yield Figures(
@@ -112,11 +117,14 @@ def _table(results: Results, model: str, analysis: str, table: NumberTable) -> T
         for key, heading in list(down.items())[:MOST_ROWS]
     ]
     head = [Cell(), *(Cell(results.text(heading)) for heading in across.values())]
-    rest = f" {len(down) - len(rows):,} more rows are in numbers.csv." * (len(down) > len(rows))
-    return TypesetTable([head], [rows], note=(results.text(table.note) + rest).strip())
+    note = results.text(table.note)
+    if len(down) > len(rows):
+        note += f" {len(down) - len(rows):,} more rows are in numbers.csv."
+    return TypesetTable([head], [rows], note=note.strip())
 
 
 def labelled(results: Results, chart: Chart, name: str) -> Chart:
+    """Give a chart its file's `name`, and put labels in place of the terms in its text."""
     text = results.text
     layers = tuple(
         layer.model_copy(

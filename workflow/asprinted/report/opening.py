@@ -25,7 +25,7 @@ IMPORTANCE = (
 
 @dataclass(frozen=True)
 class Opening:
-    """Each of `flags` is an anchor, a lead and a sentence."""
+    """What the first page says. Each of `flags` is an anchor, a lead and a sentence."""
 
     replication: str
     rule: str
@@ -52,13 +52,14 @@ def _flags(results: Results) -> list[tuple[str, str, str]]:
     flags = []
     for title, ((model, name), *others) in kinds.items():
         sentence = results.text(results.findings[model].found[name].sentence)
-        more = [other for other, _ in others if other != model]
-        sentence += f" See also {some_of(more, 3)}." * bool(more)
+        if more := [other for other, _ in others if other != model]:
+            sentence += f" See also {some_of(more, 3)}."
         flags.append((anchor(results, model, name), f"{title}, {model}", sentence))
     return flags
 
 
 def opening(results: Results, tables: Sequence[TypesetTable] = ()) -> Opening:
+    """Gather the first page: the verdicts' counts, the headline, and the findings worth a look."""
     flags = _flags(results)
     if count := sum(item.is_open for item in results.verdicts.items):
         places = (f"table-{number}" for number, table in enumerate(tables, 1) if table.remarks)
@@ -77,7 +78,7 @@ def opening(results: Results, tables: Sequence[TypesetTable] = ()) -> Opening:
 
 
 def headline(results: Results) -> str:
-    """The treatment's effect in the main model, or the first that has one, in its units."""
+    """State the treatment's effect in its units, from the main model or the first that has one."""
     for name, model in sorted(results.models.items(), key=lambda item: item[0] != results.main):
         reading = model.findings.get("effect")
         if reading and reading.numbers:

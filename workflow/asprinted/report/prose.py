@@ -51,13 +51,16 @@ def _markdown() -> MarkdownIt:
 
 
 def prose_html(prose: Prose, link: Callable[[Exhibit], str]) -> str:
+    """Write prose as HTML, with `link` giving each reference to a table or figure."""
     parser = _markdown()
     return str(parser.renderer.render(prose.tokens, parser.options, {"to": link}))
 
 
 @dataclass
 class ProseReader:
-    """`exhibits` are by kind, then name. Reading fills `mentioned` and `macros`."""
+    """Fills in a study's prose, and notes the exhibits `mentioned` and the `macros` on the way.
+    `exhibits` are by kind, and then by name.
+    """
 
     results: Results
     exhibits: Mapping[str, Mapping[str, Exhibit]]
@@ -66,10 +69,13 @@ class ProseReader:
 
     @cached_property
     def directory(self) -> Directory:
+        """The study's numbers, to be found by address as typed."""
         return Directory(self.results.numbers)
 
     def blocks(self) -> Iterator[Block]:
-        """An exhibit that is a paragraph by itself is set there; elsewhere it is referred to."""
+        """Yield the prose as blocks. An exhibit that is a paragraph by itself is set there, and
+        elsewhere it is referred to.
+        """
         tokens, start, placed = _markdown().parse(self.results.prose), 0, set[int]()
         for index, token in enumerate(tokens):
             if token.type.startswith("heading_"):
@@ -121,4 +127,5 @@ class ProseReader:
 
 
 def as_block(exhibit: Exhibit) -> Block:
+    """Give a table or a chart as a block of the report."""
     return exhibit if isinstance(exhibit, TypesetTable) else Figures((exhibit,))

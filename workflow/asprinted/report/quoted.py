@@ -20,11 +20,14 @@ ADVICE = "Write {{ model / term / statistic }}, with spaces about each slash."
 
 
 class Quoted(NamedTuple):
+    """A number as the prose shows it, and the name of its LaTeX macro."""
+
     text: str
     macro: str
 
 
 def quote(typed: str, results: Results, directory: Directory) -> Quoted:
+    """Find and format the number that the prose asks for between double braces."""
     *parts, last = (part.strip() for part in SEPARATOR.split(typed))
     if not (ending := ENDING.fullmatch(last)) or not 1 <= len(parts) <= 4:
         raise UserError(f"'{typed}' is not the address of a number", ADVICE)
@@ -37,8 +40,8 @@ def quote(typed: str, results: Results, directory: Directory) -> Quoted:
         text = rounded(value * (100 if share else 1), int(digits)) + share
     else:
         text = percent(value) if share else shown(value, statistic)
-    form = f" to {digits}" * bool(digits) + " percent" * bool(share)
-    return Quoted(text, name or _macro(" ".join([*parts, statistic]) + form))
+    words = [*parts, statistic, f"to {digits}" if digits else "", "percent" if share else ""]
+    return Quoted(text, name or _macro(" ".join(words)))
 
 
 def _address(directory: Directory, model: str, middle: list[str], statistic: str) -> Address:

@@ -15,6 +15,8 @@ from asprinted.wording import with_labels
 
 @dataclass(frozen=True)
 class Results:
+    """A study with all its computed results and verdicts, from which the report is made."""
+
     name: str
     study: Study
     numbers: Numbers
@@ -30,6 +32,7 @@ class Results:
 
     @property
     def title(self) -> str:
+        """The study's title, or else its name."""
         return self.study.title or self.name
 
     @cached_property
@@ -39,14 +42,16 @@ class Results:
         return min(models, key=lambda m: (not models[m].audit, not models[m].treatment), default="")
 
     def number(self, *address: str) -> float:
-        """NaN where there is none."""
+        """Look a number up by its address, and give NaN where there is none."""
         return self.numbers.get(Address(*address), math.nan)
 
     def headline_se(self, model: str) -> str:
+        """Name a model's first standard error, which its analyses use."""
         return next(iter(self.models[model].errors))
 
     @cached_property
     def verdicts_at(self) -> dict[Address, list[Verdict]]:
+        """The verdicts by address. A number may be printed in several places."""
         found: dict[Address, list[Verdict]] = {}
         for verdict in self.verdicts.items:
             found.setdefault(verdict.address, []).append(verdict)
@@ -54,6 +59,7 @@ class Results:
 
     @cached_property
     def label(self) -> Labels:
+        """The function that gives each term's label."""
         return Labels(self.study.labels, self.data.values())
 
     def relabelled(self, labels: dict[str, str]) -> "Results":
@@ -64,4 +70,5 @@ class Results:
         return replace(self, study=study) if labels else self
 
     def text(self, marked: str) -> str:
+        """Put labels in place of the terms that are marked in a sentence."""
         return with_labels(marked, self.label)

@@ -19,6 +19,7 @@ MODELS_PER_TABLE = 6
 
 
 def sections(results: Results) -> list[Section]:
+    """Make the report's usual sections, before the prose moves any exhibit."""
     found = {
         "Tables": [*_tables(results), *_mismatches(results), *_moved(results)],
         "Effects": [*forest_blocks(results), *finding_blocks(results, "effects")],
@@ -67,9 +68,8 @@ def _moved(results: Results) -> Iterator[Block]:
         for item in moved[:MOST_MOVED]
     ]
     if rows:
-        rest = f"{len(moved) - len(rows):,} more have moved; `check` lists them all." * (
-            len(moved) > len(rows)
-        )
+        unlisted = len(moved) - len(rows)
+        rest = f"{unlisted:,} more have moved; `check` lists them all." if unlisted else ""
         yield TypesetTable(
             [[Cell(), Cell("Baseline"), Cell("Now")]],
             [rows],

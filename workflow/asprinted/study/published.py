@@ -9,7 +9,7 @@ from asprinted.study.fields import Options
 
 
 class Published(Options):
-    """An address and, under any other key, a statistic as printed. Or a CSV file of them."""
+    """One entry of `published`: an address with statistics as printed, or a CSV file of them."""
 
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, str] = Field(init=False)
@@ -24,6 +24,9 @@ class Published(Options):
 
     @property
     def figures(self) -> dict[str, str]:
+        """The printed text of each statistic, which is every key that is not part of
+        the address.
+        """
         return self.__pydantic_extra__
 
     @model_validator(mode="after")

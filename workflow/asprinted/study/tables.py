@@ -34,7 +34,7 @@ def _rows_of_names(given: Any) -> Any:
 
 
 class Exhibit(Options):
-    """How any table looks. No number depends on these."""
+    """The keys that say how any table looks. No number depends on them."""
 
     title: str | None = None
     note: str | None = None
@@ -43,7 +43,7 @@ class Exhibit(Options):
 
 
 class ExtraRow(Options):
-    """Free `text` for each column, or a number from each model's `analysis`."""
+    """A further row of a table, with free `text` or a number from each model's `analysis`."""
 
     label: str
     text: Many[str | None] = ()
@@ -60,7 +60,7 @@ class ExtraRow(Options):
 
 
 class Table(Exhibit):
-    """`models` holds them all, panel after panel. With `ratios`, exp(b) is shown where apt."""
+    """The keys of a table of models. Once loaded, `models` holds them all, panel after panel."""
 
     models: Many[str] = ()
     panels: dict[str, Some[str]] = Field(default_factory=dict)
@@ -80,7 +80,7 @@ class Table(Exhibit):
 
     @property
     def blocks(self) -> dict[str, tuple[str, ...]]:
-        """The panels; a table without any is one that has no name."""
+        """The models of each panel. A table without panels is one panel with no name."""
         return self.panels or {"": self.models}
 
     @model_validator(mode="after")

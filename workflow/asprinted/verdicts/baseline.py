@@ -39,4 +39,4 @@ def moved_since(text: str, file: str, numbers: Numbers) -> tuple[Moved, ...]:
 def _same(before: float, now: float) -> bool:
     if math.isnan(before) or math.isnan(now):
         return math.isnan(before) and math.isnan(now)
-    return math.isclose(before, now, rel_tol=TOLERANCE, abs_tol=NOISE * (before == 0 or now == 0))
+    return math.isclose(before, now, rel_tol=TOLERANCE, abs_tol=NOISE if 0 in (before, now) else 0)

@@ -23,7 +23,9 @@ def judge(
     accounts: Mapping[str, Sequence[Count]],
     search: Search,
 ) -> list[Verdict]:
-    """`search` looks for causes by refitting, given the wrong and the right entries."""
+    """Give each printed number its verdict and reason. `search` looks for causes by refitting,
+    given the entries that are wrong and those that are right.
+    """
     matches = {
         entry: why for entry in entries if (why := _match(study, entry, numbers)) is not None
     }
@@ -36,17 +38,13 @@ def judge(
         if matched:
             reason = matches[entry]
         elif entry in reasons:
-            reason = reasons[entry] + f" It changes the {' and the '.join(changes)}." * bool(
-                changes
-            )
+            reason = reasons[entry]
+            if changes:
+                reason += f" It changes the {' and the '.join(changes)}."
         else:
-            counts = at.analysis == "fit" and at.statistic == "nobs"
             reason = _gap(entry, ours, changes)
-            reason += (
-                _against_account(entry, accounts[at.model])
-                if counts and at.model in accounts
-                else ""
-            )
+            if at.analysis == "fit" and at.statistic == "nobs" and at.model in accounts:
+                reason += _against_account(entry, accounts[at.model])
         found.append(
             Verdict(
                 address=at,
@@ -81,9 +79,8 @@ def _reasons(
     search: Search,
 ) -> dict[Entry, str]:
     """A gross slip speaks for itself. Truncation and a refit may both fit: the wider one leads."""
-    wrong = sorted(
-        {e: 0 for e in entries if e not in matches}, key=lambda entry: entry.address.model
-    )
+    wrong = [entry for entry in dict.fromkeys(entries) if entry not in matches]
+    wrong.sort(key=lambda entry: entry.address.model)
     found: dict[Entry, str] = {}
     for _, column in itertools.groupby(wrong, key=lambda entry: entry.address.model):
         found |= slips(list(column), numbers)
@@ -92,9 +89,10 @@ def _reasons(
     for entry, refit in (search(open_, list(matches)) if open_ else {}).items():
         if entry in cut and len(cut) > refit.cells:
             found[entry] = f"{TRUNCATION} {refit.reason}"
+        elif truncates(entry, numbers[entry.address]):
+            found[entry] = f"{refit.reason} Truncating ours gives this one too."
         else:
-            also = " Truncating ours gives this one too." * truncates(entry, numbers[entry.address])
-            found[entry] = refit.reason + also
+            found[entry] = refit.reason
     return found
 
 
@@ -134,7 +132,8 @@ def _gap(entry: Entry, ours: float, changes: list[str]) -> str:
 def _changes(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> list[str]:
     """Whether the paper's number tells another story than ours."""
     address, theirs = entry.address, entry.printed.value
-    signed = address.statistic in ("estimate", "statistic") and theirs * numbers[address] < 0
+    is_signed = address.statistic in ("estimate", "statistic")
+    changes = ["sign"] if is_signed and theirs * numbers[address] < 0 else []
 
     def ours(statistic: str) -> float:
         return numbers.get(address._replace(statistic=statistic), math.nan)
@@ -154,6 +153,7 @@ def _changes(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> 
         case "conf_low" | "conf_high":
             significant = paper("conf_low") * paper("conf_high") > 0
         case _:
-            return ["sign"] * signed
-    flips = not math.isnan(ours("p_value")) and significant != (ours("p_value") < 1 - level)
-    return ["sign"] * signed + ["significance"] * flips
+            return changes
+    if not math.isnan(ours("p_value")) and significant != (ours("p_value") < 1 - level):
+        changes.append("significance")
+    return changes

@@ -12,7 +12,9 @@ REACH = 3 * math.sqrt(2)
 
 
 def simulation_margin(study: Study, numbers: Numbers, at: Address) -> float:
-    """Zero for a figure that no draw touches. The paper is taken to have as many draws as ours."""
+    """Give how far a simulated figure may lie from the paper's by chance, or zero if no draw
+    touches it. The paper is taken to have as many draws as we do.
+    """
     model = study.models.get(at.model)
     if model is None or at.analysis == "fit":
         return 0.0
@@ -21,9 +23,8 @@ def simulation_margin(study: Study, numbers: Numbers, at: Address) -> float:
         return numbers.get(at._replace(statistic=statistic), math.nan)
 
     analysis = next((item for item in model.analyses if item.label == at.analysis), None)
-    se = next(
-        (se for se in model.se if se.label == at.se), getattr(analysis, "se", None) or model.se[0]
-    )
+    usual = analysis.se if analysis and analysis.se else model.se[0]
+    se = next((se for se in model.se if se.label == at.se), usual)
     if isinstance(analysis, Permutation):
         reps, has_drawn_error = analysis.reps or ours("reps"), False
     else:

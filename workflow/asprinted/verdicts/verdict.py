@@ -16,7 +16,9 @@ CLASS_RULE = (
 
 
 class Verdict(Record):
-    """`material` says that the difference changes a sign or a significance."""
+    """The verdict on one printed number. A `material` difference changes a sign or a
+    significance.
+    """
 
     address: Address
     where: str
@@ -29,10 +31,12 @@ class Verdict(Record):
 
     @property
     def is_open(self) -> bool:
+        """Whether the number neither matches nor has been accepted."""
         return self.verdict != "match" and not self.accept
 
     @property
     def account(self) -> str:
+        """The verdict's reason, followed by the study's own for accepting it."""
         return f"{self.reason} Accepted: {self.accept}" if self.accept else self.reason
 
 
@@ -44,19 +48,22 @@ class Explanation(Record):
 
 
 class Moved(Record):
+    """A number that differs from the baseline's. `now` is NaN if it has gone."""
+
     address: Address
     before: float
     now: float
 
 
 class Verdicts(Record):
-    """`moved` are the numbers that differ from the study's baseline."""
+    """All of a study's verdicts, and the numbers that have `moved` since its baseline."""
 
     items: tuple[Verdict, ...]
     moved: tuple[Moved, ...] = ()
 
     @property
     def counts(self) -> Counter[str]:
+        """How many printed numbers have each verdict."""
         return Counter(item.verdict for item in self.items)
 
     @property
@@ -71,19 +78,23 @@ class Verdicts(Record):
         return "full, with minor issues" if minor else "partial"
 
     def in_brief(self) -> str:
-        moved = f"; {counted(len(self.moved), 'number')} moved since the baseline" * bool(
-            self.moved
-        )
+        """Sum the verdicts up in one line."""
+        counts = self.counts
+        words = f"{counts['match']} of {counted(len(self.items), 'printed number')} match"
         if not self.items:
-            return f"no printed numbers to check{moved}"
-        counts, accepted = self.counts, sum(bool(item.accept) for item in self.items)
-        parts = [f"{counts['match']} of {counted(len(self.items), 'printed number')} match"]
-        parts += [f"{counts['explained']} explained"] * bool(counts["explained"])
-        parts += [counted(counts["differs"], "differs", "differ")] * bool(counts["differs"])
-        return ", ".join(parts) + f" ({accepted} accepted)" * bool(accepted) + moved
+            words = "no printed numbers to check"
+        if counts["explained"]:
+            words += f", {counts['explained']} explained"
+        if counts["differs"]:
+            words += f", {counted(counts['differs'], 'differs', 'differ')}"
+        if accepted := sum(bool(item.accept) for item in self.items):
+            words += f" ({accepted} accepted)"
+        if self.moved:
+            words += f"; {counted(len(self.moved), 'number')} moved since the baseline"
+        return words
 
     def failures(self) -> list[str]:
-        """A line for each printed number that is neither matched nor accepted, or moved."""
+        """Write a line for each number that has moved, or is neither matched nor accepted."""
         moved = [
             f"{item.address}: was {item.before:.8g} in the baseline, and is "
             + ("gone." if math.isnan(item.now) else f"now {item.now:.8g}.")
@@ -97,6 +108,7 @@ class Verdicts(Record):
         ]
 
     def to_csv(self) -> str:
+        """Write the text of verdicts.csv."""
         header = [*Address._fields, "where", "printed", "value", "verdict", "reason"]
         rows = ((*v.address, v.where, v.printed, v.value, v.verdict, v.account) for v in self.items)
         return to_csv(header, rows)

@@ -11,6 +11,7 @@ MOST_ROWS = 8
 
 
 def alternative_text(chart: Chart | SpecificationCurve) -> str:
+    """Describe a chart's axes and main values in a few sentences."""
     if isinstance(chart, SpecificationCurve):
         clear = sum(low * high > 0 for low, high in zip(chart.low, chart.high, strict=True))
         return (
@@ -33,7 +34,8 @@ def _facts(chart: Chart, layer: Layer) -> Iterator[str]:
         for index, (x, y) in enumerate(list(zip(layer.x, layer.y, strict=True))[:MOST_ROWS]):
             ends = f" ({_span([layer.low[index], layer.high[index]])})" if layer.low else ""
             yield f"{chart.rows[min(round(y), len(chart.rows) - 1)]}: {format_number(x)}{ends}"
-        yield f"And {len(layer.x) - MOST_ROWS} more" * (len(layer.x) > MOST_ROWS)
+        if len(layer.x) > MOST_ROWS:
+            yield f"And {len(layer.x) - MOST_ROWS} more"
     elif layer.kind in ("line", "steps") and layer.x:
         first, last = (
             f"{format_number(layer.y[end])} at {format_number(layer.x[end])}" for end in (0, -1)

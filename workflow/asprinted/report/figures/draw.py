@@ -17,6 +17,7 @@ MOST_VECTOR_MARKS = 100
 
 
 def to_svg(chart: Chart | SpecificationCurve) -> bytes:
+    """Draw a chart as SVG for the report, with no date in it."""
     with mpl.rc_context(style.SETTINGS):  # type: ignore[arg-type]
         figure = _curve(chart) if isinstance(chart, SpecificationCurve) else _chart(chart)
         content = io.BytesIO()
@@ -26,6 +27,7 @@ def to_svg(chart: Chart | SpecificationCurve) -> bytes:
 
 
 def to_pdf_and_png(chart: Chart | SpecificationCurve) -> list[bytes]:
+    """Draw a chart as PDF and as PNG for a paper, with no date in either."""
     pdf, png = io.BytesIO(), io.BytesIO()
     with mpl.rc_context(style.SETTINGS):  # type: ignore[arg-type]
         figure = _curve(chart) if isinstance(chart, SpecificationCurve) else _chart(chart)
@@ -78,7 +80,8 @@ def _diagram(axes: Axes, chart: Chart, series: list[str]) -> None:
                 for at, height in boxes
             )
             arrow = {"arrowstyle": "-|>", "color": style.INK, "lw": 0.8}
-            arrow["connectionstyle"] = f"arc3,rad={-0.25 if crosses and y > 0 else 0.2 * crosses}"
+            bend = (-0.25 if y > 0 else 0.2) if crosses else 0.0
+            arrow["connectionstyle"] = f"arc3,rad={bend}"
             arrow["patchA"] = boxes[x, y].get_bbox_patch()
             arrow["patchB"] = boxes[to_x, to_y].get_bbox_patch()
             axes.annotate("", (to_x, to_y), (x, y), arrowprops=arrow, zorder=4)

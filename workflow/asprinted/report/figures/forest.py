@@ -13,7 +13,9 @@ MOST_PLOTS = 4
 
 
 def forest_blocks(results: Results) -> Iterator[Block]:
-    """Models share a plot only where their effects are on one scale. Each arm has its own rows."""
+    """Yield the forest plots. Models share one only where their effects are on one scale, and each
+    arm has its own rows.
+    """
     plots: dict[tuple[str, str, str, str], dict[str, Statistics]] = {}
     for name, model in results.models.items():
         keys = results.study.models[name]

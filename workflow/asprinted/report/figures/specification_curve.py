@@ -30,6 +30,7 @@ AXES = {
 
 
 def grid_blocks(results: Results) -> Iterator[Block]:
+    """Yield each grid's heading, its sentence and curve for each arm, and its notes."""
     for name, every in results.grids.items():
         grid = results.study.grids[name]
         rows = [row for row in every if grid.vary.se or row.se == results.headline_se(grid.like)]

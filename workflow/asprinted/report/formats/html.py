@@ -25,6 +25,8 @@ MARKS = {"match": "✓", "explained": "≈", "differs": "✗"}
 
 
 class IndexEntry(NamedTuple):
+    """One study's line on the page that lists the project's reports."""
+
     name: str
     title: str
     source: str
@@ -33,7 +35,7 @@ class IndexEntry(NamedTuple):
 
 
 def report_html(results: Results, verification: Verification, draw: Drawer) -> str:
-    """The study's report as one HTML page. `draw` turns the charts into SVG."""
+    """Write the study's report as one HTML page. `draw` turns the charts into SVG."""
     report = document(results)
     images = dict(zip(map(id, report.charts), draw(report.charts), strict=True))
     names = {
@@ -66,6 +68,7 @@ def report_html(results: Results, verification: Verification, draw: Drawer) -> s
 
 
 def index_html(studies: Sequence[IndexEntry]) -> str:
+    """Write the page that lists the project's reports."""
     return _template("index.html").render(title="Replication reports", studies=studies)
 
 

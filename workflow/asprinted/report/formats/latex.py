@@ -23,6 +23,7 @@ IN_MATHS = str.maketrans(
 
 
 def to_latex(table: TypesetTable, label: str) -> str:
+    """Write a table as booktabs LaTeX, in several parts if it is too wide for a page."""
     long = is_long(table)
     parts = split(table, LONG_PAGE) if long else split(table)
     lines = [f"% Needs {PACKAGES}"]
@@ -31,8 +32,8 @@ def to_latex(table: TypesetTable, label: str) -> str:
         caption = rf"\caption{{{title}}}\label{{tab:{re.sub(r'[^!-~]', '-', label)}}}"
         if index:
             caption = rf"\caption[]{{{title} (continued)}}"
-        again = [r"\addtocounter{table}{-1}"] * bool(index)
-        lines += [*again, *(_long if long else _floating)(part, caption)]
+            lines.append(r"\addtocounter{table}{-1}")
+        lines += (_long if long else _floating)(part, caption)
     return "\n".join(lines) + "\n"
 
 
@@ -73,10 +74,12 @@ def _head(table: TypesetTable) -> Iterator[str]:
 
 def _body(table: TypesetTable) -> Iterator[str]:
     for index, group in enumerate(table.body):
-        yield from [r"\midrule"] * bool(index)
+        if index:
+            yield r"\midrule"
         for row, below in itertools.pairwise([*group, [Cell()]]):
             # A star keeps a page from ending between an estimate and its error.
-            yield _row(row, LABEL_LETTERS) + "*" * bool(below[0].stands_for or row[0].heading)
+            star = "*" if below[0].stands_for or row[0].heading else ""
+            yield _row(row, LABEL_LETTERS) + star
     yield r"\bottomrule"
 
 
@@ -90,7 +93,7 @@ def _row(row: Row, letters: int) -> str:
 
 def _cell(cell: Cell, letters: int) -> str:
     if cell.is_aligned and cell.text:
-        return cell.text.translate(IN_MATHS) + f"^{{{cell.stars}}}" * bool(cell.stars)
+        return cell.text.translate(IN_MATHS) + (f"^{{{cell.stars}}}" if cell.stars else "")
     if not cell.text and cell.span == 1:
         return ""
     return rf"\multicolumn{{{cell.span}}}{{c}}{{{_wrapped(cell.text, letters * cell.span, 'c')}}}"
@@ -110,12 +113,13 @@ def _notes(table: TypesetTable) -> Iterator[str]:
 
 
 def macros(numbers: Mapping[str, str]) -> str:
+    """Define a LaTeX macro for each of the prose's numbers."""
     lines = (f"\\newcommand{{\\{name}}}{{{escaped(text)}}}\n" for name, text in numbers.items())
     return "% The numbers in the study's prose.\n" + "".join(lines)
 
 
 def document(stems: Iterable[str]) -> str:
-    """One that sets every table, and shows what a paper's preamble needs."""
+    """Write a LaTeX document that sets every table, and shows what a paper's preamble needs."""
     lines = [
         r"\documentclass{article}",
         r"\usepackage[margin=1in]{geometry}",

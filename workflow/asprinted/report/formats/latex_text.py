@@ -34,6 +34,7 @@ KNOWN_TO_PDFLATEX = re.compile(r"(?![ĦħĸĿŀŉŦŧſ])[ -~¡-ſȘ-ț–—‘
 
 
 def escaped(text: str) -> str:
+    """Write text as LaTeX that prints it and runs none of it."""
     letters = re.findall("(?s).[\u0300-\u036f]*", unicodedata.normalize("NFC", text))
     return re.sub("-(?=-)", "-{}", "".join(map(_letter, letters)))
 

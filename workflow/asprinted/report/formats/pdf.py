@@ -19,7 +19,7 @@ FACES = {"": "", "Bol": "font-weight: bold", "Italic": "font-style: italic"}
 
 
 def to_pdf(html: str) -> bytes:
-    """Nothing is fetched: only `data:` addresses are opened."""
+    """Set the report's HTML as a PDF. Nothing is fetched: only `data:` addresses are opened."""
     os.environ.setdefault("SOURCE_DATE_EPOCH", "0")  # Or embedded fonts carry the time.
     try:
         with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):

@@ -22,6 +22,7 @@ HEAVY, LIGHT = "10", "4"
 
 
 def to_docx(table: TypesetTable) -> bytes:
+    """Write a table as a Word document with no date in it, in several parts if it is wide."""
     document = docx.Document()
     style = document.styles["Normal"]
     style.font.name, style.font.size = "Times New Roman", Pt(9)
@@ -32,7 +33,8 @@ def to_docx(table: TypesetTable) -> bytes:
     properties.author = properties.comments = ""
     for index, part in enumerate(split(table)):
         caption = document.add_paragraph()
-        caption.add_run(_printable(table.title) + " (continued)" * bool(index)).bold = True
+        title = f"{table.title} (continued)" if index else table.title
+        caption.add_run(_printable(title)).bold = True
         caption.paragraph_format.keep_with_next = True
         caption.paragraph_format.space_before = Pt(12)
         _add(document, part)

@@ -33,6 +33,7 @@ STATISTIC_NAMES = {
 
 
 def shown(value: float, statistic: str) -> str:
+    """Write a number with the digits that are usual for its statistic, or nothing for NaN."""
     if math.isnan(value):
         return ""
     if statistic in COUNTS and float(value).is_integer():
@@ -47,18 +48,19 @@ def shown(value: float, statistic: str) -> str:
 
 
 def mark(results: Results, *addresses: Address) -> str:
-    """The worst verdict on a number that is printed in several places."""
+    """Give the worst verdict on the numbers at these addresses, or nothing if none is printed."""
     found = (item for address in addresses for item in results.verdicts_at.get(address, []))
     return max((verdict.verdict for verdict in found), key=SEVERITY.index, default="")
 
 
 def number_cell(results: Results, address: Address) -> Cell:
+    """Set the number at an address as a cell, with its verdict."""
     text = shown(results.number(*address), address.statistic)
     return Cell(text, numeric=True, mark=mark(results, address))
 
 
 def subject(results: Results, address: Address) -> str:
-    """An address in words, without its model."""
+    """Put an address into words, without its model."""
     analysis = "" if address.analysis in ("coef", "fit", "summary") else address.analysis
     other_se = address.se if address.se and address.se != results.headline_se(address.model) else ""
     statistic = STATISTIC_NAMES.get(address.statistic, address.statistic)
@@ -66,7 +68,7 @@ def subject(results: Results, address: Address) -> str:
 
 
 def remarks(results: Results, named: Iterable[tuple[str, Verdict]]) -> tuple[str, ...]:
-    """Both numbers of each cell that does not match. Cells with one cause share a remark."""
+    """Give the printed number and ours for each mismatch. Those with one cause share a remark."""
     cells: dict[str, list[str]] = {}
     for name, item in named:
         if item.verdict != "match":
@@ -82,19 +84,21 @@ def remarks(results: Results, named: Iterable[tuple[str, Verdict]]) -> tuple[str
 
 
 def usual_decimals(values: Iterable[float]) -> int:
-    """Three for a column of small numbers, and fewer as its typical number grows."""
+    """Choose a column's decimals: three for small numbers, and fewer as its typical one grows."""
     sizes = [abs(value) for value in values if math.isfinite(value) and value]
     return min(3, decimals_for(statistics.median(sizes))) if sizes else 3
 
 
 def decimals_beside(estimate: float, error: float, usual: int) -> int:
-    """Enough for two digits of each; past three decimals, one of the error will do."""
+    """Choose decimals that show two digits of an estimate and of its error. Past three decimals,
+    one digit of the error will do.
+    """
     own = 0 if abs(estimate) < error / 2 else decimals_for(estimate, 2)
     return max(usual, own, decimals_for(error, 1), min(3, decimals_for(error, 2)))
 
 
 def rounded(value: float, decimals: int) -> str:
-    """With those decimals, or the fewest more at which it does not print as zero."""
+    """Write a number with those decimals, or the fewest more at which it does not print as zero."""
     if math.isnan(value):
         return ""
     if value and not 1e-8 <= abs(value) < 1e12:
@@ -106,12 +110,13 @@ def rounded(value: float, decimals: int) -> str:
 
 
 def spanning(names: Iterable[str | None]) -> Row:
-    """A row of the head, in which neighbours that are the same share a cell."""
+    """Make a row of the head, in which neighbours that are the same share a cell."""
     runs = itertools.groupby(name or "" for name in names)
     return [Cell(), *(Cell(name, span=len(list(run))) for name, run in runs)]
 
 
 def weights_in_words(results: Results, weights: Weights | None) -> str:
+    """Name the weights' column and kind, for a table's note."""
     if weights is None:
         return ""
     return f"{results.label(weights.column)}, as {weights.kind.replace('_', '-')} weights"

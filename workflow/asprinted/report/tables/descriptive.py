@@ -49,11 +49,14 @@ FEW_EXPECTED = 5
 Parts = tuple[list[Row], list[list[Row]], list[str]]
 
 
-def summary_cell(results: Results, at: Address, digits: int | None = None) -> Cell:
-    """A variable's statistics share their decimals; whole values that it takes have none."""
+def summary_cell(results: Results, at: Address, variable: str, digits: int | None = None) -> Cell:
+    """Set one summary statistic of `variable`, over all rows or within a group, as a cell.
+
+    A variable's statistics share their decimals; whole values that it takes have none.
+    """
     cell, value = number_cell(results, at), results.number(*at)
     if at.statistic in IN_UNITS or (at.statistic in PICKED and not float(value).is_integer()):
-        whole = at._replace(term=at.term.partition(" @ ")[0])
+        whole = at._replace(term=variable)
         mean, sd = (results.number(*whole._replace(statistic=name)) for name in ("mean", "sd"))
         usual = decimals_beside(mean, sd, usual_decimals([min(abs(mean), sd) or sd, sd]))
         return replace(cell, text=rounded(value, usual if digits is None else digits))
@@ -66,9 +69,10 @@ def summary_cell(results: Results, at: Address, digits: int | None = None) -> Ce
 
 
 def descriptive_table(results: Results, name: str) -> TypesetTable:
+    """Set one of the study's `descriptives` as a table, with its notes and verdicts."""
     keys, found = results.study.descriptives[name], results.descriptions[name]
     results = results.relabelled(keys.labels)
-    setter = _Setter(results, name, keys, found)
+    setter = _Typesetter(results, name, keys, found)
     parts = setter.crosstab if keys.type == "crosstab" else setter.summary
     head, body, notes = setter.matrix() if keys.is_matrix else parts()
     facts = {"Weights": weights_in_words(results, keys.weights), "Sample": keys.subset}
@@ -84,7 +88,8 @@ def descriptive_table(results: Results, name: str) -> TypesetTable:
         for variable in found.variables
         if math.isnan(results.numbers.get(setter.at(variable, "p_value"), 0))
     ]
-    cautions += [f"Too few or too alike to test: {some_of(untested)}."] * bool(untested)
+    if untested:
+        cautions.append(f"Too few or too alike to test: {some_of(untested)}.")
     own = (("", item) for item in results.verdicts.items if item.address[:2] == (name, keys.type))
     note = " ".join(filter(None, [keys.note, *notes]))
     title = keys.title or TITLES[keys.type]
@@ -94,7 +99,7 @@ def descriptive_table(results: Results, name: str) -> TypesetTable:
 
 
 @dataclass(frozen=True)
-class _Setter:
+class _Typesetter:
     results: Results
     name: str
     keys: Descriptive
@@ -109,7 +114,7 @@ class _Setter:
         return self.results.number(*self.at(term, statistic, group))
 
     def cell(self, term: str, statistic: str, group: str | None = None) -> Cell:
-        return summary_cell(self.results, self.at(term, statistic, group), self.keys.digits)
+        return summary_cell(self.results, self.at(term, statistic, group), term, self.keys.digits)
 
     def group_name(self, group: str) -> str:
         """A level that has no label means little without its variable."""
@@ -152,9 +157,11 @@ class _Setter:
             test = f"Welch's {test}" if keys.test == "welch" else f"the pooled {test}"
             if keys.weights and keys.weights.kind == "sampling":
                 test = "a robust (HC1) Wald test"
-            chi2 = ", and from Pearson's χ² for a category" * any(self.found.variables.values())
-            yield "The difference is the first group's mean less the second's." * two
-            yield f"p is from {test}{chi2}."
+            if any(self.found.variables.values()):
+                test += ", and from Pearson's χ² for a category"
+            if two:
+                yield "The difference is the first group's mean less the second's."
+            yield f"p is from {test}."
 
     def crosstab(self) -> Parts:
         label, groups, body, notes = self.results.label, [*self.found.groups, None], [], []
@@ -173,7 +180,7 @@ class _Setter:
             if not math.isnan(chi2):
                 test = f"Pearson's χ²({fixed(df, 0)}) = {format_number(chi2)}, {p_is(p)}"
                 notes.append(f"{label(variable)}: {test}.")
-        lead = "Counts" + f", with shares of the {self.keys.shares} beneath" * bool(share)
+        lead = f"Counts, with shares of the {self.keys.shares} beneath" if share else "Counts"
         by = str(self.keys.by)
         head = [
             spanning([*(label(by) for _ in self.found.groups), ""]),

@@ -69,4 +69,4 @@ class Contents:
             for name in term.coefficients
         )
         has_constant = formula.intercept or bool(formula.fixed_effects)
-        return count >= grouping.levels - has_constant
+        return count >= (grouping.levels - 1 if has_constant else grouping.levels)

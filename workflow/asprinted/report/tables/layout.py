@@ -16,34 +16,36 @@ WIDEST_LABEL, PADDING = 20, 1.7
 
 
 def at_point(cell: Cell) -> tuple[str, str]:
-    """A number's text before its decimal point, and from there on."""
+    """Cut a number's text in two, before its decimal point."""
     whole = re.match(r"[^\d.]*[\d,]*", cell.text)
     cut = whole.end() if whole else 0
     return cell.text[:cut], cell.text[cut:]
 
 
 def body_rows(table: TypesetTable) -> list[Row]:
+    """List the rows of a table's body, across its groups."""
     return [row for group in table.body for row in group]
 
 
 def is_long(table: TypesetTable) -> bool:
+    """Tell whether a table has too many rows to be kept on one page."""
     return len(body_rows(table)) > LONG_ROWS
 
 
 def unspanned(row: Row) -> list[Cell]:
-    """A cell for each column."""
+    """Give a cell for each column, repeating those that span several."""
     return [cell for cell in row for _ in range(cell.span)]
 
 
 def number_widths(table: TypesetTable) -> dict[int, tuple[float, float]]:
-    """For each column, the room that its numbers need on either side of the point."""
+    """Measure the room that each column's numbers need on either side of the point."""
     widths: dict[int, tuple[float, float]] = {}
     for row in body_rows(table):
         for index, cell in enumerate(row):
             if cell.is_aligned:
                 whole, rest = at_point(cell)
                 left, right = widths.get(index, (0, 0))
-                after = _width(rest) + 0.8 * len(cell.stars) + 1.8 * bool(cell.mark)
+                after = _width(rest) + 0.8 * len(cell.stars) + (1.8 if cell.mark else 0)
                 widths[index] = max(left, _width(whole)), round(max(right, after), 1)
     return widths
 
@@ -56,7 +58,7 @@ def _width(text: str) -> float:
 
 
 def column_widths(table: TypesetTable) -> list[float]:
-    """The least that each column needs when its words wrap."""
+    """Measure the least width that each column needs when its words wrap."""
     rows = [unspanned(row) for row in (*table.head, *body_rows(table))]
     numbers, widths = number_widths(table), []
     for index, column in enumerate(zip(*rows, strict=True)):
@@ -64,17 +66,21 @@ def column_widths(table: TypesetTable) -> list[float]:
         for cell in (cell for cell in column if cell.span == 1 and not cell.is_aligned):
             words = [word[:LONGEST_WORD] for word in cell.text.split()]
             needs += map(_width, [cell.text] if cell.stands_for else words)
-            needs += [min(_width(cell.text), WIDEST_LABEL)] * (index == 0)
+            if index == 0:
+                needs.append(min(_width(cell.text), WIDEST_LABEL))
         widths.append(max(needs) + PADDING)
     return widths
 
 
 def is_tight(table: TypesetTable) -> bool:
+    """Tell whether a table needs the smaller type to fit the page."""
     return not table.prose and sum(column_widths(table)) > PAGE
 
 
 def split(table: TypesetTable, room: float = TIGHT_PAGE) -> list[TypesetTable]:
-    """The fewest even parts that fit, each with the labels. The last has the notes."""
+    """Cut a table into the fewest even parts that fit, each with the labels. The last has the
+    notes.
+    """
     stub, *widths = column_widths(table)
 
     def fit(cuts: list[range]) -> bool:

@@ -28,7 +28,7 @@ Places = list[tuple[str, str]]
 def regression_table(
     results: Results, name: str, title: str, models: Sequence[str]
 ) -> TypesetTable:
-    """The study's table of that name, or else a plain one of `models`."""
+    """Set the study's table of that name, or else a plain table of `models`."""
     keys = results.study.tables.get(name) or tables.Table(models=tuple(models))
     lines = Lines(results.relabelled(keys.labels), keys, is_asked=name in results.study.tables)
     places = [

@@ -117,7 +117,8 @@ def choose(results: Results, keys: Table, is_asked: bool) -> Chosen:
     """
     spelt = {name: {c: c for c in coefficients_of(results.models[name])} for name in keys.models}
     every = list(dict.fromkeys(itertools.chain(*spelt.values())))
-    every.sort(key=lambda row: (row.name.startswith(("cut[", "ln(")), row.name == "Intercept"))
+    leading = {p for name in keys.models for p in results.study.models[name].estimator.parameters}
+    every.sort(key=lambda row: _rank(row, leading))
     treatments = list(
         dict.fromkeys(
             row
@@ -159,6 +160,13 @@ def choose(results: Results, keys: Table, is_asked: bool) -> Chosen:
     in_rows, covered = set(shown), set[Stem]().union(*indicated.values())
     hidden = [row for row in every if row not in in_rows and row.stem not in covered]
     return Chosen(shown, spelt, indicated, [row for row in hidden if row.name != "Intercept"])
+
+
+def _rank(row: Coefficient, leading: Collection[str]) -> int:
+    """Slopes come first, then the constant, and last what is ancillary, such as cuts and sigma."""
+    if row.name == "Intercept":
+        return 1
+    return 2 if row.term.is_variance or not (row.term.columns or row.name in leading) else 0
 
 
 def _of_private_groups(results: Results, models: Sequence[str]) -> list[Stem]:

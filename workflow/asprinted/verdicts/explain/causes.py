@@ -5,9 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from asprinted.columns.values import is_missing, is_text
+from asprinted.columns.values import group_by, is_missing, is_text
 from asprinted.conventions import CONVENTIONS, Scale
 from asprinted.formula.tree import Name, variables
 from asprinted.model.fit import Fit
@@ -33,7 +31,8 @@ WEIGHTS = {"frequency": "frequency", "inverse_variance": "inverse-variance", "sa
 
 @dataclass(frozen=True)
 class Cause:
-    """`keys` change the specification, and `se` or `small` the standard error in question.
+    """One thing that a paper may have done otherwise, in `words` and as the `yaml` that adopts it.
+    `keys` change the specification, and `se` replaces the standard error in question.
 
     `prior` is how likely it is before any digit is seen. One of many alike is less likely.
     """
@@ -52,6 +51,7 @@ class Cause:
 
 
 def with_errors(words: str, prior: float, se: StandardError) -> Cause:
+    """Make the cause that the paper used the standard error `se`."""
     options = se.model_dump(exclude_defaults=True, exclude={"name"})
     shown = ", ".join(f"{key}: {_in_yaml(value)}" for key, value in options.items())
     return Cause(
@@ -71,7 +71,9 @@ def _in_yaml(value: object) -> str:
 
 
 def other_errors(fit: Fit, declared: StandardError, named: Sequence[str]) -> list[Cause]:
-    """Causes that leave the fit as it is. `named` are the columns that the study groups by."""
+    """List the other standard errors that a paper may have used on the same fit. `named` are the
+    columns that the study groups by, which are the likelier clusters.
+    """
     found = [
         with_errors(words, 0.02 * odds, Independent.model_validate({"type": kind}))
         for kind, (words, odds) in INDEPENDENT.items()
@@ -95,7 +97,7 @@ def other_errors(fit: Fit, declared: StandardError, named: Sequence[str]) -> lis
 
 
 def small_sample(cause: Cause) -> list[Cause]:
-    """The cause's errors with the finite-sample rules forced, and with them dropped."""
+    """Vary a cause's standard error by forcing its small-sample factor, and by dropping it."""
     if cause.se is None or cause.se.resamples or cause.se.type in ("hc0", "hc1"):
         return []
     lead = f"{cause.words} and " if cause.words else ""
@@ -106,7 +108,9 @@ def small_sample(cause: Cause) -> list[Cause]:
 
 
 def two_way(fit: Fit, named: Sequence[str]) -> list[Cause]:
-    """A column that the study names with any other, and pairs of those with the most clusters."""
+    """List two-way clusterings: a column that the study names with any other, and pairs of those
+    with the most clusters.
+    """
     columns = sorted(
         _cluster_columns(fit), key=lambda name: (name not in named, -_levels(fit, name))
     )
@@ -131,7 +135,7 @@ def _levels(fit: Fit, name: str) -> int:
         present = values[~is_missing(values)]
         if len(present) < 0.8 * len(values) or (not is_text(values) and (present[:1000] % 1).any()):
             return 0
-        return len(np.unique(getattr(present, "codes", present)))
+        return group_by(present).count
 
     return fit.sample.memo(("levels", name), count)
 
@@ -163,7 +167,9 @@ def _serial(spec: Spec) -> Iterator[Cause]:
 def other_fits(
     spec: Spec, table: Mapping[str, Spec], weight_columns: Sequence[str]
 ) -> Iterator[Cause]:
-    """Causes that change the convention, estimator or sample. `table` has the neighbours."""
+    """Yield the causes that change the convention, weights, estimator or sample. `table` has the
+    other models of the same table.
+    """
     for name in CONVENTIONS:
         if name != spec.convention and (
             spec.formula.fixed_effects or name not in ("areg", "xtreg")

@@ -15,7 +15,11 @@ USUAL_GAP = 0.05
 
 
 class Evidence(NamedTuple):
-    """`moved` are the cells whose value the cause changes; `chance` is a natural logarithm."""
+    """What speaks for a cause in one printed column.
+
+    It `gives` some of the mismatched cells. It changes the value of `moved` cells, of which
+    `matched_before` already matched. `chance` is the result of `chance_of`.
+    """
 
     gives: tuple[Entry, ...]
     moved: int
@@ -24,7 +28,7 @@ class Evidence(NamedTuple):
 
 
 def chance_of(gives: Sequence[Entry], missed: int, kept: int, numbers: Numbers) -> float:
-    """The log of the chance that random errors would be just these cells, with just these digits.
+    """Give the log of the chance that random errors would hit just these cells and digits.
 
     `missed` mismatches stay wrong under the cause, and `kept` matching cells move and still match.
     """

@@ -44,8 +44,10 @@ FREE_OF_VARIANCE = {
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
-    """One model under one of its errors. `right` are all the model's cells that match."""
+class PrintedColumn:
+    """The printed cells of one model under one of its errors. `wrong` are its mismatches, and
+    `right` are all the model's cells that match.
+    """
 
     model: str
     label: str
@@ -53,7 +55,7 @@ class Column:
     right: tuple[Entry, ...]
 
 
-Fits = dict[Column, dict[str, tuple[Cause, Evidence]]]
+Fits = dict[PrintedColumn, dict[str, tuple[Cause, Evidence]]]
 
 
 def explain(
@@ -63,6 +65,7 @@ def explain(
     right: Sequence[Entry],
     numbers: Numbers,
 ) -> dict[Entry, Explanation]:
+    """Find, table by table, the causes that give the `wrong` numbers and keep the `right` ones."""
     found: dict[Entry, Explanation] = {}
     for models in _tables(study):
         columns = list(_columns(study, models, [e for e in wrong if e not in found], right))
@@ -83,7 +86,7 @@ def _tables(study: Study) -> list[Sequence[str]]:
 
 def _columns(
     study: Study, models: Sequence[str], wrong: Sequence[Entry], right: Sequence[Entry]
-) -> Iterator[Column]:
+) -> Iterator[PrintedColumn]:
     for model in dict.fromkeys(models):
         errors = study.models[model].se
         matching = tuple(entry for entry in right if entry.address.model == model)
@@ -92,21 +95,26 @@ def _columns(
             if own := tuple(
                 e for e in wrong if e.address.model == model and e.address.se in labels
             ):
-                yield Column(model, se.label, own, matching)
+                yield PrintedColumn(model, se.label, own, matching)
 
 
 @dataclass(frozen=True)
 class Search:
+    """The search for causes among the `models` of one table."""
+
     study: Study
     data: Callable[[str], Dataset]
     models: Sequence[str]
     numbers: Numbers
 
     def spec(self, model: str) -> Spec:
+        """Make a model's specification as the study declares it."""
         return Spec.in_study(self.study, model)
 
-    def fitting(self, column: Column, paired: bool) -> dict[str, tuple[Cause, Evidence]]:
-        """The causes that fit the column and break none of its model's matches, by their words."""
+    def fitting(self, column: PrintedColumn, paired: bool) -> dict[str, tuple[Cause, Evidence]]:
+        """Find the causes that fit a column and break none of its model's matches, by
+        their words.
+        """
         keys = self.study.models[column.model]
         trials = Trials(self.data(keys.data), self.spec(column.model), keys.analyses)
         found = {}
@@ -122,7 +130,7 @@ class Search:
                 found[cause.words] = cause, evidence
         return found
 
-    def _causes(self, column: Column, trials: Trials, paired: bool) -> Iterator[Cause]:
+    def _causes(self, column: PrintedColumn, trials: Trials, paired: bool) -> Iterator[Cause]:
         spec, keys = trials.spec, self.study.models[column.model]
         alike = [model for model in self.study.models.values() if model.data == keys.data]
         neighbours = {
@@ -152,7 +160,7 @@ class Search:
             kinds = (c for c in errors if c.se and c.se.small is None and c.prior > UNLIKELY)
             yield from (other for cause in kinds for other in causes.small_sample(cause))
 
-    def _could_fit(self, column: Column, trials: Trials, cause: Cause) -> bool:
+    def _could_fit(self, column: PrintedColumn, trials: Trials, cause: Cause) -> bool:
         """Whether the cells that no variance can mend come out right on the cause's fit."""
 
         def misses(entries: Iterable[Entry]) -> int:
@@ -173,7 +181,7 @@ class Search:
             return False
         return not misses(column.right) and misses(column.wrong) <= LEFT_OVER * len(column.wrong)
 
-    def _evidence(self, column: Column, lookup: Lookup) -> Evidence | None:
+    def _evidence(self, column: PrintedColumn, lookup: Lookup) -> Evidence | None:
         gives, missed, kept = [], 0, 0
         cells = [(entry, False) for entry in column.wrong] + [
             (entry, True) for entry in column.right
@@ -185,8 +193,10 @@ class Search:
             fits = entry.printed.matches(value) if value is not None and moved else matched
             if not fits and (matched or (missed := missed + 1) > LEFT_OVER * len(column.wrong)):
                 return None
-            gives += [entry] * (fits and not matched)
-            kept += matched and moved
+            if fits and not matched:
+                gives.append(entry)
+            elif matched and moved:
+                kept += 1
         return Evidence(
             tuple(gives),
             len(gives) + missed + kept,
@@ -196,10 +206,8 @@ class Search:
 
 
 def _cost(entry: Entry) -> tuple[bool, bool]:
-    return entry.address.analysis not in (
-        "coef",
-        "fit",
-    ), entry.address.statistic not in FREE_OF_VARIANCE
+    at = entry.address
+    return at.analysis not in ("coef", "fit"), at.statistic not in FREE_OF_VARIANCE
 
 
 def _grouping_columns(models: Iterable[Model]) -> list[str]:
@@ -220,7 +228,7 @@ def _support(words: str, fits: Fits) -> list[Evidence]:
     return [found[words][1] for found in fits.values() if words in found]
 
 
-def _is_credible(column: Column, words: str, fits: Fits) -> bool:
+def _is_credible(column: PrintedColumn, words: str, fits: Fits) -> bool:
     """On the column's own digits, or on those of all the table's columns that the cause fits."""
     cause, own = fits[column][words]
     support = _support(words, fits)
@@ -228,14 +236,14 @@ def _is_credible(column: Column, words: str, fits: Fits) -> bool:
     return min(own.chance, together) <= math.log(CREDIT * cause.prior)
 
 
-def _settled(column: Column, fits: Fits) -> bool:
+def _settled(column: PrintedColumn, fits: Fits) -> bool:
     return any(
         len(evidence.gives) == len(column.wrong) and _is_credible(column, words, fits)
         for words, (_, evidence) in fits[column].items()
     )
 
 
-def _explanations(column: Column, fits: Fits) -> dict[Entry, Explanation]:
+def _explanations(column: PrintedColumn, fits: Fits) -> dict[Entry, Explanation]:
     def merit(words: str) -> tuple[int, int, float]:
         cause, own = fits[column][words]
         return len(own.gives), sum(len(one.gives) for one in _support(words, fits)), cause.prior
@@ -259,8 +267,7 @@ def _explanations(column: Column, fits: Fits) -> dict[Entry, Explanation]:
         if words != best and set(fits[column][words][1].gives) >= set(own.gives)
     ]
     if rivals:
-        shown = rivals[:MOST_NAMED] + [f"{len(rivals) - MOST_NAMED} more"] * (
-            len(rivals) > MOST_NAMED
-        )
-        reason += f" This column's digits cannot tell it from {in_words(shown, 'or')}."
+        if len(rivals) > MOST_NAMED:
+            rivals[MOST_NAMED:] = [f"{len(rivals) - MOST_NAMED} more"]
+        reason += f" This column's digits cannot tell it from {in_words(rivals, 'or')}."
     return dict.fromkeys(own.gives, Explanation(reason=reason, cells=gives))

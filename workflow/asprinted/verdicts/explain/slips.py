@@ -24,7 +24,7 @@ SWAPS = {
 
 
 def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, str]:
-    """For one column's mismatches, the slip that gives each, where there is one.
+    """Name the slip that gives each of one column's mismatches, where there is one.
 
     Few digits agree by chance, so a short number needs the same slip elsewhere in its column.
     """
@@ -38,6 +38,7 @@ def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, str]:
 
 
 def truncates(entry: Entry, ours: float) -> bool:
+    """Tell whether our number gives the printed digits when it is cut off and not rounded."""
     printed = entry.printed
     return (
         printed.value * ours >= 0

@@ -41,6 +41,8 @@ RERUN = {
 
 
 class Trials:
+    """One model, fitted as declared and then under one cause after another."""
+
     def __init__(self, data: Dataset, spec: Spec, analyses: Iterable[Analysis]) -> None:
         self.data, self.spec = data, spec
         self.analyses = {item.label: item for item in analyses if item.type in RERUN}
@@ -72,7 +74,8 @@ class Trials:
         return replace(fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr))
 
     def under(self, cause: Cause, label: str) -> Lookup:
-        """Numbers by address, computed when asked for; None for those that rest on draws.
+        """Give a function that computes the model's numbers under a cause, by address and on
+        demand. It gives None for those that rest on draws.
 
         Raises `UserError` where the cause does not apply to the model.
         """
@@ -111,19 +114,12 @@ class Trials:
                 return (
                     float(fit.coef[fit.terms.index(at.term)]) if is_estimated(at.term) else math.nan
                 )
-            if by_label.get(at.se, errors[0]).resamples or at.analysis not in (
-                "coef",
-                "fit",
-                *self.analyses,
-            ):
+            is_known = at.analysis in ("coef", "fit", *self.analyses)
+            if not is_known or by_label.get(at.se, errors[0]).resamples:
                 return None
-            terms: dict[str, Statistics] = (
-                coefficient(at.se, at.term)
-                if at.analysis == "coef"
-                else {"": headline()}
-                if at.analysis == "fit"
-                else finding(at.analysis)
-            )
+            if at.analysis == "fit":
+                return headline().get(at.statistic, math.nan)
+            terms = coefficient(at.se, at.term) if at.analysis == "coef" else finding(at.analysis)
             return terms.get(at.term, {}).get(at.statistic, math.nan)
 
         return lookup

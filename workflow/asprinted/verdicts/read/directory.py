@@ -19,16 +19,21 @@ class Directory:
                 self.children.setdefault(address[:depth], {})[name] = name
 
     def has(self, *start: str) -> bool:
+        """Tell whether some address begins with these parts."""
         return start[-1] in self.children.get(start[:-1], {})
 
     def errors(self, model: str) -> list[str]:
+        """List the names of a model's standard errors."""
         return list(self.children[model, "coef"])
 
     def terms(self, model: str) -> list[str]:
+        """List the terms of a model that have a coefficient."""
         return list(self.children[model, "coef", self.errors(model)[0]])
 
     def find(self, typed: Mapping[str, str | None]) -> Address:
-        """`analysis` defaults to coef with a term and to fit without, and `se` to the first."""
+        """Complete a typed address, or say which part of it is unknown. `analysis` defaults to coef
+        with a term and to fit without, and `se` to the model's first.
+        """
         found: tuple[str, ...] = ()
         for field, kind in zip(Address._fields, KINDS, strict=True):
             known, name = self.children.get(found, {}), typed.get(field) or ""

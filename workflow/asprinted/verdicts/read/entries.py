@@ -19,6 +19,8 @@ from asprinted.verdicts.read.printed import Printed, parse_printed
 
 @dataclass(frozen=True)
 class Entry:
+    """A printed number, the address of ours, where it is printed, and why a gap is accepted."""
+
     address: Address
     printed: Printed
     where: str = ""
@@ -28,6 +30,7 @@ class Entry:
 def entries(
     project: Project, study: Study, numbers: Numbers, label: Callable[[str], str]
 ) -> list[Entry]:
+    """Read every printed number of a study: its pasted tables, and then its `published` entries."""
     directory, found = Directory(numbers), list[Entry]()
     rmse = {name: CONVENTIONS[model.convention].rmse for name, model in study.models.items()}
 

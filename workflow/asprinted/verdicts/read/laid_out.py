@@ -37,7 +37,9 @@ BENEATH = {"statistic": r"\b[tz][- ]?(stat|value|ratio)", "p_value": r"\bp[- ]?v
 
 @dataclass
 class Reader:
-    """Reads rows in order. `above` is where the last row of estimates was placed."""
+    """Places the rows of a pasted table in order. `above` is where the last row of
+    estimates went.
+    """
 
     models: Sequence[str]
     directory: Directory
@@ -53,16 +55,19 @@ class Reader:
 
     @property
     def columns(self) -> Sequence[str]:
+        """The models of the panel that is being read."""
         width = len(self.models) // self.panels
         return self.models[max(self.panel - 1, 0) * width :][:width]
 
     def awaits_errors(self, before: Row) -> bool:
-        """Whether `before` is a row of coefficients, which was placed and had no brackets."""
+        """Tell whether `before` is a row of coefficients that was placed and had no brackets."""
         coefficients = any(at.analysis == "coef" for at in self.above.values())
         return self.begun and before.line == self.last_line and coefficients and not self.stacked
 
     def names(self, model: str) -> dict[str, str]:
-        """Each way of writing one of the model's terms. An exact name or label wins."""
+        """Map each way of writing one of the model's terms to the term. An exact name or label
+        wins.
+        """
         terms = self.directory.terms(model)
         sources = {term: re.findall(r"\(([^\W\d][\w.]*)\)$", term) for term in terms}
         found = {normal(self.label(only[0])): term for term, only in sources.items() if only}
@@ -78,7 +83,7 @@ class Reader:
         return found | {self.label(term): term for term in terms} | {term: term for term in terms}
 
     def addresses(self, label: str) -> dict[int, Address]:
-        """By column, where a row with that label belongs."""
+        """Find, for each column, the address at which a row with that label belongs."""
         found, key = {}, normal(label)
         statistic = next((name for name, form in FOOT.items() if re.fullmatch(form, key)), None)
         keys = [key, *map(normal, respelt(label))]
@@ -99,7 +104,9 @@ class Reader:
         return found
 
     def place(self, row: Row, labels: Sequence[str]) -> Iterator[tuple[int, Address, str]]:
-        """`labels` are the ways in which the row's label may be read."""
+        """Yield each figure of a row with its column and address. `labels` are the ways in which
+        the row's label may be read.
+        """
         if garbled := _garbled(row):
             raise UserError(f"'{garbled}' is not a printed number")
         cells = [figures_in(cell) or [] for cell in row.cells[1:]]
@@ -176,7 +183,8 @@ def read_table(
     label: Callable[[str], str],
     rmse: Mapping[str, str],
 ) -> list[tuple[str, Address, Printed]]:
-    """Each figure with its column's name. Rows of figures that cannot be placed are an error.
+    """Read each figure of a pasted table, with its column's name and our address for it. A row of
+    figures that cannot be placed is an error.
 
     `rmse` is, by model, the statistic that its package prints under that name.
     """

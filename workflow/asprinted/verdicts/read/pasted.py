@@ -5,6 +5,8 @@ import io
 import re
 from typing import NamedTuple
 
+from asprinted.data.read.separators import find_separator
+
 NUMBER = (
     r"[<>]?\s?[-+\u2212\u2013]?\s?(?:[0-9][0-9,]*\.?[0-9]*|\.[0-9]+)(?:[eE][-+\u2212]?[0-9]+)?%?"
 )
@@ -32,7 +34,9 @@ LATEX_WORDS = {
 
 
 class Row(NamedTuple):
-    """`aligned` says that the cells stand in columns, so that an empty one means something."""
+    """One row of a pasted table. `aligned` says that its cells stand in columns, so that an empty
+    one means something.
+    """
 
     line: int
     cells: list[str]
@@ -40,6 +44,7 @@ class Row(NamedTuple):
 
 
 def rows_of(text: str, file: str) -> list[Row]:
+    """Cut a pasted table into rows of plain cells, in whichever format it is written."""
     # stargazer's degrees of freedom, and the dot that is fixest's mark for p < 0.1.
     text = re.sub(r"\(df = [0-9,; ]+\)", "", text)
     text = re.sub(
@@ -83,10 +88,7 @@ def _cut(text: str, file: str) -> list[Row]:
 def _delimited(text: str) -> list[Row]:
     # esttab writes each cell as ="0.123".
     text = re.sub(r'(?m)(^|[,;\t])="', r'\1"', text)
-    unquoted = re.sub(r'"[^"]*"', "", text)
-    lines = unquoted.split("\n")
-    separator = max("\t;,", key=lambda mark: sum(mark in line for line in lines))
-    reader = csv.reader(io.StringIO(text), delimiter=separator)
+    reader = csv.reader(io.StringIO(text), delimiter=find_separator(text.split("\n")))
     rows = [Row(reader.line_num, row) for row in reader if row]
     # R's write.csv numbers the rows.
     numbered = [row.cells[0] for row in rows] == ["", *map(str, range(1, len(rows)))]
@@ -153,7 +155,7 @@ def _from_pdf(number: int, line: str) -> Row:
 
 
 def figures_in(cell: str) -> list[str] | None:
-    """The figures of a cell that holds nothing else; None for a cell of words."""
+    """List the figures of a cell that holds nothing else, or give None for a cell of words."""
     if re.fullmatch(BLANK, cell, re.I):
         return []
     return None if FIGURE.sub("", cell).strip() else [f[0].strip() for f in FIGURE.finditer(cell)]

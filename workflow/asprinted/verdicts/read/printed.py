@@ -19,7 +19,9 @@ SLACK = 1e-9
 
 @dataclass(frozen=True)
 class Printed:
-    """`unit` is what the last digit is worth. With a `bound`, any value beyond it matches."""
+    """A number as printed. `unit` is what its last digit is worth, and with a `bound` any value
+    beyond it matches.
+    """
 
     text: str
     value: float
@@ -28,22 +30,24 @@ class Printed:
 
     @property
     def digits(self) -> int:
-        """How many are significant."""
+        """The number of significant digits that are printed."""
         return len(str(round(abs(self.value) / self.unit)).lstrip("0"))
 
     def matches(self, ours: float) -> bool:
+        """Tell whether our number rounds to the printed one, or lies beyond its bound."""
         if self.bound:
             return ours < self.value if self.bound == "<" else ours > self.value
         return abs(ours - self.value) <= self.unit * (0.5 + SLACK) + 4 * math.ulp(self.value)
 
 
 def parse_printed(typed: str) -> Printed:
+    """Read a number as a paper prints it, passing over its stars and brackets."""
     text = typed.replace("$-$", "-").strip(DECORATION).rstrip("+")
     found = FORM.fullmatch(text) if len(text) < 60 else None
     if found is not None:
-        exponent = int((found["exponent"] or "0").replace("\u2212", "-")) - 2 * bool(
-            found["percent"]
-        )
+        exponent = int((found["exponent"] or "0").replace("\u2212", "-"))
+        if found["percent"]:
+            exponent -= 2
         size = Decimal(found["digits"].replace(",", ""))
         value = float(size.scaleb(exponent)) * (1 if found["sign"] in (None, "+") else -1)
         unit = float(Decimal(1).scaleb(int(size.as_tuple().exponent) + exponent))

@@ -14,14 +14,18 @@ FORMS = {
 
 
 def normal(label: str) -> str:
-    """Without case, spaces or punctuation, but for the sign of a level such as rel[-2]."""
+    """Strip a label of case, spaces and punctuation, but for the sign of a level such
+    as rel[-2].
+    """
     text = label.lower().replace("²", "2").replace("×", ":").replace("#", ":")
     text = re.sub(r"(?<=[=\[:])\s*[-\u2212]\s*(?=[0-9])", "minus", text)
     return re.sub(r"[^\w:]|_", "", re.sub(r"\s[x*]\s", ":", text)).strip(":")
 
 
 def respelt(label: str) -> list[str]:
-    """What `label` may be called here. Stata's 1.x is a level of x, or a 0/1 variable itself."""
+    """List what another package's term may be called here. Stata's 1.x is a level of x, or a 0/1
+    variable itself.
+    """
     parts = [_part(part.strip()) for part in PARTS.split(label)]
     if len(parts) > 1 and len(set(parts)) == 1:
         return [f"I({parts[0]}^{len(parts)})"]
