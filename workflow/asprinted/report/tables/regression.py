@@ -12,15 +12,9 @@ from asprinted.report.tables.cells import remarks, spanning, weights_in_words
 from asprinted.report.tables.extra_rows import why_empty
 from asprinted.report.tables.lines import BRACKETS, FOOT, STARS, Line, Lines
 from asprinted.study import tables
-from asprinted.study.estimators.likelihood import RATIOS
+from asprinted.study.estimators import OLS
 from asprinted.wording import counted, in_words, named, percent
 
-ESTIMATORS = {
-    **{name: name.upper() for name in ("ols", "liml", "gmm", "fgls", "nls", "ipw", "rd")},
-    "firth": "Firth's logit",
-    "fama_macbeth": "Fama-MacBeth",
-    "prais": "Prais-Winsten",
-}
 BENEATH = {"se": "Standard errors", "t": "t or z statistics", "p": "p-values"}
 Places = list[tuple[str, str]]
 
@@ -59,10 +53,14 @@ def _outcome(results: Results, model: str) -> str:
 
 def _estimator(results: Results, model: str) -> str:
     keys = results.study.models[model]
-    kind = keys.estimator.type
-    if kind == "ols" and keys.parsed.endogenous:
-        return "2SLS"
-    return ESTIMATORS.get(kind, kind.replace("_", " ").capitalize())
+    traits = keys.estimator.traits
+    return "2SLS" if traits.least_squares and keys.parsed.endogenous else traits.title
+
+
+def _all_ols(results: Results, models: Sequence[str]) -> bool:
+    """Whether a table can go without naming its estimators."""
+    every = (results.study.models[model] for model in models)
+    return all(keys.estimator == OLS and not keys.parsed.endogenous for keys in every)
 
 
 def _stacked(label: str, stacks: Sequence[Sequence[Cell]]) -> Iterator[Row]:
@@ -85,10 +83,9 @@ def _in_columns(lines: Lines) -> tuple[list[Row], list[list[Row]]]:
     width = len(panels[0])
     head = [spanning(names) for names in keys.headers]
     feet = [list(lines.foot(models, index * width)) for index, models in enumerate(panels)]
-    for label, name_of in (("Estimator", _estimator), ("Outcome", _outcome)):
+    namers = {} if _all_ols(results, keys.models) else {"Estimator": _estimator}
+    for label, name_of in (namers | {"Outcome": _outcome}).items():
         names = [[name_of(results, model) for model in models] for models in panels]
-        if all(name == "OLS" for own in names for name in own):
-            continue
         if all(own == names[0] for own in names):
             head.insert(len(keys.headers), spanning(names[0]))
         else:
@@ -108,9 +105,8 @@ def _in_rows(lines: Lines) -> tuple[list[Row], list[list[Row]]]:
     """A row for each model, named by its outcome."""
     results, keys = lines.results, lines.keys
     across = [*lines.estimates(keys.models), *lines.foot(keys.models, 0)]
-    methods = [_estimator(results, model) for model in keys.models]
-    if set(methods) != {"OLS"}:
-        across.append(Line("Estimator", [[Cell(name)] for name in methods]))
+    if not _all_ols(results, keys.models):
+        across.append(Line("Estimator", [[Cell(_estimator(results, m))] for m in keys.models]))
     body = []
     for index, (title, models) in enumerate(keys.blocks.items()):
         rows = _panel_title(index, title, len(across))
@@ -203,7 +199,7 @@ def _note(lines: Lines, places: Places) -> str:
 
     parts = {}
     if keys.ratios:
-        shown = by_column(lambda model: RATIOS.get(models[model].estimator.type, "coefficients"))
+        shown = by_column(lambda model: models[model].estimator.traits.ratio or "coefficients")
         parts["Shown, with tests of a ratio of one"] = shown
     names = BENEATH | {"interval": f"{percent(results.study.level)} intervals"}
     for place, slots in itertools.groupby(lines.slots, lambda slot: slot.error):

@@ -8,7 +8,6 @@ from asprinted.errors import UserError
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.study.estimators.options import EstimatorOptions
 from asprinted.study.fields import Expression, Some, TermsText
-from asprinted.study.traits import ESTIMATORS
 
 
 class Binary(EstimatorOptions):
@@ -65,6 +64,3 @@ class Tobit(EstimatorOptions):
         if self.left is not None and self.right is not None and self.left >= self.right:
             raise UserError("a tobit's `left` must lie below its `right`", "Swap them.")
         return self
-
-
-RATIOS = {name: traits.ratio for name, traits in ESTIMATORS.items() if traits.ratio}
