@@ -252,3 +252,9 @@ def test_the_first_stage_needs_no_asking():
     r2 = cars().hp.corr(cars().wt) ** 2
     made = table(["qsec ~ 1 | hp ~ wt", "qsec ~ hp"], cars(), statistics="first_stage_f")
     assert rows(made)["First-stage F"] == [f"{30 * r2 / (1 - r2):.1f}", ""]
+
+
+def test_a_forest_plot_names_references_that_differ():
+    keys = {"formula": "y ~ kind + x", "treatment": "kind"}
+    (forest, *_) = document(results_of([keys, {**keys, "subset": "kind != 'a'"}], panel())).charts
+    assert "m1, kind: c against a, iid" in forest.rows

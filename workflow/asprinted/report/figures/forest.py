@@ -17,6 +17,8 @@ def forest_blocks(results: Results) -> Iterator[Block]:
     arm has its own rows.
     """
     plots: dict[tuple[str, str, str, str], dict[str, Statistics]] = {}
+    references = {name: _reference(results, name) for name in results.models}
+    differ = len(set(references.values()) - {""}) > 1
     for name, model in results.models.items():
         keys = results.study.models[name]
         reading, treatment = model.findings.get("effect"), keys.treatment_term
@@ -27,11 +29,21 @@ def forest_blocks(results: Results) -> Iterator[Block]:
             subject = treatment.name if several else arm
             key = (subject, model.noun, plain(keys.parsed.outcome), keys.estimator.type)
             lead = f"{name}, {results.label(arm)}" if several else name
+            if differ and references[name]:
+                lead += f" against {references[name]}"
             rows = plots.setdefault(key, {})
             rows |= {f"{lead}, {se}": effects[arm] for se, effects in model.effects.items()}
     compared = [(key, rows) for key, rows in plots.items() if len(rows) > 1]
     for index, (of, rows) in enumerate((compared or list(plots.items())[:1])[:MOST_PLOTS], 1):
         yield Figures((_forest(results, f"forest-{index}", *of[:3], rows),))
+
+
+def _reference(results: Results, name: str) -> str:
+    """The level from which a model's arms are measured, or nothing if it has no arms."""
+    model = results.models[name]
+    own = (term for term in model.coded_terms if term.coefficients.keys() & model.treatment)
+    levels = (results.label.level(*pair) for term in own for pair in term.references.items())
+    return next(levels, "")
 
 
 def _forest(

@@ -11,6 +11,8 @@ from asprinted.report.blocks import Cell, Row, TypesetTable
 # What a page holds in the usual type, and in the smaller.
 PAGE, TIGHT_PAGE = 96, 112
 LONG_ROWS = 32
+# Notes take about a row's height for so many letters.
+NOTE_LETTERS = 200
 LONGEST_WORD = 16
 WIDEST_LABEL, PADDING = 20, 1.7
 
@@ -28,8 +30,9 @@ def body_rows(table: TypesetTable) -> list[Row]:
 
 
 def is_long(table: TypesetTable) -> bool:
-    """Tell whether a table has too many rows to be kept on one page."""
-    return len(body_rows(table)) > LONG_ROWS
+    """Tell whether a table has too many rows and notes to be kept on one page."""
+    notes = sum(map(len, [table.note, *table.cautions]))
+    return len(body_rows(table)) + notes // NOTE_LETTERS > LONG_ROWS
 
 
 def unspanned(row: Row) -> list[Cell]:
