@@ -2,21 +2,17 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 import numpy as np
 
-from asprinted.analyses.causal import discontinuity, reweighting
 from asprinted.analyses.coded_terms import coded_terms
-from asprinted.analyses.diagnostics import meta_heterogeneity, penalty_path
-from asprinted.analyses.did import event_study, staggered
-from asprinted.analyses.effects import binary_models, detectable, lower_terms, reading
 from asprinted.analyses.estimands import Estimand
-from asprinted.analyses.few_clusters import few_clusters
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.analyses.iv import exogenous_terms, first_stage
 from asprinted.analyses.margins.delta import inferred
+from asprinted.analyses.registry import UNASKED, imported
+from asprinted.analyses.statistics import as_f, sample_variance
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import matrix
 from asprinted.model.fit import Fit
@@ -24,30 +20,6 @@ from asprinted.records import Finding, ModelResult, Statistics
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
 from asprinted.wording import counted, in_words, named
-
-
-def _effect(model: FittedModel) -> Finding | None:
-    return discontinuity.effect(model) or reweighting.effect(model) or reading.effect(model)
-
-
-# Findings that come with every model to which they apply: by name, what it is and what gives it.
-UNASKED: dict[str, tuple[str, Callable[[FittedModel], Finding | None]]] = {
-    "effect": ("reading of the treatment's effect", _effect),
-    "detectable": ("smallest detectable effect", detectable.detectable),
-    "lower_terms": ("check of the interactions", lower_terms.missing_lower_terms),
-    "first_stage": ("first stage", first_stage.unasked),
-    "exogenous_terms": ("check of the exogenous terms", exogenous_terms.left_exogenous),
-    "binary_models": ("comparison of linear, logit and probit", binary_models.unasked),
-    "few_clusters": ("check for few clusters", few_clusters),
-    "path": ("path of the penalty", penalty_path.path),
-    "reweighted_balance": ("balance before and after", reweighting.balance),
-    "event_study": ("event-study plot", event_study.event_study),
-    "negative_weights": ("account of the two-way weights", staggered.negative_weights),
-    "sun_abraham": ("estimate of Sun and Abraham's", staggered.sun_abraham),
-    "bandwidths": ("estimate across bandwidths", discontinuity.bandwidths),
-    "placebo_cutoffs": ("placebo cutoff", discontinuity.placebo_cutoffs),
-    "heterogeneity": ("forest plot", meta_heterogeneity.heterogeneity),
-}
 
 
 def model_result(fit: Fit) -> ModelResult:
@@ -113,12 +85,15 @@ def _effects(inference: Inference, estimands: dict[str, Estimand]) -> dict[str, 
 def _unasked(model: FittedModel) -> tuple[dict[str, Finding], list[str]]:
     """What cannot be computed leaves a note, once for each cause, and never stops the fit."""
     findings, failures = {}, dict[str, str]()
-    for name, (what, compute) in UNASKED.items():
+    has = {None: True, "treatment": model.spec.treatment, "instruments": model.fit.family == "iv"}
+    for name, entry in UNASKED.items():
+        if name not in model.spec.estimator.traits.findings or not has[entry.needs]:
+            continue
         try:
-            if finding := compute(model):
-                findings[name] = finding
+            if finding := imported(entry.function)(model):
+                findings[entry.address or name] = finding
         except UserError as error:
-            failures.setdefault(error.cause, f"There is no {what}: {error.cause}.")
+            failures.setdefault(error.cause, f"There is no {entry.noun}: {error.cause}.")
     return findings, list(failures.values())
 
 
@@ -139,11 +114,10 @@ def _of_outcome(fit: Fit) -> Statistics:
     if "outcome_mean" not in fit.statistics:
         return {}
     sample, values = fit.sample, fit.problem.values(fit.problem.outcome)
-    if sample.origin and fit.spec.estimator.type not in ("between", "first_difference"):
+    if sample.origin and fit.spec.estimator.traits.row not in ("unit", "change"):
         sample = sample.origin
         values = matrix([fit.problem.outcome], sample)[:, 0]
-    squares = sample.mean((values - sample.mean(values)) ** 2)
-    return {"outcome_sd": math.sqrt(squares * sample.nobs / (sample.nobs - 1))}
+    return {"outcome_sd": math.sqrt(sample_variance(sample, values))}
 
 
 def under_headline(inference: Inference) -> Statistics:
@@ -153,7 +127,7 @@ def under_headline(inference: Inference) -> Statistics:
     if slopes and fit.family != "ml":
         places = [fit.terms.index(term) for term in slopes]
         test = inference.large_sample_wald(fit.coef[places], np.eye(len(fit.terms))[places])
-        found["f"] = test["statistic"] / (test["df"] if math.isinf(inference.df) else 1)
+        found["f"] = as_f(test, inference)
     if inference.clusters:
         found["clusters"] = min(inference.clusters)
     if len(inference.clusters) > 1:

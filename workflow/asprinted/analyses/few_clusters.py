@@ -8,8 +8,8 @@ from asprinted.analyses.headings import ESTIMATES
 from asprinted.columns.values import Groups, is_binary
 from asprinted.errors import UserError
 from asprinted.model.design_matrix import Column
-from asprinted.records import Finding, NumberTable
-from asprinted.study.standard_errors import FewClusters, StandardError, Wild
+from asprinted.records import Finding, NumberTable, Statistics
+from asprinted.study.standard_errors import FewClusters, StandardError, Survey, Wild
 from asprinted.wording import counted, in_words, named, percent
 
 FEW = 50
@@ -19,6 +19,7 @@ DRAWS = 1999
 # Unasked work is bounded: beyond this many values, a method is named and not run.
 MOST_WORK = 3e7
 METHODS = {"cr2": "CR2", "cr3": "CR3, the jackknife", "wild": "Wild bootstrap"}
+TOO_LONG = "it would take long on this model, and is run only when listed under `se`"
 
 
 def few_clusters(model: FittedModel) -> Finding | None:
@@ -28,8 +29,8 @@ def few_clusters(model: FittedModel) -> Finding | None:
         (c for c in fit.columns if c.factors and c.name in fit.terms),
         key=lambda c: (c.term != model.spec.treatment, c not in fit.problem.endogenous),
     )
-    ways = model.clusters if se.type in ("cluster", "bootstrap", "robust") else ()
-    if not ways or not slopes or model.spec.estimator.type in ("between", "fama_macbeth"):
+    # These errors are the remedies themselves, or follow a design that the remedies would ignore.
+    if isinstance(se, FewClusters | Wild | Survey) or not (ways := model.clusters):
         return None
     if not model.sample.data.facts.is_shared:
         slopes = [c for c in slopes if c.term == model.spec.treatment or not model.names_a_group(c)]
@@ -54,17 +55,33 @@ def few_clusters(model: FittedModel) -> Finding | None:
 
 
 def _compared(model: FittedModel, by: str, reasons: list[str]) -> Finding:
-    term, row = model.treatment, model.effect_row
-    groups, notes = model.sample.groups(by), []
-    numbers, rows = {"declared": row()}, {"declared": f"As declared ({model.spec.se[0].label})"}
+    return _present(model, by, reasons, *_compute(model, by))
+
+
+def _compute(model: FittedModel, by: str) -> tuple[dict[str, Statistics], list[str]]:
+    """The effect under the declared error and each remedy, and notes on the remedies left out."""
+    groups, numbers, notes = model.sample.groups(by), {"declared": model.effect_row()}, []
     if math.isnan(numbers["declared"]["std_error"]):
-        raise UserError(f"the clusters give {named(term)} no standard error to check")
-    for other in _alternatives(by, groups):
+        raise UserError(f"the clusters give {named(model.treatment)} no standard error to check")
+    for other, work in _remedies(model, by, groups):
         try:
-            _check_cost(model, groups, other)
-            numbers[other.type], rows[other.type] = row(other), METHODS[other.type]
+            if work > MOST_WORK:
+                raise UserError(TOO_LONG)
+            numbers[other.type] = model.effect_row(other)
         except UserError as error:
             notes.append(f"{METHODS[other.type]} is left out: {error.cause}.")
+    return numbers, notes
+
+
+def _present(
+    model: FittedModel,
+    by: str,
+    reasons: list[str],
+    numbers: dict[str, Statistics],
+    notes: list[str],
+) -> Finding:
+    term = model.treatment
+    rows = {name: METHODS.get(name, f"As declared ({model.spec.se[0].label})") for name in numbers}
     verdicts = {one["p_value"] < model.alpha for one in numbers.values() if one["p_value"] >= 0}
     sentence = f"Errors clustered by {named(by)} may be too small, since {in_words(reasons)}."
     if len(numbers) > 1:
@@ -85,7 +102,7 @@ def _compared(model: FittedModel, by: str, reasons: list[str]) -> Finding:
 
 
 def _reasons(model: FittedModel, groups: Groups, column: Column) -> list[str]:
-    reasons = [f"there are only {groups.count} clusters"] * (groups.count < FEW)
+    reasons = [f"there are only {groups.count} clusters"] if groups.count < FEW else []
     values, weights = model.fit.problem.values(column), model.sample.weights
     if column.term == model.spec.treatment and is_binary(values):
         for name, arm in (("treated", values), ("untreated", 1 - values)):
@@ -97,19 +114,18 @@ def _reasons(model: FittedModel, groups: Groups, column: Column) -> list[str]:
     return reasons
 
 
-def _alternatives(by: str, groups: Groups) -> list[StandardError]:
-    wild = Wild(
-        type="wild", by=(by,), reps=DRAWS, draws="webb" if groups.count < 12 else "rademacher"
-    )
-    return [FewClusters(type="cr2", by=(by,)), FewClusters(type="cr3", by=(by,)), wild]
-
-
-def _check_cost(model: FittedModel, groups: Groups, se: StandardError) -> None:
+def _remedies(model: FittedModel, by: str, groups: Groups) -> list[tuple[StandardError, float]]:
+    """The errors that are made for few clusters, each with the work that it would take."""
     absorbed = model.sample.absorbed
     crossing = zip(absorbed.effects, absorbed.nested(groups), strict=True) if absorbed else ()
     width = model.fit.rank + sum(effect.size for effect, nested in crossing if not nested)
     work = len(model.sample) * width * (1 + width / 50)
-    if se.type == "cr3" and model.fit.family != "ols":
-        work *= 10 * groups.count
-    if work > MOST_WORK:
-        raise UserError("it would take long on this model, and is run only when listed under `se`")
+    refits = 1 if model.fit.family == "ols" else 10 * groups.count
+    wild = Wild(
+        type="wild", by=(by,), reps=DRAWS, draws="webb" if groups.count < 12 else "rademacher"
+    )
+    return [
+        (FewClusters(type="cr2", by=(by,)), work),
+        (FewClusters(type="cr3", by=(by,)), work * refits),
+        (wild, work),
+    ]

@@ -13,7 +13,7 @@ from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate, fit_all, fit_one
 from asprinted.formula.terms import Term
-from asprinted.formula.tree import Name
+from asprinted.formula.tree import Name, variables
 from asprinted.model.design_matrix import INTERCEPT, Column, matrix
 from asprinted.model.fit import Fit
 from asprinted.model.fixed_effects import QUICK_LEVELS
@@ -23,7 +23,7 @@ from asprinted.model.scores import IndexScores
 from asprinted.model.spec import Spec
 from asprinted.records import INFERENCE, Statistics
 from asprinted.study.estimators import OLS
-from asprinted.study.standard_errors import StandardError, Survey
+from asprinted.study.standard_errors import StandardError
 from asprinted.variance.hc import full_leverage
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
@@ -172,7 +172,9 @@ class FittedModel:
 
     @property
     def is_least_squares(self) -> bool:
-        return self.spec.estimator.type == "ols" and not self.spec.formula.endogenous
+        return (
+            self.spec.estimator.traits.least_squares == "plain" and not self.spec.formula.endogenous
+        )
 
     @property
     def fits_exactly(self) -> bool:
@@ -192,16 +194,12 @@ class FittedModel:
         named_ways = tuple(tuple(map(Name, self.cluster_keys(name))) for name in by)
         if dependence.serial or dependence.spatial or named_ways != dependence.clusters:
             return None
-        # Each row of these estimators stands for a whole unit or period.
-        rows = {"between": self.spec.panel.unit, "fama_macbeth": self.spec.panel.time}
-        return by or tuple(filter(None, [rows.get(self.spec.estimator.type)]))
+        return by or tuple(filter(None, [self.spec.row_column]))
 
     def cluster_keys(self, name: str) -> tuple[str, ...]:
         """The columns that tell the groups of `name` apart: sampling units are nested in strata."""
-        se = self.spec.se[0]
-        if isinstance(se, Survey) and se.strata and se.psu == name:
-            return se.strata, name
-        return (name,)
+        ways = (way for way in self.spec.se[0].dependence.clusters if way[-1] == Name(name))
+        return tuple(variables(*next(ways, [Name(name)])))
 
     def names_a_group(self, column: Column) -> bool:
         """Whether the column is a dummy of the model's clusters or units, or of many groups."""
@@ -217,7 +215,7 @@ class FittedModel:
         """Roughly what a refit costs for each row, with plain least squares as one."""
         absorbed = self.sample.absorbed
         hard = 10 if absorbed and absorbed.minor_levels > QUICK_LEVELS else 1
-        iterated = 1 if self.spec.estimator.type == "ols" else 5
+        iterated = 1 if self.spec.estimator.traits.least_squares == "plain" else 5
         return (1 + len(self.spec.formula.fixed_effects) ** 2) * hard * iterated
 
     @property
@@ -228,10 +226,17 @@ class FittedModel:
         return self.fit.scores
 
     @property
+    def freq_weights(self) -> Array:
+        """How many observations (n,) each row stands for, which is one without
+        frequency weights.
+        """
+        counts = self.sample.freq_weights
+        return np.broadcast_to(1.0, len(self.sample)) if counts is None else counts
+
+    @property
     def leverage(self) -> Array:
-        """(n,): of one copy of each row, absorbed effects included."""
-        freq_weights = 1.0 if self.sample.freq_weights is None else self.sample.freq_weights
-        return np.asarray(full_leverage(self.fit, self.index_scores) / freq_weights)
+        """The leverage (n,) of one copy of each row, absorbed effects included."""
+        return np.asarray(full_leverage(self.fit, self.index_scores) / self.freq_weights)
 
     @property
     def is_transformed(self) -> bool:
@@ -258,7 +263,7 @@ class FittedModel:
 
     def variant(self, spec: Spec) -> "FittedModel":
         """With fewer terms. Least squares then needs no new factorisation."""
-        if spec.estimator.type == "ols":
+        if spec.estimator.traits.least_squares == "plain":
             problem, qr = Problem.of(spec, self.sample), self.fit.problem.qr
             if all(column in qr.place for column in problem.columns):
                 return self._alike(estimate(replace(problem, shared=lambda: qr)))
@@ -268,10 +273,8 @@ class FittedModel:
         """The same fit with another standard error as its headline."""
         problem, panel = self.fit.problem, self.spec.panel
         spec = replace(self.spec, se=(se.in_panel(panel.unit, panel.time),))
-        return FittedModel(
-            replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr)),
-            self.arm,
-        )
+        fit = replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr))
+        return FittedModel(fit.with_draws(self.fit.draws), self.arm)
 
     def row(self, term: str) -> Statistics:
         """Inference for one coefficient."""

@@ -1,11 +1,11 @@
-"""A model's analyses, each run by the module of its name."""
+"""A model's named analyses and its audit, each run by its entry in the registry."""
 
-import importlib
 from collections.abc import Sequence
 
 from asprinted.analyses.audit import audit_of, check_unasked
 from asprinted.analyses.each_arm import for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.registry import ANALYSES, imported
 from asprinted.errors import UserError
 from asprinted.model.fit import Fit
 from asprinted.records import Finding, Findings
@@ -16,11 +16,10 @@ def _run(model: FittedModel, analysis: Analysis) -> Finding:
     model.spec.estimator.check_analysis(analysis.type)
     if analysis.se is not None:
         model = model.under(analysis.se)
-    family = type(analysis).__module__.rpartition(".")[2]
-    module = importlib.import_module(f"asprinted.analyses.{family}.{analysis.type}")
+    run = imported(f"{ANALYSES[analysis.type]}:run")
     if analysis.follows_one_effect:
-        return for_each_arm(model, lambda arm: module.run(arm, analysis))
-    finding: Finding = module.run(model, analysis)
+        return for_each_arm(model, lambda arm: run(arm, analysis))
+    finding: Finding = run(model, analysis)
     return finding
 
 

@@ -5,14 +5,8 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.model.fit import Fit
 from asprinted.records import Statistics
-from asprinted.study.standard_errors import StandardError
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer_sandwich
-
-
-def sandwich(fit: Fit) -> StandardError:
-    """The model's own error if scores are all that it needs; else one with the same dependence."""
-    return fit.sandwich()
 
 
 def sandwich_notes(fit: Fit, subject: str) -> tuple[str, ...]:

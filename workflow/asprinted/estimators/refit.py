@@ -10,7 +10,7 @@ from asprinted.arrays import Array, row_blocks
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
-from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
 from asprinted.model.scores import QRScores
 from asprinted.model.shared_qr import grouped_products
@@ -49,20 +49,16 @@ def with_dummies(fit: Fit, groups: Groups | None) -> Fit:
     size = sum(absorbed.effects[index].size for index in crossing)
     if size > MOST_DUMMIES or size * len(fit.sample) > 2**26:
         return fit
-    dummies: dict[Column, Array] = {}
-    for effect in (absorbed.effects[index] for index in crossing):
-        for level, trend in itertools.product(range(effect.groups.count), (1.0, *effect.trends)):
-            dummies[Column(f"\0{len(dummies)}", (), INTERCEPT.term)] = trend * (
-                effect.groups.codes == level
-            )
+    dummies = problem.columns_for(
+        trend * (effect.groups.codes == level)
+        for effect in (absorbed.effects[index] for index in crossing)
+        for level, trend in itertools.product(range(effect.groups.count), (1.0, *effect.trends))
+    )
     sample = replace(
         fit.sample, fixed_effects=tuple(itertools.compress(fit.sample.fixed_effects, nested))
     )
     own = tuple(column for column in problem.exogenous if column in fit.columns)
-    given = {**problem.given, **dummies}
-    wider = estimate(
-        replace(problem, sample=sample, exogenous=(*dummies, *own), shared=None, given=given)
-    )
+    wider = estimate(replace(problem.with_arrays([*dummies, *own], dummies), sample=sample))
     return wider if wider.terms[-len(fit.terms) :] == fit.terms else fit
 
 

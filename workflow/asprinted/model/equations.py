@@ -90,7 +90,10 @@ class EstimatingEquations:
 
         They keep this estimate's sample, rule and K. Their terms are "0", "1" and so on.
         """
-        bread_root, scores = Scores.of_influence(influence)
+        return self.of_scores(values, *Scores.of_influence(influence))
+
+    def of_scores(self, values: Array, bread_root: Array, scores: Scores) -> "EstimatingEquations":
+        """The equations of other `values`, as `derived`, from their own bread and scores."""
         return EstimatingEquations(
             problem=self.problem,
             family=self.family,
@@ -99,6 +102,7 @@ class EstimatingEquations:
             bread_root=bread_root,
             scores=scores,
             rank=self.rank,
+            dispersion=self.dispersion,
             own_rule=self.own_rule,
         )
 

@@ -1,8 +1,8 @@
 """The one record that every estimator returns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self, TypeVar
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
@@ -27,6 +27,13 @@ class OwnVariance(NamedTuple):
     apart: bool = False
 
 
+class Detail:
+    """The base of the records from which an estimator's own findings are made."""
+
+
+SomeDetail = TypeVar("SomeDetail", bound=Detail)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Fit(EstimatingEquations):
     """A fitted model: its estimating equations, and what else its estimator reports.
@@ -41,7 +48,7 @@ class Fit(EstimatingEquations):
     unselected  the problem's columns that a selection left out
     own_variance  for a kind of error, the method's own, if it has one
     draws       what other jobs have drawn for this very fit, by the error or analysis that asks
-    detail      what the method's usual figure is drawn from
+    detail      what the estimator's own findings are made from
     """
 
     statistics: Statistics
@@ -53,7 +60,16 @@ class Fit(EstimatingEquations):
     unselected: tuple[Column, ...] = ()
     own_variance: Callable[[StandardError], OwnVariance | None] | None = None
     draws: Mapping[Options, Array] = field(default_factory=dict)
-    detail: object = None
+    detail: Detail | None = None
+
+    def detail_as(self, kind: type[SomeDetail]) -> SomeDetail:
+        """Give the estimator's detail, which the caller knows to be of this kind."""
+        assert isinstance(self.detail, kind)
+        return self.detail
+
+    def with_draws(self, draws: Mapping[Options, Array]) -> Self:
+        """Give this fit with draws that were made for these very coefficients."""
+        return replace(self, draws=draws)
 
     @property
     def treatment_terms(self) -> list[str]:

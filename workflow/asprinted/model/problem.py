@@ -1,6 +1,7 @@
 """A specification laid out on its sample: what an estimator is given."""
 
-from collections.abc import Callable, Mapping, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -92,6 +93,27 @@ class Problem:
         """Give the column (n,) as the estimator sees it, before any effects are absorbed."""
         return self.given[column] if column in self.given else matrix([column], self.sample)[:, 0]
 
+    def columns_for(self, arrays: Iterable[Array]) -> dict[Column, Array]:
+        """Make a column for each array (n,), under a name that none of the problem's own has."""
+        taken = {column.name for column in self.columns}
+        names = (name for at in itertools.count(1) if (name := f"auxiliary_{at}") not in taken)
+        return {Column(next(names), (), INTERCEPT.term): values for values in arrays}
+
+    def with_arrays(self, exogenous: Sequence[Column], arrays: Mapping[Column, Array]) -> "Problem":
+        """Give the problem with other exogenous columns, some of which are from `columns_for`."""
+        given = {**self.given, **arrays}
+        return replace(self, exogenous=tuple(exogenous), given=given, shared=None)
+
+    def of_combination(self, weights: Mapping[Column, float]) -> "Problem":
+        """Give the problem with a weighted sum of its QR's columns as the outcome.
+
+        The sum lies in the span of that QR, so no row is factorised or absorbed again.
+        """
+        values = np.sum([self.values(column) * by for column, by in weights.items()], axis=0)
+        (outcome,) = added = self.columns_for([values])
+        qr = _WithCombination(self.qr, outcome, weights, values)
+        return replace(self, outcome=outcome, given={**self.given, **added}, shared=lambda: qr)
+
     def regression(self, outcome: Column, regressors: Sequence[Column]) -> "Problem":
         """Set up an auxiliary least-squares regression among this problem's columns, which shares
         its QR.
@@ -106,3 +128,20 @@ class Problem:
             given=self.given,
             auxiliary=True,
         )
+
+
+class _WithCombination(SharedQR):
+    """A QR with one more column, whose `values` are a weighted sum of those that it has."""
+
+    def __init__(
+        self, qr: SharedQR, column: Column, weights: Mapping[Column, float], values: Array
+    ) -> None:
+        vars(self).update(vars(qr))
+        places, by = [qr.place[part] for part in weights], np.array(list(weights.values()))
+        mean = qr.sample.mean(values)
+        self.place = qr.place | {column: len(qr.means)}
+        self.coordinates = np.column_stack([qr.coordinates, qr.coordinates[:, places] @ by])
+        self.means = np.append(qr.means, mean)
+        squares = qr.sample.nobs * qr.sample.mean((values - mean) ** 2)
+        self.spreads = np.append(qr.spreads, squares**0.5)
+        self.floors = np.append(qr.floors, qr.floors[places] @ abs(by))

@@ -9,6 +9,13 @@ from typing import Literal, TypeAlias
 
 WeightKind: TypeAlias = Literal["frequency", "inverse_variance", "sampling"]
 
+OF_ANY_FIT = ("detectable", "lower_terms")
+OF_REGRESSIONS = ("effect", *OF_ANY_FIT, "event_study", "negative_weights", "sun_abraham")
+# Only where several rows of the fit can share a cluster.
+OF_ROWS = (*OF_REGRESSIONS, "few_clusters")
+OF_INSTRUMENTS = (*OF_ROWS, "first_stage", "exogenous_terms")
+OF_REWEIGHTING = ("reweighted_effect", *OF_ANY_FIT, "reweighted_balance")
+
 
 @dataclass(frozen=True)
 class Traits:
@@ -31,6 +38,7 @@ class Traits:
     predicts       whether its terms give the outcome's level, only changes in it, or neither.
                    The prediction is xb, unless its `Fit` has `responses`
     ratio          what exp(b) is called, where it has a meaning
+    findings       what comes unasked with its fits, by the names in `analyses.registry`
     """
 
     function: str
@@ -47,6 +55,7 @@ class Traits:
     follows_errors: bool = False
     predicts: Literal["levels", "changes"] | None = "levels"
     ratio: str | None = None
+    findings: tuple[str, ...] = OF_ROWS
 
 
 SANDWICHES = ("robust", "hc0", "hc1", "cluster", "hac", "driscoll_kraay", "conley", "survey")
@@ -54,12 +63,16 @@ OF_COEFFICIENTS = ("combine", "test", "slope", "predict", "leave_one_out", "plac
 OF_TREATMENTS = (*OF_COEFFICIENTS, "balance", "overlap", "permutation")
 ODDS, RATES = "odds ratios", "rate ratios"
 
+LIML = Traits(
+    "linear.liml_gmm:liml", "LIML", instruments="needed", absorbs=True, findings=OF_INSTRUMENTS
+)
 LASSO = Traits(
     "penalised.elastic_net:estimate",
     "Lasso",
     absorbs=True,
     follows_errors=True,
     analyses=("combine", "slope", "predict", "leave_one_out", "bounds", "balance", "overlap"),
+    findings=(*OF_ROWS, "path"),
 )
 POST_LASSO = Traits(
     "penalised.selection:post_lasso",
@@ -68,6 +81,7 @@ POST_LASSO = Traits(
     follows_errors=True,
     errors=(*SANDWICHES, "iid", "hc2", "hc3", "cr2", "cr3", "wild"),
     analyses=(*OF_COEFFICIENTS, "balance", "overlap", "vif"),
+    findings=(*OF_ROWS, "path"),
 )
 IPW = Traits(
     "causal.weighting:ipw",
@@ -75,6 +89,7 @@ IPW = Traits(
     weights=("frequency", "sampling"),
     errors=(*SANDWICHES, "cr3", "bootstrap"),
     analyses=OF_TREATMENTS,
+    findings=OF_REWEIGHTING,
     predicts=None,
 )
 RANDOM_EFFECTS = Traits(
@@ -94,17 +109,17 @@ ESTIMATORS: dict[str, Traits] = {
         absorbs=True,
         least_squares="plain",
         refits_by_products=True,
+        findings=(*OF_INSTRUMENTS, "binary_models"),
     ),
-    "liml": Traits("linear.liml_gmm:liml", "LIML", instruments="needed", absorbs=True),
-    "gmm": Traits(
-        "linear.liml_gmm:gmm", "GMM", instruments="needed", absorbs=True, follows_errors=True
-    ),
+    "liml": LIML,
+    "gmm": replace(LIML, function="linear.liml_gmm:gmm", title="GMM", follows_errors=True),
     "random_effects": RANDOM_EFFECTS,
     "between": replace(
         RANDOM_EFFECTS,
         function="linear.panel:between",
         title="Between",
         row="unit",
+        findings=OF_REGRESSIONS,
         predicts="changes",
     ),
     "first_difference": replace(
@@ -122,6 +137,7 @@ ESTIMATORS: dict[str, Traits] = {
         errors=("iid", "robust", "hc0", "hc1", "hac"),
         panel="time",
         row="period",
+        findings=OF_REGRESSIONS,
     ),
     "fgls": Traits(
         "linear.gls:fgls", "FGLS", weights=("frequency", "sampling"), least_squares="transformed"
@@ -145,9 +161,12 @@ ESTIMATORS: dict[str, Traits] = {
         errors=("iid", "robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3", "wild"),
         analyses=("combine", "test", "slope", "predict", "leave_one_out"),
         least_squares="transformed",
+        findings=(*OF_ROWS, "heterogeneity"),
     ),
-    "logit": Traits("likelihood.binary:logit", "Logit", ratio=ODDS),
-    "probit": Traits("likelihood.binary:probit", "Probit"),
+    "logit": Traits(
+        "likelihood.binary:logit", "Logit", ratio=ODDS, findings=(*OF_ROWS, "binary_models")
+    ),
+    "probit": Traits("likelihood.binary:probit", "Probit", findings=(*OF_ROWS, "binary_models")),
     "firth": Traits("likelihood.firth:estimate", "Firth's logit", ratio=ODDS),
     "heteroskedastic_probit": Traits(
         "likelihood.heteroskedastic:estimate", "Heteroskedastic probit"
@@ -178,6 +197,7 @@ ESTIMATORS: dict[str, Traits] = {
         weights=("frequency",),
         errors=("robust",),
         analyses=OF_TREATMENTS,
+        findings=OF_REWEIGHTING,
         predicts=None,
     ),
     "rd": Traits(
@@ -185,6 +205,7 @@ ESTIMATORS: dict[str, Traits] = {
         "RD",
         errors=("robust", "hc0", "hc1", "hc2", "hc3", "cluster", "cr2", "cr3"),
         analyses=("combine",),
+        findings=("jump", *OF_ANY_FIT, "bandwidths", "placebo_cutoffs"),
         predicts=None,
         follows_errors=True,
     ),

@@ -1,7 +1,7 @@
 """A discontinuity's plot, its estimate across bandwidths, and its placebo cutoffs."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from asprinted.analyses.effects.reading import TITLE
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.arrays import Array
+from asprinted.columns.weighted import weighted_median
 from asprinted.errors import UserError
 from asprinted.estimators.causal.discontinuity import Jump, jump
 from asprinted.estimators.custom_fit import row_weights
@@ -20,26 +21,24 @@ from asprinted.study.estimators.causal import Discontinuity
 from asprinted.variance.inference import tested
 from asprinted.wording import format_number, in_words, named, percent
 
-MULTIPLES = (0.5, 0.75, 1.0, 1.5, 2.0)
+MULTIPLES = {f"{multiple:g} × h": multiple for multiple in (0.5, 0.75, 1.0, 1.5, 2.0)}
 MOST_ROWS_REFITTED = 200_000
 DEGREE = 4
 READING = "Conventional estimates, with robust bias-corrected intervals and p-values."
 COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "std_error"}
 
 
-class Setting(NamedTuple):
-    found: Jump
-    options: Discontinuity
-    running: Array
-    name: str
+def _options(model: FittedModel) -> Discontinuity:
+    assert isinstance(model.spec.estimator, Discontinuity)
+    return model.spec.estimator
 
 
-def _setting(model: FittedModel) -> Setting | None:
-    found, options = model.fit.detail, model.spec.estimator
-    if not isinstance(found, Jump) or not isinstance(options, Discontinuity):
-        return None
-    node = parse_expression(options.running)
-    return Setting(found, options, model.sample.numbers(node), named(plain(node)))
+def _running(model: FittedModel) -> Array:
+    return model.sample.numbers(parse_expression(_options(model).running))
+
+
+def _running_name(model: FittedModel) -> str:
+    return named(plain(parse_expression(_options(model).running)))
 
 
 def _row(model: FittedModel, found: Jump) -> Statistics:
@@ -48,11 +47,10 @@ def _row(model: FittedModel, found: Jump) -> Statistics:
     return {name: robust[name] for name in COLUMNS} | {"estimate": float(found.coef[0])}
 
 
-def effect(model: FittedModel) -> Finding | None:
-    if (setting := _setting(model)) is None:
-        return None
-    options, outcome = setting.options, named(model.fit.problem.outcome.name)
-    row = _row(model, setting.found)
+def effect(model: FittedModel) -> Finding:
+    """Read out the jump at the cutoff, and plot the outcome on either side of it."""
+    options, outcome = _options(model), named(model.fit.problem.outcome.name)
+    row = _row(model, model.fit.detail_as(Jump))
     subject = f"derivative {options.deriv} of {outcome}" if options.deriv else outcome
     change = f"{subject} jumps by {format_number(row['estimate'])}"
     if options.fuzzy:
@@ -64,22 +62,24 @@ def effect(model: FittedModel) -> Finding | None:
         f" {format_number(row['conf_high'])}"
     )
     interval = "no interval" if math.isnan(row["conf_low"]) else interval
-    sentence = f"Where {setting.name} reaches {level_name(options.cutoff)}, {change} ({interval})."
-    charts = [_plot(model, setting, "outcome", outcome, model.values(model.fit.problem.outcome))]
+    where = f"Where {_running_name(model)} reaches {level_name(options.cutoff)}"
+    sentence = f"{where}, {change} ({interval})."
+    charts = [_plot(model, "outcome", outcome, model.values(model.fit.problem.outcome))]
     if options.fuzzy:
         taken = model.sample.numbers(parse_expression(options.fuzzy))
-        charts.append(_plot(model, setting, "treatment", named(options.fuzzy), taken))
+        charts.append(_plot(model, "treatment", named(options.fuzzy), taken))
     numbers = {"jump": row}
     return Finding(
         title=TITLE, sentence=sentence, numbers=numbers, charts=tuple(charts), section="effects"
     )
 
 
-def _plot(model: FittedModel, setting: Setting, name: str, y_label: str, values: Array) -> Chart:
-    cutoff, weights = setting.options.cutoff, row_weights(model.fit.problem)
+def _plot(model: FittedModel, name: str, y_label: str, values: Array) -> Chart:
+    running = _running(model)
+    cutoff, weights = _options(model).cutoff, row_weights(model.fit.problem)
     layers = [Layer(kind="upright", x=(cutoff,))]
-    for side in (setting.running < cutoff, setting.running >= cutoff):
-        x, y = setting.running[side], values[side]
+    for side in (running < cutoff, running >= cutoff):
+        x, y = running[side], values[side]
         degree = min(DEGREE, len(np.unique(x)) - 1)
         curve, _ = np.polynomial.Polynomial.fit(x, y, degree, w=weights[side] ** 0.5, full=True)
         means = binned_means(x, y, weights[side]).model_copy(update={"kind": "marks"})
@@ -92,10 +92,10 @@ def _plot(model: FittedModel, setting: Setting, name: str, y_label: str, values:
     return Chart(
         name=name,
         caption=caption,
-        x_label=setting.name,
+        x_label=_running_name(model),
         y_label=y_label,
         layers=tuple(layers),
-        wide=not setting.options.fuzzy,
+        wide=not _options(model).fuzzy,
     )
 
 
@@ -116,16 +116,20 @@ def _refits(
     return numbers, tuple(f"There is no estimate at {at}: {why}." for at, why in causes.items())
 
 
-def bandwidths(model: FittedModel) -> Finding | None:
-    if (setting := _setting(model)) is None:
-        return None
-    found, multiples = setting.found, {f"{multiple:g} × h": multiple for multiple in MULTIPLES}
+def bandwidths(model: FittedModel) -> Finding:
+    """Estimate the jump again with narrower and wider bandwidths."""
+    found = model.fit.detail_as(Jump)
     cases = {
         name: {"h": list(multiple * found.h), "b": list(multiple * found.b), "rho": None}
-        for name, multiple in multiples.items()
+        for name, multiple in MULTIPLES.items()
     }
-    numbers, notes = _refits(model, cases)
-    x = short(multiples[name] for name in numbers)
+    return _present_bandwidths(model, *_refits(model, cases))
+
+
+def _present_bandwidths(
+    model: FittedModel, numbers: dict[str, Statistics], notes: tuple[str, ...]
+) -> Finding:
+    x = short(MULTIPLES[name] for name in numbers)
     y, low, high = (
         short(row[name] for row in numbers.values())
         for name in ("estimate", "conf_low", "conf_high")
@@ -139,7 +143,7 @@ def bandwidths(model: FittedModel) -> Finding | None:
         layers=(*layers, Layer(kind="marks", x=x, y=y), ZERO_ACROSS),
         wide=True,
     )
-    own = _row(model, found)
+    own = _row(model, model.fit.detail_as(Jump))
     note = f"{READING} h is the model's bandwidth; that of the bias correction is scaled with it."
     return Finding(
         title="Other bandwidths",
@@ -154,29 +158,28 @@ def bandwidths(model: FittedModel) -> Finding | None:
     )
 
 
-def placebo_cutoffs(model: FittedModel) -> Finding | None:
-    """The outcome's jump at the median of each side, on that side's rows (Imbens and Lemieux)."""
-    if (setting := _setting(model)) is None:
-        return None
-    below, weights, cases = (
-        setting.running < setting.options.cutoff,
-        row_weights(model.fit.problem),
-        {},
-    )
+def placebo_cutoffs(model: FittedModel) -> Finding:
+    """Test for a jump at the median of each side, on that side's rows (Imbens and Lemieux)."""
+    running, weights, cases = _running(model), row_weights(model.fit.problem), {}
+    below = running < _options(model).cutoff
     for side in (below, ~below):
-        middle = np.quantile(
-            setting.running[side], 0.5, weights=weights[side], method="inverted_cdf"
-        )
-        cases[f"cutoff={middle:.6g}"] = {"rows": side, "c": float(middle), "fuzzy": None}
-    numbers, notes = _refits(model, cases)
+        middle = weighted_median(running[side], weights[side])
+        cases[f"cutoff={middle:.6g}"] = {"rows": side, "c": middle, "fuzzy": None}
+    return _present_cutoffs(model, *_refits(model, cases))
+
+
+def _present_cutoffs(
+    model: FittedModel, numbers: dict[str, Statistics], notes: tuple[str, ...]
+) -> Finding:
+    running = _running_name(model)
     at = {name: name.removeprefix("cutoff=") for name in numbers}
     if not (tested_at := [at[name] for name, row in numbers.items() if row["p_value"] >= 0]):
         raise UserError("the errors give no test at either median")
     clear = [at[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
-    sentence = f"No jump can be told from zero where {setting.name} is {in_words(tested_at, 'or')}"
+    sentence = f"No jump can be told from zero where {running} is {in_words(tested_at, 'or')}"
     if clear:
-        sentence = f"The outcome also jumps where {setting.name} is {in_words(clear)}"
-    rows = {name: f"{setting.name} = {value}" for name, value in at.items()}
+        sentence = f"The outcome also jumps where {running} is {in_words(clear)}"
+    rows = {name: f"{running} = {value}" for name, value in at.items()}
     note = f"The outcome's own jump, from the rows on that side of the true cutoff. {READING}"
     return Finding(
         title="Placebo cutoffs",

@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS, short
-from asprinted.analyses.diagnostics.balance import WORTH_A_LOOK, variance
+from asprinted.analyses.diagnostics.balance import WORTH_A_LOOK
 from asprinted.analyses.effects.reading import TITLE
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.margins.delta import with_interval
+from asprinted.analyses.statistics import sample_variance
 from asprinted.estimators.causal.propensity import ESTIMANDS, Reweighting
 from asprinted.estimators.custom_fit import row_weights
 from asprinted.model.design_matrix import Column
@@ -18,12 +19,11 @@ from asprinted.wording import format_number, named
 STAGES = {"smd_before": "Before", "smd_after": "After"}
 
 
-def effect(model: FittedModel) -> Finding | None:
-    found = model.fit.detail
-    if not isinstance(found, Reweighting):
-        return None
+def effect(model: FittedModel) -> Finding:
+    """Read out the effect that matching or weighting estimates, and what it assumes."""
+    found = model.fit.detail_as(Reweighting)
     term, row = model.treatment, model.row(model.treatment)
-    among = ", among the rows that have a match," * bool(model.fit.statistics.get("unmatched"))
+    among = ", among the rows that have a match," if model.fit.statistics.get("unmatched") else ""
     sentence = (
         f"If the controls hold all that confounds {named(term)}, its {ESTIMANDS[found.estimand]}"
         f"{among} is a difference in {named(model.fit.problem.outcome.name)} of"
@@ -33,10 +33,13 @@ def effect(model: FittedModel) -> Finding | None:
 
 
 def balance(model: FittedModel) -> Finding | None:
-    found = model.fit.detail
-    if not isinstance(found, Reweighting) or not found.propensity.controls:
-        return None
+    """Compare the controls' standardised differences before and after matching or weighting."""
+    found = model.fit.detail_as(Reweighting)
     numbers = {c.name: _differences(model, found, c) for c in found.propensity.controls}
+    return _present_balance(numbers, found.method) if numbers else None
+
+
+def _present_balance(numbers: dict[str, Statistics], how: str) -> Finding:
     before, after = (max(abs(row[stage]) for row in numbers.values()) for stage in STAGES)
     shown = sorted(numbers, key=lambda name: -abs(numbers[name]["smd_after"]))[:MOST_ROWS]
     heights = short(range(len(shown)))
@@ -53,8 +56,8 @@ def balance(model: FittedModel) -> Finding | None:
         wide=True,
     )
     note = "Treated less control, over the root mean of the two arms' variances before."
-    note += f" The {len(shown)} least balanced of {len(numbers)}." * (len(shown) < len(numbers))
-    how = "Matching" if model.spec.estimator.type == "matching" else "Weighting"
+    if len(shown) < len(numbers):
+        note += f" The {len(shown)} least balanced of {len(numbers)}."
     return Finding(
         title="Balance before and after",
         sentence=f"{how} takes the largest standardised difference between the arms from"
@@ -68,9 +71,10 @@ def balance(model: FittedModel) -> Finding | None:
 
 def _differences(model: FittedModel, found: Reweighting, column: Column) -> Statistics:
     values, treated = model.values(column), found.propensity.treated
-    spread = math.sqrt(sum(variance(model.sample, values, arm) for arm in (treated, ~treated)) / 2)
-    gaps = (
+    variances = [sample_variance(model.sample, values, arm) for arm in (treated, ~treated)]
+    spread = math.sqrt(sum(variances) / 2)
+    differences = (
         np.average(values, weights=mass * treated) - np.average(values, weights=mass * ~treated)
         for mass in (row_weights(model.fit.problem), found.weights)
     )
-    return {stage: float(gap / spread) for stage, gap in zip(STAGES, gaps, strict=True)}
+    return {stage: float(one / spread) for stage, one in zip(STAGES, differences, strict=True)}

@@ -9,12 +9,12 @@ import numpy as np
 from asprinted.analyses.charts import MOST_ROWS, dots
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
+from asprinted.analyses.statistics import sample_variance
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import Formula, Term
 from asprinted.model.design_matrix import Column
-from asprinted.model.sample import Sample
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Balance
 from asprinted.study.estimators import OLS
@@ -100,25 +100,18 @@ def _row(model: FittedModel, column: Column, dose: Array, binary: bool) -> Stati
     row = model.regress(column, [model.treatment_column]).row(model.treatment)
     sample, values = model.sample, model.values(column)
     if not binary:
-        scale = math.sqrt(variance(sample, dose) / variance(sample, values))
+        scale = math.sqrt(sample_variance(sample, dose) / sample_variance(sample, values))
         return row | {"standardised_slope": row["estimate"] * scale}
-    treated, control = (variance(sample, values, dose == arm) for arm in (dose.max(), dose.min()))
+    treated, control = (
+        sample_variance(sample, values, dose == arm) for arm in (dose.max(), dose.min())
+    )
     if math.isnan(treated + control):
         raise UserError("one arm has a single row, and so no variance", "Check the subset.")
-    gap, spread = row["estimate"] * float(np.ptp(dose)), math.sqrt((treated + control) / 2)
+    difference, spread = row["estimate"] * float(np.ptp(dose)), math.sqrt((treated + control) / 2)
     return row | {
-        "smd": gap / spread if spread else math.copysign(math.inf, gap),
+        "smd": difference / spread if spread else math.copysign(math.inf, difference),
         "variance_ratio": treated / control if control else math.nan,
     }
-
-
-def variance(sample: Sample, values: Array, rows: Array | slice = slice(None)) -> float:
-    """Weighted, on N − 1, as Stata's summarize."""
-    chosen = values[rows]
-    weights = None if sample.weights is None else sample.weights[rows]
-    count = len(chosen) if sample.freq_weights is None else sample.freq_weights[rows].sum()
-    squares = np.average((chosen - np.average(chosen, weights=weights)) ** 2, weights=weights)
-    return float(squares * count / (count - 1)) if count > 1 else math.nan
 
 
 def _verdict(term: str, p_value: float, alpha: float) -> str:

@@ -7,7 +7,7 @@ from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
 from asprinted.estimators.linear.meta import Studies
 from asprinted.formula.tree import Name, level_name
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.estimators.linear import Meta
 from asprinted.variance.inference import tested
 from asprinted.wording import counted, named, p_is, percent
@@ -15,10 +15,16 @@ from asprinted.wording import counted, named, p_is, percent
 MOST_STUDIES = 30
 
 
-def heterogeneity(model: FittedModel) -> Finding | None:
-    found, options, sample = model.fit.detail, model.spec.estimator, model.sample
-    if not isinstance(found, Studies) or not isinstance(options, Meta):
-        return None
+def heterogeneity(model: FittedModel) -> Finding:
+    """Draw a meta-analysis's forest plot, and report Cochran's Q, I² and τ²."""
+    found, options = model.fit.detail_as(Studies), model.spec.estimator
+    assert isinstance(options, Meta)
+    return _present(model, options, found.heterogeneity, _studies(model, options, found))
+
+
+def _studies(model: FittedModel, options: Meta, found: Studies) -> dict[str, Statistics]:
+    """The estimate and interval of each of the most precise studies, by its label."""
+    sample = model.sample
     shown = np.argsort(found.std_errors, kind="stable")[:MOST_STUDIES]
     if is_named := bool(options.label or sample.data.facts.is_shared):
         shown = np.sort(shown)
@@ -31,15 +37,19 @@ def heterogeneity(model: FittedModel) -> Finding | None:
         rows[name] = tested(
             found.estimates[place], found.std_errors[place], np.inf, model.spec.level
         )
-    pooled = model.fit.terms == ("Intercept",)
-    if pooled:
-        rows["Pooled"] = model.row("Intercept")
-    which = "Each study" if len(shown) == len(sample) else f"The {len(shown)} most precise studies"
+    return rows
+
+
+def _present(
+    model: FittedModel, options: Meta, spread: Statistics, rows: dict[str, Statistics]
+) -> Finding:
+    sample, pooled = model.sample, model.fit.terms == ("Intercept",)
+    which = "Each study" if len(rows) == len(sample) else f"The {len(rows)} most precise studies"
     caption = f"{which}, with {percent(model.spec.level)} intervals"
     if pooled:
+        rows = rows | {"Pooled": model.row("Intercept")}
         how = "random effects" if options.effects == "random" else "a fixed effect"
         caption += f", and all of them pooled under {how}"
-    spread = found.heterogeneity
     columns = TEST | {"statistic": "Cochran's Q", "i2": "I²"}
     columns |= {"tau2": "τ²"} if "tau2" in spread else {}
     return Finding(

@@ -13,9 +13,12 @@ ALONG = "Log of the penalty"
 
 
 def path(model: FittedModel) -> Finding | None:
-    found = model.fit.detail
-    if not isinstance(found, Shrinkage):
-        return None
+    """Plot the coefficients as the penalty grows, and the cross-validation that chose it."""
+    found = model.fit.detail_as(Shrinkage)
+    return _present(model, found) if found.columns else None
+
+
+def _present(model: FittedModel, found: Shrinkage) -> Finding:
     penalties = np.unique(np.append(found.penalties[::2], found.penalty))[::-1]
     spreads = np.linalg.norm(found.coordinates[:, 1:-1], axis=0) / model.sample.nobs**0.5
     slopes, logs = found.path(penalties) * spreads[:, None], short(np.log(penalties))
@@ -30,7 +33,7 @@ def path(model: FittedModel) -> Finding | None:
     ]
     chosen = Layer(kind="upright", x=(float(np.log(found.penalty)),))
     outcome, rule = named(found.outcome.name), "the upright rule is at the penalty in use"
-    unnamed = f", {MOST_NAMED} of them named" * (len(ranked) > MOST_NAMED)
+    unnamed = f", {MOST_NAMED} of them named" if len(ranked) > MOST_NAMED else ""
     charts = [
         Chart(
             name="coefficients",
@@ -41,9 +44,9 @@ def path(model: FittedModel) -> Finding | None:
         )
     ]
     if found.options.penalty is None:
-        errors = Layer(kind="line", x=short(np.log(found.penalties)), y=short(found.cv_mse))
+        cv_mse = Layer(kind="line", x=short(np.log(found.penalties)), y=short(found.cv_mse))
         caption = f"The error of prediction in the held-out folds; {rule}"
-        y_label, layers = "Mean squared error", (errors, chosen)
+        y_label, layers = "Mean squared error", (cv_mse, chosen)
         charts += [
             Chart(name="folds", caption=caption, x_label=ALONG, y_label=y_label, layers=layers)
         ]

@@ -102,7 +102,8 @@ def _with_controls(model: FittedModel, controls: Sequence[Term]) -> FittedModel:
 
 
 def _path(model: FittedModel, kept: list[Term], added: list[Term]) -> dict[str, Statistics]:
-    if model.spec.estimator.type != "ols" and len(added) * len(model.sample) > MOST_REFITTED_ROWS:
+    is_quick = model.spec.estimator.traits.least_squares == "plain"
+    if not is_quick and len(added) * len(model.sample) > MOST_REFITTED_ROWS:
         return {}
     return {
         term.name: _with_controls(model, kept + added[:count]).effect_row()

@@ -89,7 +89,7 @@ def _roots(model: FittedModel) -> tuple[list[Column], Array, Array]:
         triangle = span.triangle[-len(slopes) :, -len(slopes) :]
         return slopes, triangle, np.linalg.inv(triangle)
     kind, advice = model.spec.estimator.type, "Ask for vif on the same model fitted by ols."
-    if kind == "fama_macbeth":
+    if model.spec.estimator.traits.row == "period":
         raise UserError(f"{kind} takes its variance from the periods, not the regressors", advice)
     if not all(column.name in fit.terms for column in slopes):
         raise UserError(f"{kind} does not give each column one coefficient", advice)

@@ -13,7 +13,8 @@ import numpy as np
 from scipy import special
 
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.analyses.grids.joint import Units, tail_share
+from asprinted.analyses.grids.joint import Units
+from asprinted.analyses.statistics import tail_share
 from asprinted.arrays import Array, row_blocks
 from asprinted.errors import UserError
 from asprinted.model.scores import squared_rows

@@ -1,7 +1,6 @@
 """Staggered adoption: the weights behind a two-way estimate, and Sun and Abraham's beside it."""
 
 from collections.abc import Collection
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,19 +10,19 @@ from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import responses_of
 from asprinted.analyses.margins.delta import with_interval
-from asprinted.analyses.stacked import sandwich, sandwich_notes
+from asprinted.analyses.stacked import sandwich_notes
 from asprinted.arrays import Array
 from asprinted.columns.values import group_by, is_binary
 from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
 from asprinted.estimators.custom_fit import row_weights
 from asprinted.formula.tree import plain
-from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.design_matrix import Column
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.response import exponential
 from asprinted.model.sample import absorbing
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.variance.registry import infer
 from asprinted.wording import counted, format_number, named, percent
 
@@ -58,23 +57,33 @@ def _has_exponential_mean(model: FittedModel) -> bool:
 
 
 def negative_weights(model: FittedModel) -> Finding | None:
-    """De Chaisemartin and D'Haultfœuille's: the treatment's residual in each treated cell."""
-    if (found := _adoption(model)) is None:
-        return None
+    """Count the treated unit-periods that a two-way estimate weights negatively.
+
+    The weights are de Chaisemartin and D'Haultfœuille's: the treatment's residual in each cell.
+    """
+    found = _adoption(model)
+    return _present_weights(model, _cell_weights(model, found)) if found else None
+
+
+def _cell_weights(model: FittedModel, found: Adoption) -> Array:
     if not model.is_least_squares:
         raise UserError(f"{STAGGERED}, but the weights are defined for least squares alone")
     units, periods, loading = found.units, found.periods, model.loading
     rows = model.index_scores.along(loading[:, None]).design[:, 0] * model.sample.root_weights
     cells = group_by(*(groups.codes[found.treated].astype(float) for groups in (units, periods)))
-    weights = cells.sum(rows[found.treated])
-    negative = weights < -1e-7 / cells.count
+    return cells.sum(rows[found.treated])
+
+
+def _present_weights(model: FittedModel, weights: Array) -> Finding:
+    negative = weights < -1e-7 / len(weights)
     share, total = float(negative.mean()), float(weights[negative].sum())
     sentence = (
-        f"The two-way estimate is a weighted sum of the effects in {cells.count:,} treated"
+        f"The two-way estimate is a weighted sum of the effects in {len(weights):,} treated"
         f" unit-periods, of which {negative.sum():,} ({percent(share)}) have a negative weight"
     )
-    sentence += f"; those weights sum to {format_number(total)}" * bool(negative.any())
-    numbers = {"share_negative": share, "sum_negative": total, "cells": cells.count}
+    if negative.any():
+        sentence += f"; those weights sum to {format_number(total)}"
+    numbers = {"share_negative": share, "sum_negative": total, "cells": len(weights)}
     return Finding(
         title="Negative weights",
         sentence=f"{sentence}.",
@@ -85,9 +94,16 @@ def negative_weights(model: FittedModel) -> Finding | None:
 
 
 def sun_abraham(model: FittedModel) -> Finding | None:
-    """As fixest's sunab: an effect for each cohort and period, averaged over the treated rows."""
-    if (found := _adoption(model)) is None:
-        return None
+    """Set Sun and Abraham's estimate beside the two-way one, where adoption is staggered.
+
+    As fixest's sunab, it has an effect for each cohort and period, averaged over the treated rows.
+    """
+    found = _adoption(model)
+    return _present_cohorts(model, found, *_cohort_average(model, found)) if found else None
+
+
+def _cohort_average(model: FittedModel, found: Adoption) -> tuple[Fit, Statistics, str]:
+    """The regression on cohorts and periods, its average effect, and words for the comparison."""
     if found.is_ambiguous:
         raise UserError(f"{STAGGERED}, but only `panel` can tell the units from the time")
     if found.repeals:
@@ -99,15 +115,19 @@ def sun_abraham(model: FittedModel) -> Finding | None:
     problem, start, period, against = _comparable(model, found, settled)
     dummies, masses = _cohort_periods(problem, start, period, found.periods.count)
     controls = [c for c in model.fit.columns if c != model.treatment_column]
-    fit = estimate(replace(problem, exogenous=(*controls, *dummies), given=dummies))
+    fit = estimate(problem.with_arrays([*controls, *dummies], dummies))
     if not masses or not _is_identified(fit, dummies, masses):
         raise UserError("the absorbed effects leave some cohort's effect unidentified")
     shares = np.array([masses.get(term, 0.0) for term in fit.terms]) / sum(masses.values())
-    (row,) = infer(fit, sandwich(fit)).combinations(shares[None] @ fit.coef, shares[None])
-    term = model.treatment
-    left_out = int((~settled).sum())
-    sizes = {"nobs": fit.sample.nobs, "units_left_out": left_out}
-    numbers = {"two_way": model.effect_row(), "sun_abraham": row | sizes}
+    (row,) = infer(fit, fit.sandwich()).combinations(shares[None] @ fit.coef, shares[None])
+    return fit, row | {"nobs": fit.sample.nobs, "units_left_out": int((~settled).sum())}, against
+
+
+def _present_cohorts(
+    model: FittedModel, found: Adoption, fit: Fit, row: Statistics, against: str
+) -> Finding:
+    term, left_out = model.treatment, row["units_left_out"]
+    numbers = {"two_way": model.effect_row(), "sun_abraham": row}
     rows = {"two_way": "Two-way effects", "sun_abraham": "Sun and Abraham"}
     caption = "The two-way estimate, and one that compares no unit with one already treated"
     drawn = {heading: numbers[name] for name, heading in rows.items()}
@@ -117,14 +137,14 @@ def sun_abraham(model: FittedModel) -> Finding | None:
         " taken as known."
     )
     without = (
-        f" Sun and Abraham's leaves out {left_out:,} of {counted(len(settled), 'unit')} whose"
+        f" Sun and Abraham's leaves out {left_out:,} of {counted(found.units.count, 'unit')} whose"
         " adoption has no date: no row shows the period before the first treated one."
     )
     return Finding(
         title="Staggered adoption",
         sentence=f"Sun and Abraham's average effect of {named(term)} on the treated is"
         f" {with_interval(row, model.spec.level)}, where two-way effects give"
-        f" {format_number(model.estimate)}.{without * bool(left_out)}",
+        f" {format_number(model.estimate)}.{without if left_out else ''}",
         numbers=numbers,
         needs_look=abs(row["estimate"] - model.estimate) > 2 * row["std_error"],
         tables=(NumberTable(rows=rows, columns=ESTIMATES),),
@@ -179,12 +199,11 @@ def _cohort_periods(
     if count > MOST_COLUMNS or count * len(start) > MOST_VALUES:
         size = f"{counted(count, 'term')} on {counted(len(start), 'row')}"
         raise UserError(f"its {size} are too many to fit unasked")
-    sizes, dummies, masses = cells.sum(row_weights(problem)), {}, {}
-    for cell in np.flatnonzero(starts < never):
-        untreated = periods[(starts == starts[cell]) & (periods < starts[cell])]
-        if periods[cell] != untreated.max(initial=-1):
-            column = Column(f"\0{cell}", (), INTERCEPT.term)
-            dummies[column] = cells.codes == cell
-            if periods[cell] >= starts[cell]:
-                masses[column.name] = float(sizes[cell])
-    return dummies, masses
+    wanted = [
+        cell
+        for cell in np.flatnonzero(starts < never)
+        if periods[cell] != periods[(starts == starts[cell]) & (periods < starts)].max(initial=-1)
+    ]
+    dummies = problem.columns_for(cells.codes == cell for cell in wanted)
+    sizes, pairs = cells.sum(row_weights(problem)), zip(dummies, wanted, strict=True)
+    return dummies, {c.name: float(sizes[at]) for c, at in pairs if periods[at] >= starts[at]}

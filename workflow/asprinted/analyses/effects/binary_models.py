@@ -17,6 +17,7 @@ from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import BinaryModels
 from asprinted.study.estimators import OLS, Estimator
 from asprinted.study.estimators.likelihood import Binary
+from asprinted.study.standard_errors import FewClusters
 from asprinted.wording import format_number, in_words, named, percent
 
 MODELS: dict[str, Estimator] = {
@@ -33,18 +34,16 @@ def unasked(model: FittedModel) -> Finding | None:
     spec, fit = model.spec, model.fit
     cheap = len(fit.sample) * max(len(fit.terms), 10) ** 2 <= MOST_WORK
     applies = (
-        spec.estimator in MODELS.values()
-        and spec.treatment is not None
-        and len(spec.treatment.parts) == 1
+        len(model.treatment_term.parts) == 1
         and not (spec.formula.fixed_effects or spec.formula.endogenous)
-        and spec.se[0].type not in ("bootstrap", "wild", "cr2", "cr3")
+        and not (spec.se[0].resamples or isinstance(spec.se[0], FewClusters))
     )
     if cheap and applies and is_binary(fit.problem.values(fit.problem.outcome)):
-        return run(model, BinaryModels(type="binary_models"))
+        return run(model)
     return None
 
 
-def run(model: FittedModel, options: BinaryModels) -> Finding:
+def run(model: FittedModel, options: BinaryModels | None = None) -> Finding:
     problem = model.fit.problem
     if not is_binary(problem.values(problem.outcome)):
         cause = f"the outcome {problem.outcome.name} is not 0/1"

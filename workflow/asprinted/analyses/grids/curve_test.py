@@ -10,7 +10,8 @@ from asprinted.analyses.charts import null_distribution
 from asprinted.analyses.each_arm import for_each_arm
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.grid import arms_of, grid_base, varied
-from asprinted.analyses.grids.joint import Units, normal_score, null_draws, tail_share
+from asprinted.analyses.grids.joint import Units, normal_score, null_draws
+from asprinted.analyses.statistics import tail_share
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.batch import fit_all

@@ -7,7 +7,8 @@ import numpy as np
 
 from asprinted.analyses.arms import of_arm
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.analyses.grids.joint import Units, normal_score, null_draws, tail_share
+from asprinted.analyses.grids.joint import Units, normal_score, null_draws
+from asprinted.analyses.statistics import tail_share
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.records import Finding, NumberTable, Statistics

@@ -92,7 +92,3 @@ def null_draws(loadings: Array, reps: int, seed: int) -> Array:
 def normal_score(p_values: Array) -> Array:
     """The |z| that has each two-sided p-value, so that every test keeps its own distribution."""
     return np.asarray(-special.ndtri(np.maximum(p_values, 1e-300) / 2))
-
-
-def tail_share(draws: Array, observed: float) -> float:
-    return float((1 + (draws >= observed).sum()) / (1 + len(draws)))

@@ -1,19 +1,17 @@
 """The Anderson-Rubin confidence set, which holds however weak the instruments are."""
 
-import itertools
 import math
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from scipy import special
 
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.iv.instruments import first_stage_problem
 from asprinted.arrays import Array
 from asprinted.estimators.linear import least_squares
 from asprinted.model.design_matrix import Column
 from asprinted.model.fit import Fit
-from asprinted.model.scores import QRScores
 from asprinted.variance.registry import infer
 
 POINTS = 2001
@@ -27,44 +25,33 @@ def confidence_set(model: FittedModel, endogenous: Column) -> list[tuple[float, 
     fit, problem = model.fit, model.fit.problem
     centre = float(fit.coef[fit.index(endogenous.name)])
     scale = float(np.linalg.norm(fit.bread_root[fit.index(endogenous.name)])) * fit.dispersion**0.5
-    first = least_squares.estimate(
-        problem.regression(endogenous, problem.exogenous + problem.instruments)
-    )
-    y, x = problem.qr.of([problem.outcome, endogenous]).T
-    count = sum(column not in problem.exogenous for column in first.columns)
-    excess = _excess(first, count, y - centre * x, -scale * x)
+    # At an angle the outcome is u·cos + v·sin, where u = y − centre·x and v = −scale·x.
+    y, x, first = problem.outcome, endogenous, first_stage_problem(problem, endogenous)
+    outcomes = ({y: 1.0, x: -centre}, {x: -scale}, {y: 1.0, x: -centre - scale})
+    fits = [least_squares.estimate(first.of_combination(weights)) for weights in outcomes]
+    excess = _excess(fits, sum(column not in problem.exogenous for column in fits[0].columns))
     angles = np.linspace(-math.pi / 2, math.pi / 2, POINTS)
     inside = excess(angles) <= 0
     edges = [_crossing(excess, *angles[at : at + 2]) for at in np.flatnonzero(np.diff(inside))]
-    ends = [-math.inf] * bool(inside[0]) + [centre + scale * math.tan(edge) for edge in edges]
-    ends += [math.inf] * bool(inside[-1])
-    return list(itertools.islice(itertools.pairwise(ends), 0, None, 2))
+    ends = [centre + scale * math.tan(edge) for edge in edges]
+    if inside[0]:
+        ends.insert(0, -math.inf)
+    if inside[-1]:
+        ends.append(math.inf)
+    return list(zip(ends[::2], ends[1::2], strict=True))
 
 
-def _excess(first: Fit, count: int, u: Array, v: Array) -> Callable[[Array], Array]:
-    """By how much the F of the last `count` terms passes its critical value, for u·cos + v·sin.
+def _excess(fits: list[Fit], count: int) -> Callable[[Array], Array]:
+    """By how much the F of the last `count` terms passes its critical value, at each angle.
 
-    Its variance is quadratic in the outcome, so three regressions give it at every angle.
+    Its variance is quadratic in the outcome, so the fits of u, v and u + v give it at every angle.
     """
-    scores = first.scores
-    assert isinstance(scores, QRScores)
-    basis, gradient = scores.basis, np.linalg.inv(first.bread_root)[-count:]
-
-    def regression(outcome: Array) -> tuple[Array, Array, float]:
-        projected = basis.T @ outcome
-        gap = outcome - basis @ projected
-        fit = replace(
-            first,
-            coef=first.bread_root @ projected,
-            scores=QRScores(scores.qr, basis, gap),
-            dispersion=float(gap @ gap) / first.sample.nobs,
-        )
-        inference = infer(fit, first.spec.se[0])
-        # A variance of exactly zero comes as NaN, and here is one term of a sum.
-        return projected[-count:], np.nan_to_num(inference.covariance(gradient)), inference.df
-
-    (a, aa, df), (b, bb, _), (_, both, _) = map(regression, (u, v, u + v))
-    level = first.spec.level
+    gradient = np.linalg.inv(fits[0].bread_root)[-count:]
+    inferences = [infer(fit, fit.spec.se[0]) for fit in fits]
+    a, b, _ = (gradient @ fit.coef for fit in fits)
+    # A variance of exactly zero comes as NaN, and here is one term of a sum.
+    aa, bb, both = (np.nan_to_num(inference.covariance(gradient)) for inference in inferences)
+    df, level = inferences[0].df, fits[0].spec.level
     critical = (
         special.chdtri(count, 1 - level)
         if math.isinf(df)

@@ -2,11 +2,10 @@
 
 import math
 
-import numpy as np
-
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.iv.anderson_rubin import confidence_set
-from asprinted.analyses.iv.instruments import as_f, need_instruments
+from asprinted.analyses.iv.instruments import first_stage_problem, need_instruments
+from asprinted.analyses.statistics import as_f
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
 from asprinted.model.design_matrix import Column
@@ -24,11 +23,11 @@ SEVERAL = (
 )
 
 
-def unasked(model: FittedModel) -> Finding | None:
-    return run(model, Identification(type="first_stage")) if model.fit.family == "iv" else None
+def run(model: FittedModel, options: Identification | None = None) -> Finding:
+    """Report the instruments' F and partial R² for each endogenous term.
 
-
-def run(model: FittedModel, options: Identification) -> Finding:
+    A model with one such term also gets its Anderson-Rubin confidence set.
+    """
     need_instruments(model)
     endogenous = [column for column in model.fit.columns if column in model.fit.problem.endogenous]
     if not endogenous:
@@ -36,20 +35,26 @@ def run(model: FittedModel, options: Identification) -> Finding:
             "every endogenous term is omitted", "Take out what they are collinear with."
         )
     numbers = {column.name: _strength(model, column) for column in endogenous}
-    weakest = min(numbers, key=lambda name: np.nan_to_num(numbers[name]["f"], nan=-1))
+    if any(math.isnan(row["f"]) for row in numbers.values()):
+        cause = "the errors support too few restrictions for the first stage's F"
+        raise UserError(cause, "Use fewer instruments.")
+    first, intervals = endogenous[0], None
+    if len(numbers) == 1 and numbers[first.name]["f"] < math.inf and _has_variance(model, first):
+        intervals = confidence_set(model, first)
+        numbers[first.name] |= _ends(intervals)
+    return _present(model, numbers, intervals)
+
+
+def _present(
+    model: FittedModel, numbers: dict[str, Statistics], intervals: list[tuple[float, float]] | None
+) -> Finding:
+    weakest = min(numbers, key=lambda name: numbers[name]["f"])
     f = numbers[weakest]["f"]
-    if math.isnan(f):
-        raise UserError(
-            "the errors support too few restrictions for the first stage's F",
-            "Use fewer instruments.",
-        )
     sentence = f"The instruments predict {named(weakest)} with F = {format_number(f)}"
     sentence += ", which is weak enough for the usual interval to mislead." if f < WEAK else "."
     if math.isinf(f):
         sentence = f"The instruments predict {named(weakest)} exactly."
-    elif len(endogenous) == 1 and _has_variance(model, endogenous[0]):
-        intervals = confidence_set(model, endogenous[0])
-        numbers[weakest] |= _ends(intervals)
+    if intervals is not None:
         sentence += f" The {percent(model.spec.level)} Anderson-Rubin set, which allows for weak"
         sentence += f" instruments, is {_in_words(intervals)}."
     return Finding(
@@ -58,7 +63,7 @@ def run(model: FittedModel, options: Identification) -> Finding:
         numbers=numbers,
         needs_look=f < WEAK,
         tables=(NumberTable(rows={name: named(name) for name in numbers}, columns=COLUMNS),),
-        notes=(SEVERAL,) * (len(endogenous) > 1),
+        notes=(SEVERAL,) if len(numbers) > 1 else (),
     )
 
 
@@ -71,9 +76,7 @@ def _has_variance(model: FittedModel, endogenous: Column) -> bool:
 def _strength(model: FittedModel, endogenous: Column) -> Statistics:
     """The F takes the first stage's own least-squares factor, as in ivreg2 and fixest."""
     problem = model.fit.problem
-    first = least_squares.estimate(
-        problem.regression(endogenous, problem.exogenous + problem.instruments)
-    )
+    first = least_squares.estimate(first_stage_problem(problem, endogenous))
     excluded = [column.name for column in first.columns if column not in problem.exogenous]
     inference, scores = infer(first, model.spec.se[0]), first.scores
     assert isinstance(scores, QRScores)

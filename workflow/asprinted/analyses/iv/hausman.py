@@ -3,17 +3,16 @@
 from dataclasses import replace
 
 import numpy as np
-from scipy import special
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
+from asprinted.analyses.statistics import chi_squared
 from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
 from asprinted.estimators.linear.panel import unit_means
 from asprinted.formula.terms import Effect
 from asprinted.formula.tree import Name
-from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.fit import Fit
 from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.iv import Identification
@@ -24,39 +23,50 @@ from asprinted.wording import p_is
 
 
 def run(model: FittedModel, options: Identification) -> Finding:
+    """Test least squares against the instrumented estimate, or random effects against fixed."""
+    name, test = _compute(model)
+    if np.isnan(test["p_value"]):
+        cause = "the variance supports too few restrictions for this test"
+        raise UserError(cause, "Use fewer terms.")
+    return _present(model, name, test)
+
+
+def _compute(model: FittedModel) -> tuple[str, Statistics]:
+    """The name and the numbers of the form of the test that suits the model and its errors."""
     if model.fit.family == "iv":
-        name, test, worrying = "Wu-Hausman", _endogeneity(model.fit), False
+        return "Wu-Hausman", _endogeneity(model.fit)
+    random = _random_effects(model)
+    if model.spec.se[0].is_classical:
+        return "Hausman", _contrast(random)
+    return "Hausman, by regression on the units' means", _mundlak(random.fit)
+
+
+def _present(model: FittedModel, name: str, test: Statistics) -> Finding:
+    pair = "Fixed and random effects"
+    if model.fit.family == "iv":
         pair = "Least squares and the instrumented estimate"
-    else:
-        random = _random_effects(model)
-        classical = model.spec.se[0].is_classical
-        name = "Hausman" if classical else "Hausman, by regression on the units' means"
-        test = _contrast(random) if classical else _mundlak(random.fit)
-        pair, worrying = "Fixed and random effects", model.fit.family == "random"
     differ = test["p_value"] < model.alpha
     reading = "differ by more than chance" if differ else "cannot be told apart"
-    if np.isnan(test["p_value"]):
-        raise UserError(
-            "the variance supports too few restrictions for this test", "Use fewer terms."
-        )
     return Finding(
         title="Hausman's test",
         sentence=f"{pair} {reading} ({p_is(test['p_value'])}).",
         numbers={"": test},
-        needs_look=differ and worrying,
+        needs_look=differ and model.fit.family == "random",
         tables=(NumberTable(rows={"": name}, columns=TEST),),
     )
 
 
 def _added(fit: Fit, values: list[Array]) -> Statistics:
     """The test, under the model's errors, of further columns in its least-squares regression."""
-    extra = {Column(f"\0{index}", (), INTERCEPT.term): one for index, one in enumerate(values)}
-    problem = fit.problem.regression(fit.problem.outcome, [*fit.columns, *extra])
-    wider = least_squares.estimate(replace(problem, shared=None, given={**problem.given, **extra}))
+    extra, problem = (
+        fit.problem.columns_for(values),
+        fit.problem.regression(fit.problem.outcome, []),
+    )
+    wider = least_squares.estimate(problem.with_arrays([*fit.columns, *extra], extra))
     terms = [column.name for column in extra if column.name in wider.terms]
     if not terms:
         raise UserError("the two estimators are the same here", "Remove the test.")
-    if fit.family == "random":
+    if fit.family == "random":  # It is still the GLS regression, under that family's rule.
         wider = replace(wider, family="random")
     return infer(wider, fit.spec.se[0]).jointly_zero(terms)
 
@@ -98,15 +108,15 @@ def _contrast(random: FittedModel) -> Statistics:
     if fixed.fits_exactly:
         raise UserError("the model fits exactly", "Remove the test.")
     scale = fixed.inference.std_errors()
-    gap = (fixed.fit.coef - random.fit.coef[places]) / scale
+    difference = (fixed.fit.coef - random.fit.coef[places]) / scale
     variance = fixed.inference.covariance() - random.inference.covariance()[np.ix_(places, places)]
     variance /= np.outer(scale, scale)
-    size = float(gap @ np.linalg.pinv(variance, 1e-9, hermitian=True) @ gap)
+    size = float(difference @ np.linalg.pinv(variance, 1e-9, hermitian=True) @ difference)
     if size < 0:
         cause = "the statistic is negative, as the two variances are not ordered in this sample"
         raise UserError(cause, "Use robust errors, whose form of the test cannot be negative.")
     count = int(np.linalg.matrix_rank(variance, rtol=1e-9, hermitian=True))
-    return {"statistic": size, "df": count, "p_value": float(special.chdtrc(count, size))}
+    return chi_squared(size, count)
 
 
 def _mundlak(fit: Fit) -> Statistics:

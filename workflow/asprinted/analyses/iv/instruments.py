@@ -1,19 +1,9 @@
 """What the checks on instruments share."""
 
-import math
-from dataclasses import replace
-
-import numpy as np
-
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.model.fit import Fit
-from asprinted.model.scores import QRScores
-from asprinted.records import Statistics
-from asprinted.study.standard_errors import StandardError
-from asprinted.variance.inference import Inference
-from asprinted.variance.registry import infer
+from asprinted.model.design_matrix import Column
+from asprinted.model.problem import Problem
 
 
 def need_instruments(model: FittedModel) -> None:
@@ -23,25 +13,6 @@ def need_instruments(model: FittedModel) -> None:
         )
 
 
-def as_f(test: Statistics, inference: Inference) -> float:
-    return test["statistic"] / (test["df"] if math.isinf(inference.df) else 1)
-
-
-def large_sample_error(fit: Fit) -> StandardError:
-    """Give the error with no finite-sample factor that allows for the model's own dependence."""
-    se = fit.spec.se[0]
-    return (se if se.is_classical else fit.sandwich()).model_copy(update={"small": False})
-
-
-def moment_variance(fit: Fit, basis: Array, gap: Array) -> Array:
-    """(j, j): of the sums of `basis` (p, j) times the residual `gap`, under the model's errors."""
-    count, qr = basis.shape[1], fit.problem.qr
-    moments = replace(
-        fit,
-        terms=tuple(map(str, range(count))),
-        coef=np.zeros(count),
-        bread_root=np.eye(count),
-        scores=QRScores(qr, basis, gap),
-        dispersion=float(gap @ gap) / fit.sample.nobs,
-    )
-    return infer(moments, large_sample_error(moments)).covariance()
+def first_stage_problem(problem: Problem, endogenous: Column) -> Problem:
+    """Set up the regression of an endogenous column on the controls and the instruments."""
+    return problem.regression(endogenous, problem.exogenous + problem.instruments)

@@ -1,24 +1,32 @@
 """Whether the instruments agree with one another."""
 
 import numpy as np
-from scipy import special
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import TEST
-from asprinted.analyses.iv.instruments import moment_variance, need_instruments
+from asprinted.analyses.iv.instruments import need_instruments
+from asprinted.analyses.statistics import chi_squared
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
 from asprinted.estimators.linear.liml_gmm import bases
 from asprinted.model.scores import QRScores
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.iv import Identification
+from asprinted.variance.registry import infer_sandwich
 from asprinted.wording import p_is
 
 
 def run(model: FittedModel, options: Identification) -> Finding:
-    """Sargan's N·R² under iid errors, and otherwise Hansen's J, both from the 2SLS residuals."""
+    """Test the overidentifying restrictions, by Sargan's N·R² under iid errors or Hansen's J.
+
+    Both are from the 2SLS residuals, and have no finite-sample factor.
+    """
     need_instruments(model)
-    fit = least_squares.estimate(model.fit.problem)
+    return _present(model, _compute(model))
+
+
+def _compute(model: FittedModel) -> Statistics:
+    fit, se = least_squares.estimate(model.fit.problem), model.spec.se[0]
     _, extra = bases(fit)
     count = extra.shape[1]
     if not count:
@@ -26,11 +34,15 @@ def run(model: FittedModel, options: Identification) -> Finding:
             "the model is exactly identified",
             "The test needs more instruments than endogenous terms.",
         )
+    if not fit.dispersion:
+        cause = "the model fits exactly, so it has no residuals for the instruments to explain"
+        raise UserError(cause, "Check that the outcome is not made from the regressors.")
     assert isinstance(fit.scores, QRScores)
-    moments, variance = (
-        extra.T @ fit.scores.resid_coords,
-        moment_variance(fit, extra, fit.scores.resid_coords),
-    )
+    moments = extra.T @ fit.scores.resid_coords
+    scores = QRScores(fit.problem.qr, extra, fit.scores.resid_coords)
+    large_sample = (se if se.is_classical else fit.sandwich()).model_copy(update={"small": False})
+    equations = fit.of_scores(moments, np.eye(count), scores)
+    variance = infer_sandwich(equations, large_sample).covariance()
     spectrum = np.linalg.eigvalsh(np.nan_to_num(variance))
     if (
         not spectrum[0] > 1e-12 * spectrum[-1]
@@ -39,8 +51,11 @@ def run(model: FittedModel, options: Identification) -> Finding:
         raise UserError(
             "there are too few clusters for so many instruments", "Use fewer instruments."
         )
-    size = float(moments @ np.linalg.solve(variance, moments))
-    p_value = float(special.chdtrc(count, size))
+    return chi_squared(float(moments @ np.linalg.solve(variance, moments)), count)
+
+
+def _present(model: FittedModel, test: Statistics) -> Finding:
+    p_value = test["p_value"]
     name = "Sargan's test" if model.spec.se[0].is_classical else "Hansen's J"
     reading = (
         "The instruments disagree, so some may be invalid, or the effect may vary"
@@ -50,7 +65,7 @@ def run(model: FittedModel, options: Identification) -> Finding:
     return Finding(
         title="Overidentification",
         sentence=f"{reading} ({p_is(p_value)}).",
-        numbers={"": {"statistic": size, "df": count, "p_value": p_value}},
+        numbers={"": test},
         needs_look=p_value < model.alpha,
         tables=(NumberTable(rows={"": name}, columns=TEST),),
     )

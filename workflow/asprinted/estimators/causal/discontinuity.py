@@ -14,7 +14,7 @@ from asprinted.errors import UserError
 from asprinted.estimators.custom_fit import bare_fit
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.model.design_matrix import INTERCEPT
-from asprinted.model.fit import Fit, OwnVariance
+from asprinted.model.fit import Detail, Fit, OwnVariance
 from asprinted.model.problem import Problem
 from asprinted.study.estimators.causal import Discontinuity
 from asprinted.study.standard_errors import StandardError
@@ -28,7 +28,7 @@ VANISHING = 1e-7
 
 
 @dataclass(frozen=True, eq=False)
-class Jump:
+class Jump(Detail):
     """What rdrobust finds: the conventional and the bias-corrected estimate, and the bandwidths and
     rows on the left and the right.
     """

@@ -146,7 +146,7 @@ def estimate(problem: Problem) -> Fit:
         statistics=fit.statistics | {"unmatched": unmatched},
         notes=(note,),
         own_variance=lambda _: own,
-        detail=Reweighting(propensity, weights, options.estimand),
+        detail=Reweighting(propensity, weights, options.estimand, "Matching"),
     )
 
 

@@ -11,6 +11,7 @@ from asprinted.estimators.custom_fit import row_weights
 from asprinted.estimators.likelihood import binary
 from asprinted.estimators.likelihood.equation import equation_of
 from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.fit import Detail
 from asprinted.model.problem import Problem
 from asprinted.study.estimators.likelihood import Binary
 from asprinted.wording import counted, format_number
@@ -35,14 +36,15 @@ class Propensity:
 
 
 @dataclass(frozen=True, eq=False)
-class Reweighting:
+class Reweighting(Detail):
     """The `weights` (n,) by which an estimator makes the arms comparable. They sum to one in each
-    arm.
+    arm. `method` is what a sentence calls the way that they were found.
     """
 
     propensity: Propensity
     weights: Array
     estimand: str
+    method: str
 
 
 def treatment_of(problem: Problem) -> tuple[Column, Array]:

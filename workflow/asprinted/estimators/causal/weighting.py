@@ -62,7 +62,8 @@ def _weighted_effect(problem: Problem, augmented: bool) -> Fit:
         f"The estimate is the {ESTIMANDS[options.estimand]}, and its error allows for having"
         f" estimated {steps}."
     )
-    return replace(fit, notes=(note,), detail=Reweighting(propensity, balancing, options.estimand))
+    detail = Reweighting(propensity, balancing, options.estimand, "Weighting")
+    return replace(fit, notes=(note,), detail=detail)
 
 
 def _augmented(

@@ -9,7 +9,7 @@ from asprinted.arrays import Array
 from asprinted.errors import UserError
 from asprinted.estimators.linear.gls import whitened
 from asprinted.formula.expression_parser import parse_expression
-from asprinted.model.fit import Fit, OwnVariance
+from asprinted.model.fit import Detail, Fit, OwnVariance
 from asprinted.model.problem import Problem
 from asprinted.records import Statistics
 from asprinted.study.estimators.linear import Meta
@@ -17,7 +17,7 @@ from asprinted.wording import counted, format_number
 
 
 @dataclass(frozen=True, eq=False)
-class Studies:
+class Studies(Detail):
     """The studies that a meta-analysis pools, and how far they disagree."""
 
     estimates: Array

@@ -13,6 +13,7 @@ from asprinted.errors import UserError, unknown
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.tree import plain
 from asprinted.model.design_matrix import INTERCEPT, Column
+from asprinted.model.fit import Detail
 from asprinted.model.problem import Problem
 from asprinted.model.sample import MOST_LISTED_COPIES
 from asprinted.model.shared_qr import grouped_products
@@ -40,7 +41,7 @@ def penalised_columns(problem: Problem) -> tuple[list[Column], tuple[str, ...]]:
 
 
 @dataclass(frozen=True, eq=False)
-class Shrinkage:
+class Shrinkage(Detail):
     """The penalised regression of `outcome` on `columns`, none of which is constant."""
 
     problem: Problem

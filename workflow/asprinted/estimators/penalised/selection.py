@@ -48,11 +48,10 @@ def _on_selected(problem: Problem, targets: list[Column]) -> Fit:
             f"Least squares on {count}, selected by a lasso with {lassos[0].how}. The errors take"
             " the selection as given."
         )
-    detail = lassos[0] if lassos[0].columns else None
     notes = (*fit.notes, note)
     omitted = tuple(dict.fromkeys([*fit.omitted, *unidentified]))
     return replace(
-        fit, problem=problem, omitted=omitted, unselected=unselected, notes=notes, detail=detail
+        fit, problem=problem, omitted=omitted, unselected=unselected, notes=notes, detail=lassos[0]
     )
 
 
