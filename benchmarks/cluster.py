@@ -20,6 +20,7 @@ STUDY = {
     },
     "grids": {"g": {"like": "m", "vary": VARY}},
 }
+RESULTS = [NUMBERS, *(f"results/study/{name}.csv" for name in ("grids/g", "verification"))]
 ON_SLURM = [
     *("--workflow-profile", "profiles/slurm", "--slurm-status-command", "squeue"),
     *("--slurm-no-account", "--slurm-init-seconds-before-status-checks", "2"),
@@ -49,13 +50,13 @@ def main(folder):
     data = folder / "data.csv"
     save(regression(100_000), data)
     local, remote = (project(folder / name, STUDY, data) for name in ("local", "remote"))
-    with subprocess.Popen([*SNAKEMAKE, NUMBERS, *ON_SLURM], cwd=remote) as run:
+    with subprocess.Popen([*SNAKEMAKE, *RESULTS, *ON_SLURM], cwd=remote) as run:
         print("Killed job", kill_a_job_of_draws(run), flush=True)
     print(*queue("all", "%i %k %T %C threads, %m"), sep="\n")
     if run.returncode:
         raise SystemExit("the run on SLURM failed")
-    timed([*SNAKEMAKE, NUMBERS], local)
-    for file in (NUMBERS, "results/study/grids/g.csv"):
+    timed([*SNAKEMAKE, *RESULTS], local)
+    for file in RESULTS:
         if (local / file).read_bytes() != (remote / file).read_bytes():
             raise SystemExit(f"{file} differs")
         print(f"{file} is the same, byte for byte")

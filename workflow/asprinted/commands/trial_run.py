@@ -49,9 +49,11 @@ class MemoryStore(Store):
         self.results: dict[Task, Record] = {}
 
     def save(self, task: Task, result: Record) -> None:
+        """Keep the task's result in memory."""
         self.results[task] = result
 
     def read(self, task: Task, record: type[Stored]) -> Stored:
+        """Give the result that was kept for the task."""
         return cast(Stored, self.results[task])
 
 

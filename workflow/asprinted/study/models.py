@@ -29,6 +29,8 @@ WEIGHT_ADVICE = (
 
 
 class Weights(Options):
+    """A model's weights: one column, under the key of its kind."""
+
     frequency: ColumnName | None = None
     inverse_variance: ColumnName | None = None
     sampling: ColumnName | None = None
@@ -42,21 +44,27 @@ class Weights(Options):
 
     @property
     def kind(self) -> WeightKind:
+        """The kind of weight that was given."""
         return (
             "frequency" if self.frequency else "sampling" if self.sampling else "inverse_variance"
         )
 
     @property
     def column(self) -> str:
+        """The column that holds the weights."""
         return str(self.frequency or self.inverse_variance or self.sampling)
 
 
 class Panel(Options):
+    """The columns that say which unit and which period a row is of."""
+
     unit: ColumnName | None = None
     time: ColumnName | None = None
 
 
 class Model(Options):
+    """One model of a study, as its keys give it."""
+
     data: str
     # Before the formula, since it says how that is read.
     estimator: Estimator = OLS
@@ -74,6 +82,7 @@ class Model(Options):
 
     @property
     def parsed(self) -> Formula:
+        """The formula, parsed."""
         return _parsed(self.formula, self.estimator)
 
     @property
@@ -83,6 +92,7 @@ class Model(Options):
 
     @property
     def treatment_term(self) -> Term | None:
+        """The term of the formula that is the treatment, if the model names one."""
         if not self.treatment:
             return None
         if names := self.estimator.parameters:
@@ -123,6 +133,7 @@ def _parsed(formula: str, estimator: Estimator) -> Formula:
 
 
 def check_distinct(labels: Iterable[str], what: str) -> None:
+    """Refuse names that repeat, since each must have an address of its own."""
     for label, count in Counter(labels).items():
         if count > 1:
             cause = f"two {what} are called '{label}'"

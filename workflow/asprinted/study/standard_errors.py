@@ -37,6 +37,7 @@ class ErrorOptions(Options):
 
     @property
     def label(self) -> str:
+        """The error's name in addresses: its own `name`, or else its type."""
         return self.name or self.type
 
     @property
@@ -82,6 +83,8 @@ class ErrorOptions(Options):
 
 
 class Independent(ErrorOptions):
+    """The classical and the heteroskedasticity-robust errors, which take rows to be independent."""
+
     type: Literal["iid", "robust", "hc0", "hc1", "hc2", "hc3"]
 
     @property
@@ -120,6 +123,8 @@ class ByClusters(ErrorOptions):
 
 
 class Cluster(ByClusters):
+    """Cluster-robust errors, in one way or several."""
+
     type: Literal["cluster"]
     by: Annotated[Some[ColumnName], Field(max_length=6)]
 
@@ -132,11 +137,15 @@ class Cluster(ByClusters):
 
 
 class FewClusters(ByClusters):
+    """The CR2 and CR3 errors, which are made for few clusters."""
+
     type: Literal["cr2", "cr3"]
     by: OneColumn
 
 
 class Wild(ByClusters):
+    """The wild cluster bootstrap."""
+
     type: Literal["wild"]
     by: OneColumn
     reps: Draws = 9999
@@ -148,6 +157,8 @@ class Wild(ByClusters):
 
 
 class Hac(ErrorOptions):
+    """Newey-West or Driscoll-Kraay errors, which allow for correlation over time."""
+
     type: Literal["hac", "driscoll_kraay"]
     time: ColumnName | None = None
     unit: ColumnName | None = None
@@ -170,6 +181,8 @@ class Hac(ErrorOptions):
 
 
 class Conley(ErrorOptions):
+    """Conley's errors, which allow for correlation between rows within `km` of each other."""
+
     type: Literal["conley"]
     lat: ColumnName
     lon: ColumnName
@@ -188,6 +201,8 @@ class Conley(ErrorOptions):
 
 
 class Survey(ErrorOptions):
+    """The linearised errors of a survey with strata, sampling units and a finite population."""
+
     type: Literal["survey"]
     strata: ColumnName | None = None
     psu: ColumnName | None = None
@@ -208,6 +223,8 @@ class Survey(ErrorOptions):
 
 
 class Bootstrap(ByClusters):
+    """The bootstrap of rows, of the clusters in `by`, or of blocks of periods."""
+
     refits = True
     type: Literal["bootstrap"]
     reps: Draws = 2000

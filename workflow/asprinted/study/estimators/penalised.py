@@ -22,6 +22,7 @@ class Penalised(EstimatorOptions):
 
     @property
     def share_of_lasso(self) -> float:
+        """The lasso's share of the penalty, from 0 for ridge to 1."""
         usual = {"ridge": 0.0, "elastic_net": 0.5}.get(self.type, 1.0)
         return usual if self.mix is None else self.mix
 
