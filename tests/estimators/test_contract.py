@@ -86,12 +86,6 @@ CONTRACTS = {
     for name, *row in map(str.split, TABLE.strip().splitlines()[1:])
 }
 each_model = pytest.mark.parametrize("name", MODELS)
-UNNAMED = pytest.mark.xfail(
-    reason="nls reads | as 'or', and so refuses in other words", strict=True
-)
-each_formula = pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=[UNNAMED] * (name == "nls")) for name in MODELS]
-)
 
 
 def label_of(se):
@@ -165,7 +159,7 @@ def test_each_weight_moves_the_estimate_or_is_refused_by_name(name):
             assert f"{kind_of(name)} takes no {kind}" in cause_of_refusal(name, weights=weights)
 
 
-@each_formula
+@each_model
 def test_effects_are_absorbed_or_refused_by_name(name):
     first, *rest = MODELS[name]["formula"].split(" | ")
     effects, instruments = ([part for part in rest if ("~" in part) == is_iv] for is_iv in (0, 1))
@@ -178,7 +172,7 @@ def test_effects_are_absorbed_or_refused_by_name(name):
         assert not np.allclose(absorbed[:, 0], followed(FRAME, name)[:, 0])
 
 
-@each_formula
+@each_model
 def test_instruments_are_used_or_refused_by_name(name):
     without = MODELS[name]["formula"].removesuffix(" | d ~ z + z2")
     instrumented, contract = f"{without} | w ~ z2 + copies", CONTRACTS[name].instruments

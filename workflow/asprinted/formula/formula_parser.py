@@ -55,6 +55,10 @@ def parse_curve(source: str, parameters: tuple[str, ...]) -> Formula:
     """Parse a formula whose right side is an expression in columns and `parameters`."""
     outcome, tokens = _outcome(source)
     curve = expression(tokens)
+    # Read as "or", a bar would make the whole curve 0 or 1, which nobody means.
+    if isinstance(curve, Call) and curve.function == "|":
+        advice = "Write the effects into the curve, with a parameter for each."
+        raise UserError("nls takes no absorbed effects, and takes no instruments", advice)
     tokens.finish()
     if unused := [name for name in parameters if name not in variables(curve)]:
         cause = f"the formula does not use the parameter '{unused[0]}'"

@@ -23,7 +23,7 @@ from asprinted.wording import counted
 TIE = 1e-12
 # The share of the outcome that rounding may leave in the error, where nothing is unexplained.
 EXACT = 1e-12
-# A row and its two nearest in its own arm give its variance, as in Stata's teffects.
+# A row and its two nearest in its own arm give its variance.
 OWN_ARM = 3
 
 
@@ -83,8 +83,10 @@ class Matches:
 
 
 def estimate(problem: Problem) -> Fit:
-    """Estimate an average effect by matching, as Stata's teffects psmatch, with the variance of
-    Abadie and Imbens (2006, 2016).
+    """Estimate an average effect by matching, with the variance of Abadie and Imbens (2006, 2016).
+
+    The estimate is that of Stata's teffects psmatch. The error is not, since Stata estimates the
+    variance's parts in another way.
     """
     options = problem.spec.estimator
     assert isinstance(options, Matching)
