@@ -258,3 +258,12 @@ def test_a_forest_plot_names_references_that_differ():
     keys = {"formula": "y ~ kind + x", "treatment": "kind"}
     (forest, *_) = document(results_of([keys, {**keys, "subset": "kind != 'a'"}], panel())).charts
     assert "m1, kind: c against a, iid" in forest.rows
+
+
+def test_levels_that_a_selection_leaves_out_join_the_reference():
+    """The levels a and b have exactly one mean, so the lasso never takes b."""
+    frame = firms()
+    frame["y"] = 20 * (frame.kind == "c") + frame.z - frame.groupby("kind").z.transform("mean")
+    made = table([{"formula": "y ~ kind", "estimator": "post_lasso"}], frame)
+    assert "kind: b" not in rows(made)
+    assert "The reference level of kind: a and b." in made.note

@@ -7,6 +7,7 @@ from asprinted.formula.tree import level_name
 from asprinted.model.design_matrix import Column, levels
 from asprinted.model.fit import Fit
 from asprinted.records import CodedTerm
+from asprinted.wording import some_of
 
 
 def coded_terms(fit: Fit) -> tuple[CodedTerm, ...]:
@@ -15,13 +16,12 @@ def coded_terms(fit: Fit) -> tuple[CodedTerm, ...]:
     found = []
     for prefix, columns, is_variance in _equations(fit):
         for term, run in itertools.groupby(columns, lambda column: column.term):
-            own = list(run)
+            own = [column for column in run if prefix + column.name in known]
             coefficients = {
                 prefix + column.name: tuple(
                     None if level is None else level_name(level) for _, level in column.factors
                 )
                 for column in own
-                if prefix + column.name in known
             }
             if coefficients and term.parts:
                 found.append(
@@ -51,8 +51,9 @@ def _equations(fit: Fit) -> Iterator[tuple[str, Sequence[Column], bool]]:
 def _references(fit: Fit, columns: Sequence[Column]) -> Iterator[tuple[str, str]]:
     """For each category in a term, the level from which the term's coefficients are measured.
 
-    That is the level without a column. If every level in the sample has one, as when the first
-    level's rows were dropped for predicting perfectly, it is the level omitted as collinear.
+    That is the level without a column, or several where a selection left some out. If every level
+    in the sample has one, as when the first level's rows were dropped for predicting perfectly, it
+    is the level omitted as collinear.
     """
     parts, sample = columns[0].term.parts, fit.sample.origin or fit.sample
     for place, (node, first) in enumerate(columns[0].factors):
@@ -63,5 +64,5 @@ def _references(fit: Fit, columns: Sequence[Column]) -> Iterator[tuple[str, str]
         bases = [level for level in present if level not in coded]
         if not bases and len(parts) == 1:
             bases = [at for at in present if fit.equations[0] + coded[at].name in fit.omitted]
-        if len(bases) == 1 < len(present):
-            yield parts[place].name, level_name(bases[0])
+        if 0 < len(bases) < len(present):
+            yield parts[place].name, some_of(map(level_name, bases))
