@@ -57,8 +57,8 @@ def parse_curve(source: str, parameters: tuple[str, ...]) -> Formula:
     curve = expression(tokens)
     # Read as "or", a bar would make the whole curve 0 or 1, which nobody means.
     if isinstance(curve, Call) and curve.function == "|":
-        advice = "Write the effects into the curve, with a parameter for each."
-        raise UserError("nls takes no absorbed effects, and takes no instruments", advice)
+        part = "instruments" if tokens.symbol() == "~" else "absorbed effects"
+        raise UserError(f"nls takes no {part}", "Its formula is the curve alone, with no `|`.")
     tokens.finish()
     if unused := [name for name in parameters if name not in variables(curve)]:
         cause = f"the formula does not use the parameter '{unused[0]}'"
