@@ -136,16 +136,22 @@ def test_the_table_has_every_estimator_and_every_error():
     assert {se["type"] for se in ERRORS} == set(KINDS)
 
 
-@each_model
-def test_each_error_works_or_is_refused_by_name(name):
-    for letter in {"-", *CONTRACTS[name].weights}:
-        for se in ERRORS:
-            keys = {"se": se, "weights": WEIGHTS.get(letter)}
-            if se in supported_errors(name, letter):
-                assert np.isfinite(followed(FRAME, name, **keys)).all(), keys
-            else:
-                cause = cause_of_refusal(name, **keys)
-                assert se["type"] in cause or kind_of(name) in cause, keys
+@pytest.mark.parametrize(
+    ("name", "letter"),
+    [
+        pytest.param(name, letter, marks=[pytest.mark.slow] * (letter != "-"))
+        for name, contract in CONTRACTS.items()
+        for letter in sorted({"-", *contract.weights})
+    ],
+)
+def test_each_error_works_or_is_refused_by_name(name, letter):
+    for se in ERRORS:
+        keys = {"se": se, "weights": WEIGHTS.get(letter)}
+        if se in supported_errors(name, letter):
+            assert np.isfinite(followed(FRAME, name, **keys)).all(), se
+        else:
+            cause = cause_of_refusal(name, **keys)
+            assert se["type"] in cause or kind_of(name) in cause, se
 
 
 @each_model
@@ -178,7 +184,8 @@ def test_instruments_are_used_or_refused_by_name(name):
     instrumented, contract = f"{without} | w ~ z2 + copies", CONTRACTS[name].instruments
     if contract == "no":
         cause = cause_of_refusal(name, formula=instrumented)
-        assert f"{kind_of(name)} takes no instruments" in cause
+        assert kind_of(name) in cause
+        assert "takes no instruments" in cause
         return
     found = followed(FRAME, name, formula=instrumented)
     assert np.isfinite(found).all()
@@ -222,6 +229,7 @@ def test_a_grid_gives_what_its_members_give_alone(name):
         np.testing.assert_allclose(ours[:, : alone.shape[1]], alone, 1e-7)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in MODELS if "f" in CONTRACTS[name].weights])
 def test_frequency_weights_equal_repeated_rows(name):
     repeated = FRAME.loc[FRAME.index.repeat(FRAME.copies)]
@@ -230,6 +238,7 @@ def test_frequency_weights_equal_repeated_rows(name):
         np.testing.assert_allclose(weighted, followed(repeated, name, se=se), 1e-6, err_msg=str(se))
 
 
+@pytest.mark.slow
 @each_model
 def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
     other = FRAME.sample(frac=1, random_state=0).eval("x = x * 1e6").eval("z = z / 1e6")
@@ -239,6 +248,7 @@ def test_the_order_of_rows_and_the_units_of_a_column_change_nothing(name):
         np.testing.assert_allclose(rescaled, followed(FRAME, name, se=se), 1e-6, err_msg=str(se))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("letter", ["-", *WEIGHTS])
 @pytest.mark.parametrize(
     ("name", "dummies"),

@@ -103,7 +103,9 @@ put("shuffled", "permutation", "on", p_value = exact, tolerance = signif(4 * sqr
 from("R: sandwich and estimatr")
 m <- lm(y ~ z + x, firms)
 put_row("clustered", "few_clusters", "declared", coeftest(m, vcovCL(m, ~state))["z", ])
-put_row("clustered", "few_clusters", "cr2", coef(summary(lm_robust(y ~ z + x, firms, clusters = state)))["z", ])
+cr2 <- coef(summary(lm_robust(y ~ z + x, firms, clusters = state)))["z", ]
+put_row("clustered", "few_clusters", "cr2", cr2)
+put("satterthwaite", "test", "", statistic = cr2[3]^2, p_value = cr2[4])
 put_row("clustered", "few_clusters", "cr3", coeftest(m, vcovJK(m, ~state, center = "estimate"), df = 9)["z", ])
 
 from("definition: averages of predictions, differenced, with the delta method by numDeriv")
@@ -153,6 +155,25 @@ censored_mean <- function(b, data) {
   pnorm(index / exp(b[4])) * index + exp(b[4]) * dnorm(index / exp(b[4]))
 }
 put_delta("tobit", "slope", "x", slope(censored_mean), c(coef(m), log(m$scale)), vcov(m))
+put_both <- function(model, predicted, b, variance) {
+  put_delta(model, "slope", "x", slope(predicted), b, variance)
+  put_delta(model, "predict", "average", function(b) mean(predicted(b, firms)), b, variance)
+}
+m <- AER::tobit(pmin(pmax(y, -0.5), 3) ~ x + d, -0.5, 3, data = firms, rel.tolerance = 1e-13)
+put_both("two_limits", function(b, data) {
+  index <- model.matrix(~ x + d, data) %*% b[1:3]
+  low <- (-0.5 - index) / exp(b[4])
+  high <- (3 - index) / exp(b[4])
+  -0.5 * pnorm(low) + 3 * pnorm(-high) + index * (pnorm(high) - pnorm(low)) +
+    exp(b[4]) * (dnorm(low) - dnorm(high))
+}, c(coef(m), log(m$scale)), vcov(m))
+chance <- function(b, data)
+  pnorm(model.matrix(~ x + z, data) %*% b[1:3] / exp(b[4] * data$w + b[5] * data$x))
+peak <- maximised(function(b) dbinom(firms$hit, 1, chance(b, firms), log = TRUE), c(0, 1, 0, 0, 0))
+put_both("heteroskedastic", chance, peak$b, peak$iid)
+count <- function(b, data) data$w * exp(model.matrix(~ x + z, data) %*% b[1:3])
+peak <- maximised(function(b) dnbinom(firms$visits, exp(-b[4]), mu = count(b, firms), log = TRUE), c(0.5, 0.4, 0, -0.5))
+put_both("negative_binomial", count, peak$b, peak$iid)
 levels <- list(
   ordered = function(b, data) {
     below <- plogis(outer(-b[1] * data$x - b[2] * data$z, c(-Inf, b[3:5], Inf), "+"))

@@ -63,3 +63,21 @@ models:
   ordered: {formula: grade ~ x + z, estimator: ordered_logit, se: iid, analyses: {type: slope, of: x}}
   multinomial: {formula: grade ~ x + z, estimator: multinomial, se: iid, analyses: {type: slope, of: x}}
   tobit: {formula: y ~ x + d, estimator: {type: tobit, left: 0}, se: iid, analyses: {type: slope, of: x}}
+  two_limits:
+    formula: y ~ x + d
+    estimator: {type: tobit, left: -0.5, right: 3}
+    se: iid
+    analyses: [predict, {type: slope, of: x}]
+  heteroskedastic:
+    formula: hit ~ x + z
+    estimator: {type: heteroskedastic_probit, variance: [w, x]}
+    convention: stata
+    se: iid
+    analyses: [predict, {type: slope, of: x}]
+  negative_binomial:
+    formula: visits ~ x + z
+    estimator: {type: negative_binomial, exposure: w}
+    convention: stata
+    se: iid
+    analyses: [predict, {type: slope, of: x}]
+  satterthwaite: {formula: y ~ z + x, se: {type: cr2, by: state}, analyses: {type: test, terms: z}}

@@ -63,13 +63,14 @@ for (model in c("deming", "deming_flat")) {
 from("R: metafor")
 studies <- subset(firms, year == 2004)
 fits <- list(meta_random = rma(y ~ x, sei = w, data = studies, control = list(threshold = 1e-12)),
+             meta_small = rma(y / 10 ~ x, sei = w / 20, data = studies, control = list(threshold = 1e-14)),
              meta_fixed = rma(y, sei = w, data = studies, method = "EE"))
 for (model in names(fits)) {
   m <- fits[[model]]
   put_table(model, "iid", coef(summary(m)), c("Intercept", "x")[seq_along(m$b)])
   put(model, "heterogeneity", "", statistic = m$QE, p_value = m$QEp, i2 = m$I2 / 100)
+  if (model != "meta_fixed") put(model, "heterogeneity", "", tau2 = m$tau2)
 }
-put("meta_random", "heterogeneity", "", tau2 = fits$meta_random$tau2)
 
 from("R: plm")
 panel <- function(model, data = firms) plm(y ~ x + d, data, model = model, index = c("firm", "year"))
@@ -156,6 +157,7 @@ for (model in names(cases)) {
   put(model, "coef", "on", se = "hc0", estimate = effect(cases[[model]]),
       std_error = sqrt(sum(influence_of(effect, cases[[model]])^2)))
 }
+put("ipw_ate", "effect", "on", estimate = ipw(ones, "ate"))
 spread <- sqrt(mean(tapply(firms$x, on, var)))
 put("ipw_ate", "reweighted_balance", "x", smd_before = arm_gap(firms$x, ones) / spread,
     smd_after = arm_gap(firms$x, tilts(ones, "ate")) / spread)

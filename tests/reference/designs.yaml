@@ -17,6 +17,8 @@ models:
   deming: {formula: y ~ x, estimator: {type: deming, ratio: 4}, se: hc0}
   deming_flat: {formula: y ~ x, estimator: {type: deming, ratio: 9}, se: hc0}
   meta_random: {formula: y ~ x, subset: year == 2004, estimator: {type: meta, std_error: w}, se: iid}
+  meta_small:
+    {formula: I(y / 10) ~ x, subset: year == 2004, estimator: {type: meta, std_error: w / 20}, se: iid}
   meta_fixed:
     formula: y ~ 1
     subset: year == 2004

@@ -38,6 +38,11 @@ m <- lm(series ~ x + z, firms)
 by_sandwich("series", m, list(
   hac = NeweyWest(m), automatic = NeweyWest(m, prewhite = FALSE), prewhitened = NeweyWest(m, lag = 3),
   small = NeweyWest(m, lag = 3, prewhite = FALSE, adjust = TRUE)))
+m <- update(m, subset = t <= 260)
+by_sandwich("shorter_series", m, list(hac = NeweyWest(m, prewhite = FALSE)))
+m <- lm(y ~ 0 + x + d, firms)
+put("no_intercept", "fit", "", r2 = summary(m)$r.squared, adj_r2 = summary(m)$adj.r.squared,
+    f = summary(m)$fstatistic[1])
 m <- lm(series ~ 1, firms)
 by_sandwich("series_mean", m, list(hac = NeweyWest(m, prewhite = FALSE)))
 m <- lm(y ~ x + d + factor(firm) + factor(year), firms)

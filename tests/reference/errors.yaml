@@ -34,6 +34,9 @@ models:
       - {type: hac, time: t, prewhite: false, name: automatic}
       - {type: hac, time: t, lags: 3, name: prewhitened}
       - {type: hac, time: t, lags: 3, prewhite: false, small: true, name: small}
+  shorter_series:
+    {formula: series ~ x + z, subset: t <= 260, convention: r, se: {type: hac, time: t, prewhite: false}}
+  no_intercept: {formula: y ~ 0 + x + d, convention: r, se: iid}
   series_mean: {formula: series ~ 1, convention: r, se: {type: hac, time: t, prewhite: false}}
   dummies:
     formula: y ~ x + d | firm + year

@@ -107,6 +107,8 @@ def printed_by_teffects():
 
 
 def from_statsmodels(firms):
+    wls = smf.wls("y ~ x + d", firms, weights=firms.w).fit()
+    yield from rows("statsmodels", "wls", "fit", "", "", sigma=wls.scale**0.5, loglik=wls.llf)
     errors = {
         "iid": {},
         "robust": {"cov_type": "HC1"},

@@ -96,6 +96,7 @@ stopifnot(all.equal(b, unname(coef(logistf::logistf(hit ~ x + z, firms[few, ], c
 from("R: fixest")
 fits <- list(
   feglm = feglm(hit ~ x + z, firms, binomial("probit"), glm.tol = 3e-13, glm.iter = 200),
+  weighted_fepois = fepois(visits ~ x + z | year, firms, weights = ~w, glm.tol = 3e-13),
   fepois = fepois(visits ~ x + z | firm + year, firms, glm.tol = 3e-13, fixef.tol = 1e-11))
 variances <- list(iid = "iid", robust = "hetero", cluster = ~state, hac = NW(2) ~ firm + year)
 for (model in names(fits)) {

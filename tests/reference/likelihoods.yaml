@@ -38,6 +38,12 @@ models:
     convention: fixest
     se: &fixest [iid, robust, *state, {type: hac, time: year, unit: firm, lags: 2}]
   fepois: {formula: visits ~ x + z | firm + year, estimator: poisson, convention: fixest, se: *fixest}
+  weighted_fepois:
+    formula: visits ~ x + z | year
+    estimator: poisson
+    convention: fixest
+    weights: {inverse_variance: w}
+    se: *fixest
   ppmlhdfe:
     formula: visits ~ x + z | firm + year
     estimator: poisson

@@ -5,6 +5,7 @@ models:
   ols:
     formula: y ~ x + d
     se: &errors [iid, robust, &state {type: cluster, by: state}, {type: hac, time: t, lags: 2}]
+  wls: {formula: y ~ x + d, weights: {inverse_variance: w}, se: iid}
   probit: {formula: hit ~ x + z, estimator: probit, se: *errors}
   iv: {formula: &iv y ~ x | d ~ z + z2, se: *errors}
   liml: {formula: *iv, estimator: liml, se: iid}

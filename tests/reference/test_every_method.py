@@ -14,6 +14,7 @@ from outside import FIGURES, STUDIES
 
 # These give a warning and no number.
 WORDS_ONLY = {"lower_terms", "exogenous_terms"}
+UNASKED_ADDRESSES = {finding.address or name for name, finding in UNASKED.items()}
 
 
 def types_of(options):
@@ -49,7 +50,7 @@ REGISTERED = {
     "estimator": types_of(Estimator),
     "error": types_of(StandardError),
     "convention": set(CONVENTIONS),
-    "analysis": types_of(Analysis) | set(UNASKED) - WORDS_ONLY,
+    "analysis": types_of(Analysis) | UNASKED_ADDRESSES - WORDS_ONLY,
 }
 
 
