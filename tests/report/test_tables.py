@@ -175,3 +175,9 @@ def test_digits_are_right_and_only_zero_prints_as_zero(estimate, error, usual):
         printed = Decimal(text.replace(",", "").replace("−", "-"))
         assert printed > 0
         assert abs(printed - Decimal(value)) <= Decimal(10) ** printed.as_tuple().exponent / 2
+
+
+def test_the_note_on_ratios_says_which_rows_are_not_ratios():
+    models = {"m": {"formula": "gear ~ wt", "estimator": "ordered_logit"}}
+    (table, *_) = document(study(models, tables={"t": {"models": "m", "ratios": True}})).tables
+    assert "odds ratios, but cuts and dispersion as coefficients" in table.note

@@ -82,7 +82,10 @@ def headline(results: Results) -> str:
     for name, model in sorted(results.models.items(), key=lambda item: item[0] != results.main):
         reading = model.findings.get("effect")
         if reading and reading.numbers:
-            return f"{results.text(reading.sentence).removesuffix('.')}, in the model {name}."
+            sentence = results.text(reading.sentence)
+            if any(math.isnan(row.get("std_error", 0)) for row in reading.numbers.values()):
+                return f"{name}: {sentence}"  # It ends with why there is no error.
+            return f"{sentence.removesuffix('.')}, in the model {name}."
         keys = results.study.models[name]
         effects = {} if reading else model.effects.get(results.headline_se(name), {})
         said = [

@@ -197,10 +197,16 @@ def _note(lines: Lines, places: Places) -> str:
         rows = lines.chosen.indicated.items()
         return in_words(label for label, stems in rows if lines.contents[model].has_unnamed(stems))
 
+    def ratios(model: str) -> str:
+        ratio = models[model].estimator.traits.ratio
+        rows = results.models[model].coefficients[results.headline_se(model)].values()
+        if ratio and any("ratio" not in row for row in rows):
+            return f"{ratio}, but cuts and dispersion as coefficients"
+        return ratio or "coefficients"
+
     parts = {}
     if keys.ratios:
-        shown = by_column(lambda model: models[model].estimator.traits.ratio or "coefficients")
-        parts["Shown, with tests of a ratio of one"] = shown
+        parts["Shown, with tests of a ratio of one"] = by_column(ratios)
     names = BENEATH | {"interval": f"{percent(results.study.level)} intervals"}
     for place, slots in itertools.groupby(lines.slots, lambda slot: slot.error):
         kinds = {slot.kind: f"{names[slot.kind]} in {BRACKETS[slot.brackets]}" for slot in slots}
