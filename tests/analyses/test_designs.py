@@ -7,7 +7,7 @@ import statsmodels.formula.api as smf
 
 from asprinted.analyses.coefficients import model_result
 from findings import finding
-from support import firms, fit
+from support import coefficients, firms, fit, refusal
 
 
 def test_two_cohorts_have_the_weights_of_de_chaisemartin_and_dhaultfoeuille():
@@ -66,3 +66,31 @@ def test_the_indirect_effect_is_the_product_of_the_two_paths():
     assert found["direct"]["estimate"] == pytest.approx(second.params["z"])
     assert found["indirect"]["estimate"] == pytest.approx(a * b)
     assert found["indirect"]["std_error"] == pytest.approx(np.linalg.norm(b * pull_a + a * pull_b))
+
+
+@pytest.mark.parametrize("se", ["iid", "robust", {"type": "cluster", "by": "firm"}], ids=str)
+def test_an_exact_fit_has_no_test_of_overidentification(se):
+    frame = firms().assign(y=lambda rows: 1 + 2 * rows.d - rows.x)
+    said = refusal(finding, frame, "y ~ x | d ~ z + z2", "overidentification", se=se)
+    assert "the model fits exactly" in said
+
+
+@pytest.mark.parametrize(
+    "se",
+    [{"type": "bootstrap", "by": "firm", "reps": 99}, {"type": "cluster", "by": "firm"}],
+    ids=str,
+)
+def test_the_anderson_rubin_set_ends_where_its_regression_rejects(se):
+    """The years cross the clusters, so the bootstrap has to fit each outcome again."""
+    frame = firms()
+    ends = finding(frame, "y ~ x | year | d ~ z", "first_stage", se=se).numbers["d"]
+    for end in (ends["anderson_rubin_low"], ends["anderson_rubin_high"]):
+        net = coefficients(frame.assign(y=frame.y - end * frame.d), "y ~ x + z | year", se=se)
+        assert net.p_value["z"] == pytest.approx(0.05)
+
+
+def test_placebo_cutoffs_are_the_medians_of_the_sides():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"r": np.r_[-200:0, 1:201], "y": rng.normal(size=400)})
+    found = model_result(fit(frame, "y ~ 1", estimator={"type": "rd", "running": "r"})).findings
+    assert list(found["placebo_cutoffs"].numbers) == ["cutoff=-100.5", "cutoff=100.5"]

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from pydantic import TypeAdapter
 from scipy import stats
@@ -273,3 +274,17 @@ def test_the_wage_interaction_is_the_difference_of_two_slopes():
     assert results.number("pooled", "slope", "", "educ @ female=1", "estimate") == pytest.approx(
         women
     )
+
+
+def test_a_slope_compares_an_ordered_factor_in_its_own_order():
+    """Alphabetically "high" comes first, and would be the only level below "low"."""
+    rng, order = np.random.default_rng(0), ["low", "middle", "high"]
+    frame = pd.DataFrame({"x": rng.normal(size=90), "rank": rng.integers(0, 3, 90)})
+    frame["y"] = frame.x * (1 + 2 * (frame["rank"] > 0)) + rng.normal(size=90)
+    frame["grade"] = pd.Categorical.from_codes(frame["rank"], order, ordered=True)
+    slope = {"type": "slope", "of": "x", "at": {"grade": order}}
+    found = finding(frame, 'y ~ x * I(grade > "low")', slope).numbers
+    sides = (frame[frame["rank"] == 0], frame[frame["rank"] > 0])
+    low, above = (np.polyfit(side.x, side.y, 1)[0] for side in sides)
+    estimates = [found[f"x @ grade={level}"]["estimate"] for level in order]
+    assert estimates == pytest.approx([low, above, above])

@@ -127,6 +127,48 @@ def test_a_hidden_interaction_keeps_the_audit_from_reading_the_coefficient():
     assert any("write it as d:age" in note for note in found.notes)
 
 
+@pytest.mark.parametrize(
+    ("formula", "treatment", "advice"),
+    [
+        ("y ~ d + age + d_age", "d", "d:age"),
+        ("y ~ C(d) + age + d_age", "d", "d:age"),
+        ("y ~ age + age2 + z", "age", "I(age^2)"),
+    ],
+)
+def test_a_stored_product_gives_no_number_under_the_effects_name(formula, treatment, advice):
+    frame = trial().assign(d_age=lambda rows: rows.d * rows.age, age2=lambda rows: rows.age**2)
+    following = ["stability", "sensitivity", "anatomy", "influence", "permutation"]
+    analyses = [*following, {"type": "leave_one_out", "by": "site"}, "vif", "balance"]
+    model = {"formula": formula, "treatment": treatment, "analyses": analyses}
+    grid = {"like": "m", "vary": {"outcome": ["y", "k"]}}
+    results = study(frame, model, grids={"g": grid}, families={"f": {"models": ["m"]}})
+    own, cause = results.findings["m"], f"write it as {advice}"
+    assert {"vif", "balance"} <= own.found.keys()
+    assert not own.found.keys() & {*following, "leave_one_out"}
+    assert sum(cause in note for note in own.notes) == len(following) + 1
+    assert [math.isnan(row.estimate) and cause in row.note for row in results.grids["g"]] == [1, 1]
+    assert math.isnan(results.numbers["f", "family", "", "m", "estimate"])
+    assert cause in results.findings["f"].found["family"].notes[0]
+
+
+def test_a_grid_knows_a_stored_product_without_its_other_factor():
+    frame = trial().assign(d_age=lambda rows: rows.d * rows.age)
+    grid = {"like": "m", "vary": {"controls": {"any_of": ["age", "d_age"]}}, "joint_test": True}
+    results = study(frame, {"formula": "y ~ d", "treatment": "d"}, grids={"g": grid})
+    theirs = [smf.ols(formula, frame).fit().params["d"] for formula in ("y ~ d", "y ~ d + age")]
+    estimates = [row.estimate for row in results.grids["g"]]
+    assert estimates == pytest.approx([*theirs, math.nan, math.nan], nan_ok=True)
+    assert "the 2 specifications" in results.findings["g"].found["joint_test"].sentence
+
+
+def test_a_stored_product_as_the_treatment_keeps_its_coefficient():
+    frame = trial().assign(old=lambda rows: 1 * (rows.age > 50), did=lambda rows: rows.d * rows.old)
+    model = {"formula": "y ~ d + old + did", "treatment": "did"}
+    results = study(frame, model, families={"f": {"models": ["m"]}})
+    theirs = smf.ols("y ~ d * old", frame).fit().params["d:old"]
+    assert results.number("f", "family", "", "m", "estimate") == pytest.approx(theirs)
+
+
 def test_grids_families_and_figures_name_each_arm():
     frame, model = trial(), {"formula": f"y ~ {ARM} + z", "treatment": "arm", "se": "iid"}
     grid = {"like": "m", "vary": {"controls": {"any_of": ["z", "k"]}}, "joint_test": True}

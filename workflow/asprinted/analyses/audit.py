@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from asprinted.analyses.each_arm import MOST_ARMS
-from asprinted.analyses.estimands import relative_of_treatment
+from asprinted.analyses.estimands import hidden_effect
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
 from asprinted.formula.tree import Name
@@ -15,7 +15,10 @@ MOST_GROUPS, FEWEST_GROUPS, REFITTED_ROWS = 1_000, 3, 20_000_000
 
 
 def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
-    """By name, in the report's order. One that the design leaves open raises UserError."""
+    """List the audit's analyses in the report's order, each with a function that gives its options.
+
+    That function raises `UserError` where the model's design does not settle them.
+    """
     shared = model.sample.data.facts.is_shared
     of_instruments: dict[str, Callable[[], Analysis]] = {
         "overidentification": lambda: Identification(type="overidentification"),
@@ -42,8 +45,8 @@ def audit_of(model: FittedModel) -> dict[str, Callable[[], Analysis]]:
 
 def check_unasked(model: FittedModel, analysis: Analysis) -> Analysis:
     """Refuse to follow a coefficient that is not the effect, or a great many arms."""
-    if analysis.needs_treatment and (relative := relative_of_treatment(model.fit)):
-        raise UserError(f"the treatment's coefficient is not its effect, since {relative}")
+    if analysis.needs_treatment and (hidden := hidden_effect(model.fit)):
+        raise UserError(hidden.cause)
     if analysis.follows_one_effect and (count := len(model.estimands)) > MOST_ARMS:
         raise UserError(f"the treatment has {count:,} arms; name the analysis to follow them all")
     return analysis

@@ -14,11 +14,14 @@ ZERO_ACROSS = Layer(kind="across", y=(0,))
 
 
 def short(values: Iterable[float]) -> tuple[float, ...]:
+    """Round values to seven digits, which is all that a chart needs to store."""
     return tuple(float(f"{value:.7g}") for value in values)
 
 
 def cloud(x: Array, y: Array, freq_weights: Array | None = None) -> Layer:
-    """Points counted in the cells of a fixed lattice, so that no row's values are shown."""
+    """Make a scatter of counts in the cells of a fixed lattice, so that no row's values
+    are shown.
+    """
     (across, left, width), (up, bottom, height) = _cells(x, CELLS[0]), _cells(y, CELLS[1])
     counts = np.bincount(across * CELLS[1] + up, freq_weights)
     filled = np.flatnonzero(counts)
@@ -36,7 +39,7 @@ def _cells(values: Array, count: int) -> tuple[Array, float, float]:
 
 
 def binned_means(x: Array, y: Array, weights: Array | None = None, series: str = "") -> Layer:
-    """The mean of y in up to twenty bins of x with about as many rows in each."""
+    """Make a line of the means of y in up to twenty bins of x with about equal counts."""
     bins = int(np.clip(len(x) // 8, 2, 20))
     edges = np.quantile(x[:: max(1, len(x) // 100_000)], np.arange(1, bins) / bins)
     groups = group_by(np.searchsorted(edges, x).astype(float))
@@ -48,7 +51,7 @@ def binned_means(x: Array, y: Array, weights: Array | None = None, series: str =
 def intervals(
     name: str, caption: str, x_label: str, rows: Mapping[str, Statistics], rule: float = 0.0
 ) -> Chart:
-    """A forest plot: one row for each estimate, with its interval."""
+    """Make a forest plot, with one row for each estimate and its interval."""
     x, low, high = (
         short(row.get(statistic, np.nan) for row in rows.values())
         for statistic in ("estimate", "conf_low", "conf_high")
@@ -63,7 +66,7 @@ def intervals(
 def dots(
     name: str, caption: str, x_label: str, rows: Mapping[str, float], rules: tuple[float, ...]
 ) -> Chart:
-    """One mark in each named row."""
+    """Make a dot plot, with one mark in each named row and upright lines at `rules`."""
     marks = Layer(kind="marks", x=short(rows.values()), y=short(range(len(rows))))
     layers = (Layer(kind="upright", x=rules), marks)
     return Chart(
@@ -72,6 +75,7 @@ def dots(
 
 
 def null_distribution(caption: str, x_label: str, draws: Array, observed: float) -> Chart:
+    """Make a histogram of a statistic's draws under the null, and mark its observed value."""
     counts, edges = np.histogram(
         draws.astype(np.float32).astype(float), int(np.clip(len(draws) ** 0.5, 5, 40))
     )

@@ -23,6 +23,7 @@ from asprinted.wording import counted, in_words, named
 
 
 def model_result(fit: Fit) -> ModelResult:
+    """Collect a fit's coefficients under each error, its statistics and its unasked findings."""
     model, (headline, *others) = FittedModel(fit), fit.spec.se
     inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
     statistics = fit.statistics | _of_outcome(fit) | under_headline(model.inference)
@@ -121,7 +122,7 @@ def _of_outcome(fit: Fit) -> Statistics:
 
 
 def under_headline(inference: Inference) -> Statistics:
-    """The F that every slope is zero, and the number of clusters."""
+    """Give the statistics that depend on the error: the model's F, and counts of clusters."""
     fit, found = inference.fit, {}
     slopes = [column.name for column in fit.columns if column.factors and column.name in fit.terms]
     if slopes and fit.family != "ml":

@@ -12,7 +12,10 @@ MOST_ARMS = 12
 
 
 def for_each_arm(model: FittedModel, analysis: Callable[[FittedModel], Finding]) -> Finding:
-    """An arm for which the analysis fails leaves a note, so long as another has a finding."""
+    """Run an analysis for each of the treatment's arms, and join the findings.
+
+    An arm for which it fails leaves a note, so long as another has a finding.
+    """
     found, failures = {}, {}
     for arm in model.estimands:
         try:

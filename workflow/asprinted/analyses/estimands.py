@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
+from asprinted.analyses.margins.averages import Averages, Estimate, predicts
 from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.sources import Source, source_of, stands_alone
@@ -23,12 +23,13 @@ from asprinted.model.design_matrix import Column, is_categorical
 from asprinted.model.fit import Fit
 
 
-class Coefficient(NamedTuple):
+class CoefficientEffect(NamedTuple):
     """An effect that is one term's coefficient."""
 
     term: str
 
     def of(self, fit: Fit) -> Estimate:
+        """Pick the coefficient from a fit, or refuse if the term is omitted."""
         gradient = np.zeros(len(fit.coef))
         gradient[place := fit.index(self.term)] = 1
         return Estimate(float(fit.coef[place]), gradient)
@@ -39,25 +40,25 @@ class AverageEffect(NamedTuple):
 
     source: Source
 
+    def over(self, averages: Averages) -> Estimate:
+        """Compute the effect from its definition, as an average over the rows."""
+        (found,) = self.source.marginal_effects(averages, Scenario(averages.sample)).values()
+        return found
+
     def of(self, fit: Fit) -> Estimate:
+        """Compute the effect in a fit, with its gradient by the coefficients."""
         averages = averages_of(fit)
-
-        def compute() -> Estimate:
-            (found,) = self.source.marginal_effects(averages, Scenario(averages.sample)).values()
-            return found
-
         offset = any(index.offset is not None for index in averages.response.indices)
-        if fit.terms != tuple(fit.terms_of(fit.problem.regressors)) or offset:
-            return compute()
-        if not averages.is_linear:
-            return compute()
+        is_whole = fit.terms == tuple(fit.terms_of(fit.problem.regressors))
+        if offset or not (is_whole and averages.is_linear):
+            return self.over(averages)
         # In a linear index the weights depend on the sample alone, so a grid's fits share them.
         used = set(variables(self.source.node))
-        tied = tuple(column for column in fit.columns if used & set(column.term.variables))
+        tied = tuple(column for column in fit.columns if not used.isdisjoint(column.term.variables))
         places = [fit.index(column.name) for column in tied]
         key = ("weights", self.source.node, *self.source.contrasts.values(), tied)
         gradient = np.zeros(len(fit.coef))
-        gradient[places] = averages.sample.memo(key, lambda: compute().gradient[places])
+        gradient[places] = averages.sample.memo(key, lambda: self.over(averages).gradient[places])
         return Estimate(float(gradient @ fit.coef), gradient)
 
 
@@ -67,6 +68,7 @@ class AverageInteraction(NamedTuple):
     column: Column
 
     def of(self, fit: Fit) -> Estimate:
+        """Sum the coefficients that hold the product, each times the mean of its other factors."""
         own, rows = set(self.column.factors), Scenario(fit.sample.origin or fit.sample)
         gradient = np.zeros(len(fit.coef))
         for column in fit.problem.regressors:
@@ -77,7 +79,26 @@ class AverageInteraction(NamedTuple):
         return Estimate(float(gradient @ fit.coef), gradient)
 
 
-Estimand = Coefficient | AverageEffect | AverageInteraction
+class HiddenEffectError(UserError):
+    """The refusal of an effect that a square or product among the data's columns hides."""
+
+
+class HiddenEffect(NamedTuple):
+    """An effect that gets no number, because of the column that `relative` describes."""
+
+    relative: str
+
+    def of(self, fit: Fit) -> Estimate:
+        """Refuse, since the coefficient is the effect only where the other factor is zero."""
+        raise HiddenEffectError(self.cause)
+
+    @property
+    def cause(self) -> str:
+        """The reason that there is no number, with the way to write the model instead."""
+        return f"the treatment's coefficient is not its effect, since {self.relative}"
+
+
+Estimand = CoefficientEffect | AverageEffect | AverageInteraction | HiddenEffect
 
 
 def averages_of(fit: Fit) -> Averages:
@@ -87,7 +108,9 @@ def averages_of(fit: Fit) -> Averages:
 
 
 def treatment_source(averages: Averages, treatment: Term) -> Source | None:
-    """The treatment's own term if it can change alone, else the variable that it is made from."""
+    """Find what changes when the treatment does: its own term if that can change alone, and else
+    the one variable that it is made from.
+    """
     if len(treatment.parts) > 1:
         return None
     node = treatment.parts[0].node
@@ -99,24 +122,32 @@ def treatment_source(averages: Averages, treatment: Term) -> Source | None:
     )
 
 
-def relative_of_treatment(fit: Fit) -> str | None:
-    """Give words for a column of the data that is the treatment's square or product, if any."""
+def hidden_effect(fit: Fit, candidates: tuple[str, ...] = ()) -> HiddenEffect | None:
+    """Find a regressor that is the treatment's square or product, stored as a column of
+    the data.
+    """
     treatment = fit.spec.treatment
-    if treatment is None or len(treatment.parts) > 1 or not responses_of(fit):
+    if treatment is None or len(treatment.parts) > 1 or not predicts(fit):
         return None
-    return hidden_relative(averages_of(fit), treatment.parts[0].node)
+    relative = hidden_relative(fit, treatment.parts[0].node, candidates)
+    return HiddenEffect(relative) if relative else None
 
 
-def effects_of_interest(fit: Fit) -> dict[str, Estimand]:
-    """Name the treatment's effects. One that the data do not identify refuses when it is read."""
-    treatment = fit.spec.treatment
+def effects_of_interest(fit: Fit, candidates: tuple[str, ...] = ()) -> dict[str, Estimand]:
+    """Name the treatment's effects. One that cannot be computed refuses when it is read.
+
+    `candidates` are the columns among which a stored square or product is sought, in a grid.
+    """
+    treatment, terms = fit.spec.treatment, fit.treatment_terms
     if treatment is None:
         raise UserError("the model has no treatment", "Give it a `treatment`.")
-    coefficients: dict[str, Estimand] = {term: Coefficient(term) for term in fit.treatment_terms}
-    if not responses_of(fit) or _coefficients_are_effects(fit, treatment):
+    if hidden := hidden_effect(fit, candidates):
+        return dict.fromkeys(terms, hidden)
+    coefficients: dict[str, Estimand] = {term: CoefficientEffect(term) for term in terms}
+    tied = _tied(fit, treatment)
+    if not predicts(fit) or (len(tied) <= 1 and _are_against_reference(fit, treatment, terms)):
         return coefficients
     if len(treatment.parts) > 1:
-        tied = _tied(fit, treatment)
         if len(tied) == 1 or len(fit.equations) > 1:
             return coefficients
         if all(treatment.key <= term.key for term in tied):
@@ -124,10 +155,13 @@ def effects_of_interest(fit: Fit) -> dict[str, Estimand]:
             return {column.name: AverageInteraction(column) for column in own}
     # Finding the source takes passes over the rows, which a grid's fits can share.
     used = set(treatment.variables)
-    own_terms = (term for term in fit.spec.formula.regressors if used & set(term.variables))
-    key = ("source", treatment, fit.spec.estimator.type, fit.omitted, *own_terms)
-    source = fit.sample.memo(key, lambda: treatment_source(averages_of(fit), treatment))
-    if source is None:
+    own_terms = (t.text for t in fit.spec.formula.regressors if not used.isdisjoint(t.variables))
+    key = ("effects", treatment, fit.spec.estimator.type, fit.omitted, *own_terms)
+    return fit.sample.memo(key, lambda: _average_effects(fit, treatment))
+
+
+def _average_effects(fit: Fit, treatment: Term) -> dict[str, Estimand]:
+    if (source := treatment_source(averages_of(fit), treatment)) is None:
         cause = f"{treatment.name} cannot change while the model's other terms stay as they are"
         raise UserError(cause, "Make one variable the treatment.", about="treatment")
     arms = {
@@ -139,28 +173,28 @@ def effects_of_interest(fit: Fit) -> dict[str, Estimand]:
 def _tied(fit: Fit, treatment: Term) -> list[Term]:
     """List the treatment, its powers and its interactions."""
     source = set(treatment.variables)
-    return [term for term in fit.spec.formula.regressors if source <= set(term.variables)]
+    return [term for term in fit.spec.formula.regressors if source.issubset(term.variables)]
 
 
-def _coefficients_are_effects(fit: Fit, treatment: Term) -> bool:
-    """Whether the treatment enters once, and each arm's coefficient is against the reference.
+def _are_against_reference(fit: Fit, treatment: Term, terms: list[str]) -> bool:
+    """Whether the treatment's coefficients, `terms`, each compare an arm with the reference.
 
-    It is not if the model has no constant, or if an omitted arm has joined the reference.
+    They do not if the model has no constant, or if an omitted arm has joined the reference.
     """
-    if len(_tied(fit, treatment)) > 1:
-        return False
-    terms, formula = fit.treatment_terms, fit.spec.formula
+    formula = fit.spec.formula
     if len(terms) == 1 or not is_categorical(treatment.parts[0], fit.sample):
         return True
     return (formula.intercept or bool(formula.fixed_effects)) and not set(terms) & set(fit.omitted)
 
 
 def at_coefficients(estimand: Estimand, fit: Fit, coefficients: Array) -> Array:
-    """(D,): the effect, averaged over the same rows, at each of (D, k) other coefficients."""
-    if isinstance(estimand, AverageEffect) and not averages_of(fit).is_linear:
+    """Compute the effect (D,) at each row of other `coefficients` (D, k), over the same rows."""
+    if isinstance(estimand, AverageEffect) and not (averages := averages_of(fit)).is_linear:
         return np.array(
             [
-                estimand.of(replace(fit, coef=coef)).value if np.isfinite(coef).all() else np.nan
+                estimand.over(replace(averages, coef=coef)).value
+                if np.isfinite(coef).all()
+                else np.nan
                 for coef in coefficients
             ]
         )

@@ -3,6 +3,7 @@
 import math
 
 from asprinted.analyses.each_arm import MOST_ARMS, for_each_arm
+from asprinted.analyses.estimands import hidden_effect
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.columns.values import Groups, is_binary
@@ -23,7 +24,10 @@ TOO_LONG = "it would take long on this model, and is run only when listed under 
 
 
 def few_clusters(model: FittedModel) -> Finding | None:
-    """Follows each of the treatment's effects, or else the first regressor's coefficient."""
+    """Set CR2, CR3 and the wild bootstrap beside clustered errors that rest on few clusters.
+
+    It follows each of the treatment's effects, or else the first regressor's coefficient.
+    """
     fit, se = model.fit, model.spec.se[0]
     slopes = sorted(
         (c for c in fit.columns if c.factors and c.name in fit.terms),
@@ -41,8 +45,9 @@ def few_clusters(model: FittedModel) -> Finding | None:
     reasons = {column.name: _reasons(model, groups, column) for column in own or slopes[:1]}
     if not any(reasons.values()):
         return None
-    if not own:
-        return _compared(model.of_coefficient(slopes[0].name), by, reasons[slopes[0].name])
+    if not own or hidden_effect(fit):
+        term = max(reasons, key=lambda name: len(reasons[name]))
+        return _compared(model.of_coefficient(term), by, reasons[term])
     if len(model.estimands) > MOST_ARMS:
         raise UserError(f"the treatment has {len(model.estimands):,} arms, too many to follow")
 
@@ -85,7 +90,8 @@ def _present(
     verdicts = {one["p_value"] < model.alpha for one in numbers.values() if one["p_value"] >= 0}
     sentence = f"Errors clustered by {named(by)} may be too small, since {in_words(reasons)}."
     if len(numbers) > 1:
-        sentence += f" For {named(term)}, the methods made for this case"
+        of = "the coefficient of " if hidden_effect(model.fit) else ""
+        sentence += f" For {of}{named(term)}, the methods made for this case"
         sentence += (
             " do not all agree with the declared test."
             if len(verdicts) > 1

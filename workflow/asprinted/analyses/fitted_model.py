@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from asprinted.analyses.estimands import Coefficient, Estimand, effects_of_interest
+from asprinted.analyses.estimands import CoefficientEffect, Estimand, effects_of_interest
 from asprinted.analyses.margins.averages import Estimate
 from asprinted.analyses.margins.delta import inferred
 from asprinted.arrays import Array
@@ -26,15 +26,17 @@ from asprinted.study.estimators import OLS
 from asprinted.study.standard_errors import StandardError
 from asprinted.variance.hc import full_leverage
 from asprinted.variance.inference import Inference
-from asprinted.variance.registry import infer
+from asprinted.variance.registry import infer, infer_sandwich
 
 # A category with more levels than these may tell people, firms or places apart.
 MOST_LEVELS = 12
+ONE = np.ones((1, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """Of a treatment's several effects, `arm` names the one that is followed.
+    """A fit with its headline standard error and its effects of interest. Of a treatment's several
+    effects, `arm` names the one that is followed.
 
     `whole` is the model that this one was taken from, whose variance it shares. `chosen` stands in
     for the effects of interest.
@@ -47,22 +49,27 @@ class FittedModel:
 
     @property
     def spec(self) -> Spec:
+        """The specification that was fitted."""
         return self.fit.spec
 
     @property
     def sample(self) -> Sample:
+        """The rows that were fitted."""
         return self.fit.sample
 
     @cached_property
     def inference(self) -> Inference:
+        """The covariance of all coefficients under the headline error, which is the first."""
         return self.whole.inference if self.whole else infer(self.fit, self.spec.se[0])
 
     @property
     def alpha(self) -> float:
+        """The level of significance of the model's tests."""
         return 1 - self.spec.level
 
     @property
     def treatment_term(self) -> Term:
+        """The treatment as a term of the formula. A model without one refuses."""
         if self.spec.treatment is None:
             raise UserError("the model has no treatment", "Give it a `treatment`.")
         return self.spec.treatment
@@ -75,11 +82,12 @@ class FittedModel:
         )
 
     def following(self, arm: str) -> "FittedModel":
+        """Give this model following the effect of one arm."""
         return FittedModel(self.fit, arm, self.whole or self)
 
     def of_coefficient(self, term: str) -> "FittedModel":
         """Follow one coefficient, whatever the treatment."""
-        return FittedModel(self.fit, term, self.whole or self, {term: Coefficient(term)})
+        return FittedModel(self.fit, term, self.whole or self, {term: CoefficientEffect(term)})
 
     @property
     def treatment(self) -> str:
@@ -101,7 +109,7 @@ class FittedModel:
     @property
     def is_averaged(self) -> bool:
         """Whether the effects of interest are averages, and not coefficients."""
-        return not all(isinstance(one, Coefficient) for one in self.estimands.values())
+        return not all(isinstance(one, CoefficientEffect) for one in self.estimands.values())
 
     @property
     def noun(self) -> str:
@@ -110,21 +118,24 @@ class FittedModel:
 
     @property
     def loading(self) -> Array:
-        """(k,): the effect's gradient in the coordinates of the scores."""
+        """The effect's gradient (k,) in the coordinates of the scores."""
         return np.asarray(self.effect.gradient @ self.fit.bread_root)
 
     def influence(self) -> Array:
-        """(n,): how far each row moves the effect, to first order."""
+        """Compute how far each row moves the effect, to first order: (n,)."""
         return self.fit.scores.along(self.loading[:, None]).rows[:, 0]
 
     def effect_row(self, se: StandardError | None = None) -> Statistics:
-        """Inference for the effect, under `se` or else the headline error."""
+        """Give the effect's error, test and interval, under `se` or else the headline error."""
         return self.inferred_effect(se)[0]
 
     def inferred_effect(self, se: StandardError | None = None) -> tuple[Statistics, Inference]:
-        """Inference for the effect, and the variance that it is from."""
-        term = self.treatment
-        if self.is_averaged:
+        """Give what `effect_row` does, and the variance that it is from."""
+        term, fit = self.treatment, self.fit
+        if se is not None and self._is_alone(se) and self.loading.any():
+            inference = infer_sandwich(fit.combination(term, *self.effect), se)
+            found = {term: inference.combinations(inference.equations.coef, ONE)[0]}
+        elif self.is_averaged:
             effect = self.effect
             inference = self.inference if se is None else infer(self.fit, se)
             found = inferred(inference, {term: effect})
@@ -134,6 +145,11 @@ class FittedModel:
             inference = self._of_term(term) if se is None else infer(self.fit, se, term)
             found = inference.coefficients()
         return {name: found[term][name] for name in INFERENCE}, inference
+
+    def _is_alone(self, se: StandardError) -> bool:
+        """Whether the effect's own scores give its variance, which spares a grid much work."""
+        is_sandwich = se.is_classical or self.fit.sandwich(se) is se
+        return se.is_separable and is_sandwich and not self.fit.own_variance
 
     def against_reference(self) -> "FittedModel":
         """Refit on the rows of the reference and of the arm that is followed, and no others."""
@@ -150,6 +166,7 @@ class FittedModel:
 
     @property
     def treatment_column(self) -> Column:
+        """The regressor of the arm that is followed."""
         self.fit.index(self.treatment)
         for column in self.fit.columns:
             if column.name == self.treatment:
@@ -159,19 +176,22 @@ class FittedModel:
 
     @property
     def controls(self) -> tuple[Term, ...]:
+        """The terms that are neither the treatment nor tied to it by an interaction."""
         return self.spec.formula.controls(self.treatment_term)
 
     @property
     def estimate(self) -> float:
-        """The effect that is followed."""
+        """The size of the effect that is followed."""
         return self.effect.value
 
     @cached_property
     def is_significant(self) -> bool:
+        """Whether the headline error tells the effect from zero."""
         return self.effect_row()["p_value"] < self.alpha
 
     @property
     def is_least_squares(self) -> bool:
+        """Whether the model is ordinary least squares, without instruments."""
         return (
             self.spec.estimator.traits.least_squares == "plain" and not self.spec.formula.endogenous
         )
@@ -220,6 +240,7 @@ class FittedModel:
 
     @property
     def index_scores(self) -> IndexScores:
+        """The scores as regressors times residuals. An estimator without such scores refuses."""
         if not isinstance(self.fit.scores, IndexScores):
             cause = f"{self.spec.estimator.type} has no residual and leverage for each row"
             raise UserError(cause, "Remove the analysis.")
@@ -245,24 +266,26 @@ class FittedModel:
 
     @property
     def source(self) -> Sample:
-        """The data's own rows, before any such change."""
+        """The data's own rows, before the estimator differenced or averaged them."""
         return self.sample.origin or self.sample
 
     @property
     def untransformed(self) -> "FittedModel":
+        """This model, or least squares on the data's own rows if it transforms them."""
         return self.refit([replace(self.spec, estimator=OLS)])[0] if self.is_transformed else self
 
     def values(self, column: Column) -> Array:
+        """Give a column (n,) as the estimator saw it, before any effects were absorbed."""
         return self.fit.problem.values(column)
 
     def regress(self, outcome: Column, regressors: Sequence[Column]) -> "FittedModel":
-        """Least squares among the model's columns, with its rows, weights, effects and errors."""
+        """Regress one of the model's columns on others, with its weights, effects and errors."""
         return FittedModel(
             estimate(self.fit.problem.regression(outcome, [*self.constant, *regressors]))
         )
 
     def variant(self, spec: Spec) -> "FittedModel":
-        """With fewer terms. Least squares then needs no new factorisation."""
+        """Fit a specification with fewer terms on the same rows. Least squares reuses its QR."""
         if spec.estimator.traits.least_squares == "plain":
             problem, qr = Problem.of(spec, self.sample), self.fit.problem.qr
             if all(column in qr.place for column in problem.columns):
@@ -270,14 +293,14 @@ class FittedModel:
         return self.refit([spec])[0]
 
     def under(self, se: StandardError) -> "FittedModel":
-        """The same fit with another standard error as its headline."""
+        """Give the same estimate with another standard error as its headline."""
         problem, panel = self.fit.problem, self.spec.panel
         spec = replace(self.spec, se=(se.in_panel(panel.unit, panel.time),))
         fit = replace(self.fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr))
         return FittedModel(fit.with_draws(self.fit.draws), self.arm)
 
     def row(self, term: str) -> Statistics:
-        """Inference for one coefficient."""
+        """Give one coefficient's estimate, error, test and interval under the headline error."""
         (found,) = self._of_term(term).coefficients().values()
         return {name: found[name] for name in INFERENCE}
 
@@ -291,7 +314,7 @@ class FittedModel:
         return FittedModel(fit, self.arm if fit.spec.treatment == self.spec.treatment else None)
 
     def refit(self, specs: Sequence[Spec]) -> list["FittedModel"]:
-        """Variants on this model's rows, less any for which they lack a value. They share work."""
+        """Fit other specifications on this model's rows, less any for which they lack a value."""
         fits = dict(fit_all(self.sample.data, specs, within=self.sample))
         found = []
         for _, fit in sorted(fits.items()):

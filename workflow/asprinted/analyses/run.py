@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from asprinted.analyses.audit import audit_of, check_unasked
 from asprinted.analyses.each_arm import for_each_arm
+from asprinted.analyses.estimands import HiddenEffectError
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.registry import ANALYSES, imported
 from asprinted.errors import UserError
@@ -24,19 +25,28 @@ def _run(model: FittedModel, analysis: Analysis) -> Finding:
 
 
 def analyse(model: FittedModel, analysis: Analysis) -> Finding:
+    """Run one analysis of a model, and name it in any error."""
     try:
         return _run(model, analysis)
     except UserError as error:
         cause = f"in the analysis '{analysis.label}', {error.cause}"
-        raise UserError(
+        raise type(error)(
             cause, error.advice, about=error.about or analysis.label, cells=error.cells
         ) from None
 
 
 def run_analyses(fit: Fit, analyses: Sequence[Analysis], audit: bool = False) -> Findings:
-    """A named one that fails stops the run; one of the audit's is left out, with its reason."""
-    model, notes = FittedModel(fit), []
-    asked = {analysis.label: analyse(model, analysis) for analysis in analyses}
+    """Run a model's named analyses and, if asked, its audit.
+
+    A named analysis that fails stops the run. One of the audit's is left out with its reason, and
+    so is any that needs an effect which a column of the data hides.
+    """
+    model, notes, asked = FittedModel(fit), [], {}
+    for analysis in analyses:
+        try:
+            asked[analysis.label] = analyse(model, analysis)
+        except HiddenEffectError as error:
+            notes.append(f"There are no numbers: {error.cause}.")
     found: dict[str, Finding] = {}
     for name, options in audit_of(model).items() if audit else ():
         try:

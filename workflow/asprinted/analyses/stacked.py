@@ -10,7 +10,7 @@ from asprinted.variance.registry import infer_sandwich
 
 
 def sandwich_notes(fit: Fit, subject: str) -> tuple[str, ...]:
-    """A note that says which errors `subject` uses, where they are not the model's own."""
+    """Give a note on which errors `subject` uses, where they are not the model's own."""
     used = fit.sandwich()
     if used is fit.spec.se[0]:
         return ()
@@ -21,10 +21,12 @@ def sandwich_notes(fit: Fit, subject: str) -> tuple[str, ...]:
 
 
 def stacked(fit: Fit, values: Array, influence: Array) -> Inference:
-    """Inference for `values` (m,), to which each row of the fit adds `influence` (n, m)."""
+    """Give the covariance of `values` (m,), to which each row of the fit adds
+    `influence` (n, m).
+    """
     return infer_sandwich(fit.derived(values, influence), fit.sandwich())
 
 
 def stacked_row(fit: Fit, value: float, influence: Array) -> Statistics:
-    """The error, test and interval of one value, to which each row adds `influence` (n,)."""
+    """Give the error, test and interval of one value, to which each row adds `influence` (n,)."""
     return stacked(fit, np.array([value]), influence[:, None]).coefficients()["0"]

@@ -92,12 +92,21 @@ class EstimatingEquations:
         """
         return self.of_scores(values, *Scores.of_influence(influence))
 
-    def of_scores(self, values: Array, bread_root: Array, scores: Scores) -> "EstimatingEquations":
+    def combination(self, name: str, value: float, gradient: Array) -> "EstimatingEquations":
+        """The equations of one function of the coefficients, whose `gradient` (k,) is not zero."""
+        loading = gradient @ self.bread_root
+        size = float(loading @ loading) ** 0.5
+        scores = self.scores.along(loading[:, None] / size)
+        return self.of_scores(np.array([value]), np.array([[size]]), scores, (name,))
+
+    def of_scores(
+        self, values: Array, bread_root: Array, scores: Scores, terms: tuple[str, ...] = ()
+    ) -> "EstimatingEquations":
         """The equations of other `values`, as `derived`, from their own bread and scores."""
         return EstimatingEquations(
             problem=self.problem,
             family=self.family,
-            terms=tuple(map(str, range(len(values)))),
+            terms=terms or tuple(map(str, range(len(values)))),
             coef=values,
             bread_root=bread_root,
             scores=scores,

@@ -9,7 +9,7 @@ from asprinted.study.fields import Draws, Many, Options
 
 
 class Family(Options):
-    """One test for each model: that `term`, or else its treatment, has a coefficient of zero."""
+    """The keys of a family of tests, of each model's `term` or else of its treatment's effects."""
 
     table: str | None = None
     models: Many[str] = ()

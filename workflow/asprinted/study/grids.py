@@ -27,6 +27,10 @@ MOST_SPECIFICATIONS = 2**20
 
 
 class Controls(Options):
+    """The ways to vary controls: `any_of` them, added one by one (`cumulative`), or in given
+    `sets`.
+    """
+
     any_of: Some[TermsText] | None = None
     cumulative: Some[TermsText] | None = None
     sets: Some[Many[TermsText]] | None = None
@@ -44,6 +48,7 @@ class Controls(Options):
         return self
 
     def choices(self) -> list[tuple[str, ...]]:
+        """List each set of controls, with those that are `always` in first."""
         if pool := self.any_of:
             sizes = range(len(pool) + 1)
             varied = [chosen for size in sizes for chosen in itertools.combinations(pool, size)]
@@ -55,7 +60,9 @@ class Controls(Options):
 
 
 class Vary(Options):
-    """The axes. Those that decide the sample come first, so that neighbours share work."""
+    """The axes of a grid. Those that decide the sample come first, so that neighbours
+    share work.
+    """
 
     subset: dict[str, Expression | None] | None = None
     weights: Some[Weights | None] | None = None
@@ -68,7 +75,7 @@ class Vary(Options):
 
 
 def choice_name(axis: str, value: Any) -> str:
-    """A choice as it stands in the grid's file."""
+    """Write one choice on an axis as it stands in the grid's file."""
     match axis:
         case "controls" | "fixed_effects":
             return " + ".join(value)
@@ -82,6 +89,8 @@ def choice_name(axis: str, value: Any) -> str:
 
 
 class Grid(Options):
+    """The keys of a grid: the model that it is `like`, and the choices that `vary`."""
+
     like: str
     vary: Vary
     sample: Literal["own", "common"] = "own"
@@ -91,6 +100,7 @@ class Grid(Options):
 
     @cached_property
     def axes(self) -> dict[str, list[Any]]:
+        """The choices on each axis that varies."""
         return {
             axis: values.choices() if isinstance(values, Controls) else list(values)
             for axis, values in self.vary
@@ -118,7 +128,7 @@ class Grid(Options):
         return self
 
     def name_of(self, axis: str, value: Any) -> str:
-        """Weights or estimators that would share a name are told apart by their options."""
+        """Name a choice, with its options where two weights or estimators would share a name."""
         name = choice_name(axis, value)
         if sum(choice_name(axis, other) == name for other in self.axes.get(axis, ())) < 2:
             return name
@@ -128,6 +138,7 @@ class Grid(Options):
         return f"{name} ({', '.join(f'{k}: {v}' for k, v in options.items())})" if options else name
 
     def combinations(self, start: int = 0, stop: int | None = None) -> Iterator[dict[str, Any]]:
+        """Yield the combinations from `start` to `stop`, passing over the excluded ones."""
         for values in itertools.islice(itertools.product(*self.axes.values()), start, stop):
             chosen = dict(zip(self.axes, values, strict=True))
             if not any(_excludes(rule, chosen) for rule in self.exclude):

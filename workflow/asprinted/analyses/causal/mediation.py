@@ -9,7 +9,8 @@ from asprinted.analyses.margins.delta import with_interval
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
 from asprinted.errors import UserError
 from asprinted.formula.formula_parser import parse_terms
-from asprinted.records import Finding, NumberTable
+from asprinted.formula.terms import Term
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.causal import Mediation
 from asprinted.wording import counted, format_number, in_words, named
 
@@ -21,8 +22,17 @@ ASSUMED = (
 
 
 def run(model: FittedModel, options: Mediation) -> Finding:
-    """Both regressions are on the rows that have the mediator. Stacking them gives the error."""
-    spec, term, mediators = model.spec, model.treatment, parse_terms(*options.mediator)
+    """Split the treatment's coefficient into a part through the mediator and a part beside it.
+
+    Both regressions are on the rows that have the mediator. Stacking them gives the error.
+    """
+    mediators = parse_terms(*options.mediator)
+    direct = _with_mediators(model, mediators)
+    return _present(model, direct, mediators, _compute(direct.variant(model.spec), direct))
+
+
+def _with_mediators(model: FittedModel, mediators: tuple[Term, ...]) -> FittedModel:
+    spec, term = model.spec, model.treatment
     formula, source = spec.formula, set(model.treatment_term.variables)
     if not model.is_least_squares:
         cause = "only under least squares is the indirect effect a difference of coefficients"
@@ -39,10 +49,22 @@ def run(model: FittedModel, options: Mediation) -> Finding:
     if not any(column.term in mediators for column in direct.fit.columns):
         cause = "the mediator does not vary beside the model's terms and effects"
         raise UserError(cause, "Choose another.", about=mediators[0].name)
-    total = direct.variant(spec)
+    return direct
+
+
+def _compute(total: FittedModel, direct: FittedModel) -> dict[str, Statistics]:
     influence = total.influence() - direct.influence()
     indirect = stacked_row(direct.fit, total.estimate - direct.estimate, influence)
-    numbers = {"indirect": indirect, "direct": direct.effect_row(), "total": total.effect_row()}
+    return {"indirect": indirect, "direct": direct.effect_row(), "total": total.effect_row()}
+
+
+def _present(
+    model: FittedModel,
+    direct: FittedModel,
+    mediators: tuple[Term, ...],
+    numbers: dict[str, Statistics],
+) -> Finding:
+    term, level = model.treatment, model.spec.level
     notes = [ASSUMED, *sandwich_notes(direct.fit, "The indirect effect")]
     if lost := model.sample.nobs - direct.sample.nobs:
         notes.append(f"All three leave out {counted(lost, 'row')} for want of the mediator.")
@@ -52,8 +74,8 @@ def run(model: FittedModel, options: Mediation) -> Finding:
     return Finding(
         title="Mediation",
         sentence=f"Of the total coefficient of {named(term)},"
-        f" {format_number(total.estimate)}, the part"
-        f" that runs through {through} is {with_interval(indirect, spec.level)}.",
+        f" {format_number(numbers['total']['estimate'])}, the part"
+        f" that runs through {through} is {with_interval(numbers['indirect'], level)}.",
         numbers=numbers,
         tables=(NumberTable(rows=ROWS, columns=ESTIMATES),),
         charts=(intervals("parts", caption, f"Coefficient of {named(term)}", drawn),),

@@ -19,14 +19,25 @@ COLUMNS = {
 
 
 def run(model: FittedModel, options: Anatomy) -> Finding:
-    """A row's weight is its squared residualised treatment, as in Aronow and Samii (2016)."""
+    """Find the effective sample that the estimate rests on, and compare it with the whole.
+
+    A row's weight is its squared residualised treatment, as in Aronow and Samii (2016).
+    """
     require_least_squares(model)
-    term, sample, problem = model.treatment, model.sample, model.fit.problem
-    dose, outcome = np.array(net_of_rest(model)) @ problem.qr.q.T
-    freq_weights = np.ones(len(sample)) if sample.freq_weights is None else sample.freq_weights
-    weight = dose**2 / (dose @ dose)
-    effective = float(1 / (weight**2 / freq_weights).sum())
-    means = _means(model, weight, options.names)
+    dose, outcome = np.array(net_of_rest(model)) @ model.fit.problem.qr.q.T
+    weight, root = dose**2 / (dose @ dose), model.sample.root_weights
+    effective = float(1 / (weight**2 / model.freq_weights).sum())
+    charts = (
+        _partial_plot(model, dose / root, outcome / root),
+        _concentration(weight, model.freq_weights),
+    )
+    return _present(model, effective, _means(model, weight, options.names), charts)
+
+
+def _present(
+    model: FittedModel, effective: float, means: dict[str, Statistics], charts: tuple[Chart, ...]
+) -> Finding:
+    term, sample = model.treatment, model.sample
     ranked = sorted(means, key=lambda name: -abs(means[name]["shift"]))[:MOST_ROWS]
     sentence = (
         f"The {model.noun} of {named(term)} rests on an effective sample of {fixed(effective, 0)},"
@@ -44,10 +55,7 @@ def run(model: FittedModel, options: Anatomy) -> Finding:
         numbers={term: {"effective_n": effective, "nobs": sample.nobs}, **means},
         needs_look=effective < WORTH_A_LOOK * sample.nobs,
         tables=(NumberTable(rows=rows, columns=COLUMNS, note=note),) if rows else (),
-        charts=(
-            _partial_plot(model, dose / sample.root_weights, outcome / sample.root_weights),
-            _concentration(weight, freq_weights),
-        ),
+        charts=charts,
     )
 
 

@@ -17,9 +17,10 @@ from asprinted.wording import in_words, named
 
 @dataclass(frozen=True, eq=False)
 class Assignment:
-    """`table` (units, periods) holds the treatment, and `cells` (n,) each row's place in it.
+    """The way in which a treatment was assigned, from which it can be dealt out again.
 
-    Without `cells` the units are the rows. `strata` groups the units.
+    `table` (units, periods) holds the treatment, and `cells` (n,) each row's place in it. Without
+    `cells` the units are the rows. `strata` groups the units.
     """
 
     table: Array
@@ -30,6 +31,9 @@ class Assignment:
 
     @classmethod
     def of(cls, model: FittedModel, values: Array, options: Permutation) -> "Assignment":
+        """Lay out the treatment's `values` (n,) by the clusters and strata that the
+        options name.
+        """
         sample, seed = model.source, model.spec.seed
         strata = sample.groups(*options.within) if options.within else None
         inside = f" within {in_words(map(named, options.within))}" if strata else ""
@@ -43,7 +47,7 @@ class Assignment:
         cells = _cells(sample, values, keys)
         table = values[cells.first].reshape(units.count, -1)
         strata = strata and Groups(strata.codes[units.first], strata.count)
-        paths = ", each with its whole path in time," * (table.shape[1] > 1)
+        paths = ", each with its whole path in time," if table.shape[1] > 1 else ""
         words = f"among the {units.count:,} clusters of {named(options.by)}{paths}{inside}"
         return cls(table, cells.codes, strata, seed, words.removesuffix(","))
 
@@ -57,7 +61,7 @@ class Assignment:
         return [order[starts[sizes == size, None] + np.arange(size)] for size in np.unique(sizes)]
 
     def dealt(self, draw: int) -> Array:
-        """The table, flat, with its units reshuffled."""
+        """Reshuffle the units within their strata for one draw, and give the table flattened."""
         random = generator(self.seed, draw)
         if self.strata is None:
             flat = self.table.shape[1] == 1
@@ -68,6 +72,7 @@ class Assignment:
         return self.table[source].ravel()
 
     def rows(self, draw: int) -> Array:
+        """Give each row's treatment (n,) in one draw."""
         return self.dealt(draw) if self.cells is None else self.dealt(draw)[self.cells]
 
 

@@ -29,8 +29,18 @@ OF_DOSES = {"standardised_slope": "Standardised slope"}
 
 
 def run(model: FittedModel, options: Balance) -> Finding:
-    """Each covariate on the treatment, and the treatment on them all, under the model's effects."""
+    """Regress each covariate on the treatment, and the treatment on them all.
+
+    Every regression has the model's weights, absorbed effects and errors.
+    """
     model = model.untransformed.against_reference()
+    return _present(model, *_compute(model, options))
+
+
+def _compute(
+    model: FittedModel, options: Balance
+) -> tuple[dict[str, Statistics], Statistics, bool]:
+    """Each covariate's row, the joint test, and whether rows that name groups are withheld."""
     term, terms = model.treatment, parse_terms(*options.covariates) or model.controls
     if model.treatment_term in terms:
         raise UserError(f"{term} is the treatment", "Take it out of `covariates`.", about=term)
@@ -53,12 +63,21 @@ def run(model: FittedModel, options: Balance) -> Finding:
     host, columns = _holding(model, terms)
     together = host.regress(host.treatment_column, columns)
     joint = together.inference.jointly_zero([c.name for c in together.fit.columns if c.factors])
-    sizes = OF_ARMS if binary else OF_DOSES
+    return numbers, joint, withheld
+
+
+def _present(
+    model: FittedModel, numbers: dict[str, Statistics], joint: Statistics, withheld: bool
+) -> Finding:
+    term = model.treatment
+    sizes = OF_ARMS if "smd" in next(iter(numbers.values())) else OF_DOSES
     statistic, heading = next(iter(sizes.items()))
     ranked = sorted(numbers, key=lambda name: -np.nan_to_num(abs(numbers[name][statistic])))
     shown = [name for name in numbers if name in ranked[:MOST_ROWS]]
     largest = numbers[ranked[0]][statistic]
-    thinned = f"The {len(shown)} least balanced of {len(numbers)}." * (len(shown) < len(numbers))
+    thinned = ""
+    if len(shown) < len(numbers):
+        thinned = f"The {len(shown)} least balanced of {len(numbers)}."
     marks = {named(name): numbers[name][statistic] for name in ranked[:MOST_ROWS]}
     caption = f"Balance of the covariates; the rules are at ±{WORTH_A_LOOK}"
     return Finding(
@@ -77,6 +96,7 @@ def run(model: FittedModel, options: Balance) -> Finding:
 
 
 def has_two_values(values: Array) -> bool:
+    """Tell whether a treatment has two values, whatever they are, and refuse a constant one."""
     if not np.ptp(values):
         raise UserError("the treatment does not vary", "Check the subset.")
     return bool(((values == values.min()) | (values == values.max())).all())

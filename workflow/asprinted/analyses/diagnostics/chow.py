@@ -10,16 +10,22 @@ from asprinted.errors import UserError
 from asprinted.estimators.batch import estimate
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.terms import Part, Term
-from asprinted.formula.tree import level_name, plain
+from asprinted.formula.tree import Node, level_name, plain
 from asprinted.model.design_matrix import INTERCEPT, MOST_COLUMNS, Column, levels
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Chow
 from asprinted.wording import counted, named, p_is
 
 
 def run(model: FittedModel, options: Chow) -> Finding:
-    """A Wald test, under the model's errors, on every column interacted with the group."""
-    node, problem = parse_expression(options.by), model.fit.problem
+    """Test that the groups share all coefficients, by a Wald test under the model's errors."""
+    node = parse_expression(options.by)
+    return _present(model, node, *_compute(model, node))
+
+
+def _compute(model: FittedModel, node: Node) -> tuple[Statistics, bool]:
+    """The test of every column interacted with the group, and whether none had to be left out."""
+    problem = model.fit.problem
     if model.is_transformed:
         cause = f"{model.spec.estimator.type} transforms its columns before they can be crossed"
         raise UserError(cause, "Write the interactions in the formula, and use `test`.")
@@ -39,11 +45,8 @@ def run(model: FittedModel, options: Chow) -> Finding:
             for column in columns
         )
 
-    absorbing = bool(model.spec.formula.fixed_effects)
-    own, endogenous = (
-        crossed([*[INTERCEPT] * absorbing, *problem.exogenous]),
-        crossed(problem.endogenous),
-    )
+    constant = [INTERCEPT] if model.spec.formula.fixed_effects else []
+    own, endogenous = crossed([*constant, *problem.exogenous]), crossed(problem.endogenous)
     wide = replace(
         problem,
         exogenous=problem.exogenous + own,
@@ -59,9 +62,15 @@ def run(model: FittedModel, options: Chow) -> Finding:
     if math.isnan(test["statistic"]):
         cause = f"the model's errors cannot support a test of {len(added)} restrictions"
         raise UserError(cause, "Use fewer groups or terms, or more clusters.", about=by)
-    differ = test["p_value"] < model.alpha
-    notes = ["The absorbed effects are common to the groups."] * absorbing
-    if len(added) < len(own + endogenous):
+    return test, len(added) == len(own + endogenous)
+
+
+def _present(model: FittedModel, node: Node, test: Statistics, is_complete: bool) -> Finding:
+    by, groups = plain(node), levels(node, model.sample)
+    differ, notes = test["p_value"] < model.alpha, []
+    if model.spec.formula.fixed_effects:
+        notes.append("The absorbed effects are common to the groups.")
+    if not is_complete:
         notes.append(
             "Differences that the model already holds, or cannot identify, are not tested."
         )

@@ -1,7 +1,7 @@
 """A causal diagram, and whether the model's controls close its back doors."""
 
 import itertools
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import networkx as nx
 
@@ -13,14 +13,40 @@ from asprinted.study.analyses.diagnostics import HIDDEN, Diagram
 from asprinted.wording import in_words, named
 
 State: TypeAlias = tuple[str, bool]
+MEDIATOR, COLLIDER = "a mediator", "a collider or the consequence of one"
+
+
+class BackDoors(NamedTuple):
+    """What a diagram says of the model's controls, `held`.
+
+    `is_closed` says that they close every back door, and else `open_path` may be one that is open.
+    `roles` has the controls that do harm, by their role. `enough` is a set that would do, if the
+    model's is not valid and there is one. `absent` are the model's columns that are not drawn.
+    """
+
+    treatment: str
+    outcome: str
+    held: set[str]
+    is_closed: bool
+    is_valid: bool
+    open_path: list[str]
+    roles: dict[str, set[str]]
+    enough: set[str] | None
+    absent: list[str]
 
 
 def run(model: FittedModel, options: Diagram) -> Finding:
-    """The adjustment criterion of Shpitser, VanderWeele and Robins (2010), for the total effect.
+    """Check the controls by the adjustment criterion of Shpitser, VanderWeele and Robins (2010).
 
-    An instrument must be cut off from the outcome once the treatment's effect is taken away.
+    The effect is the total one. An instrument must be cut off from the outcome once the
+    treatment's effect is taken away.
     """
-    graph, formula = nx.DiGraph(options.edges), model.spec.formula
+    graph = nx.DiGraph(options.edges)
+    return _present(graph, _compute(model, graph))
+
+
+def _compute(model: FittedModel, graph: nx.DiGraph) -> BackDoors:
+    formula = model.spec.formula
     treatment = _node(graph, model.treatment_term.variables, "treatment")
     outcome = _node(graph, variables(formula.outcome), "outcome")
     instruments = [name for term in formula.instruments for name in term.variables]
@@ -38,37 +64,42 @@ def run(model: FittedModel, options: Diagram) -> Finding:
     closed = nx.is_d_separator(back, sources, {outcome}, held)
     colliders, open_path = _paths(back, sorted(sources), outcome, held)
     roles = {
-        "a mediator": held & on_the_way,
+        MEDIATOR: held & on_the_way,
         "a consequence of a mediator or of the outcome": held & after - on_the_way,
-        "a collider or the consequence of one": colliders,
+        COLLIDER: colliders,
     }
+    valid, enough, data = closed and not held & after, None, model.sample.data
+    if not valid:
+        observed = set(graph) & {*data.frame.columns, *data.facts.unread}
+        allowed = observed - after - sources - {treatment, outcome}
+        enough = nx.find_minimal_d_separator(back, sources, outcome, restricted=allowed)
+    absent = [name for name in used if name not in graph]
+    return BackDoors(treatment, outcome, held, closed, valid, open_path, roles, enough, absent)
+
+
+def _present(graph: nx.DiGraph, found: BackDoors) -> Finding:
     sentence = "By the diagram, the controls close every back door"
-    if not closed:
-        example = f", such as {_written(graph, open_path)}" if open_path else ""
+    if not found.is_closed:
+        example = f", such as {_written(graph, found.open_path)}" if found.open_path else ""
         sentence = f"By the diagram, the controls leave a back door open{example}"
-    for role, names in roles.items():
+    for role, names in found.roles.items():
         each = "is" if len(names) == 1 else "are each"
         sentence += f"; {in_words(map(named, sorted(names)))} {each} {role}" if names else ""
-    valid, notes = closed and not held & after, []
-    if not valid:
-        data = model.sample.data
-        observed = set(graph) & {*data.frame.columns, *data.facts.unread} - after - sources - {
-            treatment
-        }
-        notes.append(
-            _advice(
-                nx.find_minimal_d_separator(back, sources, outcome, restricted=observed - {outcome})
-            )
-        )
-    if absent := [name for name in used if name not in graph]:
-        notes.append(f"In the model and not in the diagram: {listing(map(named, absent))}.")
-    counts = {"mediators": len(held & on_the_way), "colliders": len(colliders)}
+    notes = [] if found.is_valid else [_advice(found.enough)]
+    if found.absent:
+        notes.append(f"In the model and not in the diagram: {listing(map(named, found.absent))}.")
+    numbers = {
+        "closed": float(found.is_closed),
+        "valid": float(found.is_valid),
+        "mediators": len(found.roles[MEDIATOR]),
+        "colliders": len(found.roles[COLLIDER]),
+    }
     return Finding(
         title="Causal diagram",
         sentence=f"{sentence}.",
-        numbers={treatment: {"closed": float(closed), "valid": float(valid), **counts}},
-        needs_look=not valid,
-        charts=(_drawing(graph, treatment, outcome, held),),
+        numbers={found.treatment: numbers},
+        needs_look=not found.is_valid,
+        charts=(_drawing(graph, found.treatment, found.outcome, found.held),),
         notes=tuple(notes),
     )
 

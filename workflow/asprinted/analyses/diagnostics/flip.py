@@ -15,20 +15,18 @@ FEWEST_ROUNDS, MOST_ROUNDS = 3, 100
 
 
 def rows_to_flip(model: FittedModel) -> float:
-    """The smallest count that a refit confirms; NaN if none is found within half of the rows.
+    """Count the rows whose removal changes the effect's sign, as confirmed by a refit. The count is
+    NaN if no such set is found within half of the rows.
 
     The search is greedy, so a smaller set may exist. Copies count one by one.
     """
-    sample = model.sample
-    freq_weights = (
-        np.broadcast_to(1.0, len(sample)) if sample.freq_weights is None else sample.freq_weights
-    )
+    sample, freq_weights = model.sample, model.freq_weights
     rounds = int(np.clip(REFITTED_ROWS / len(sample) / model.effort, FEWEST_ROUNDS, MOST_ROUNDS))
     best = _adaptive(model, freq_weights, rounds)
     if best < math.inf and rounds == MOST_ROUNDS:
         # One ranking, made once, now and then does better than ranking anew.
-        for pull in (_pull(model, exact) for exact in (True, False)):
-            order = np.argsort(-pull)
+        for dfbeta in (_dfbeta(model, exact) for exact in (True, False)):
+            order = np.argsort(-dfbeta)
             for _ in range(rounds):
                 if best == 1 or _state(model, _without(freq_weights, order, best - 1))[0] >= 0:
                     break
@@ -39,28 +37,28 @@ def rows_to_flip(model: FittedModel) -> float:
 def _adaptive(model: FittedModel, freq_weights: Array, rounds: int) -> float:
     """Take out some of the rows that should be enough, refit, and rank the rest again."""
     counts, total = freq_weights, model.sample.nobs
-    size, pull = abs(model.estimate), _pull(model)
+    size, dfbeta = abs(model.estimate), _dfbeta(model)
     for left in range(rounds, 0, -1):
         # The last rounds aim past zero, so that the search ends with a confirmed count.
         part = 1.05 if left <= 2 else min(0.9, 15 / rounds)
-        fewer = _thinned(counts, pull, size, part, patient=rounds == MOST_ROUNDS)
+        fewer = _thinned(counts, dfbeta, size, part, patient=rounds == MOST_ROUNDS)
         if fewer is None:
             break
         counts = fewer
         if counts.sum() < total / 2:
             break
-        pull = np.empty(0)  # Freed before the refit, which is where memory peaks.
-        size, pull = _state(model, counts)
+        dfbeta = np.empty(0)  # Freed before the refit, which is where memory peaks.
+        size, dfbeta = _state(model, counts)
         if size < 0:
             return float(total - counts.sum())
     return math.inf
 
 
-def _thinned(counts: Array, pull: Array, size: float, part: float, patient: bool) -> Array | None:
-    """Less `part` of the rows whose pull adds up to `size`. The `patient` go on if none do."""
-    order = np.flatnonzero(pull > 0)
-    order = order[np.argsort(-pull[order])]
-    reach, taken = (np.append(0, (counts[order] * by).cumsum()) for by in (pull[order], 1))
+def _thinned(counts: Array, dfbeta: Array, size: float, part: float, patient: bool) -> Array | None:
+    """Less `part` of the rows whose dfbeta adds up to `size`. The `patient` go on if none do."""
+    order = np.flatnonzero(dfbeta > 0)
+    order = order[np.argsort(-dfbeta[order])]
+    reach, taken = (np.append(0, (counts[order] * by).cumsum()) for by in (dfbeta[order], 1))
     if not len(order) or (reach[-1] < size and not patient):
         return None
     need = part * float(np.interp(size, reach, taken))
@@ -74,7 +72,7 @@ def _without(counts: Array, order: Array, number: float) -> Array:
 
 
 def _state(model: FittedModel, counts: Array) -> tuple[float, Array]:
-    """The effect on what is left, in the direction of the original, and each row's pull."""
+    """The effect on what is left, in the direction of the original, and each row's dfbeta."""
     try:
         rest = FittedModel(
             estimate(model.fit.problem.on(model.sample.resampled(counts))), model.arm
@@ -82,18 +80,17 @@ def _state(model: FittedModel, counts: Array) -> tuple[float, Array]:
         size = float(rest.estimate * np.sign(model.estimate))
     except UserError:
         return math.inf, np.zeros(len(counts))
-    rows, own = rest.sample.rows, _pull(rest) if size >= 0 else 0.0
+    rows, own = rest.sample.rows, _dfbeta(rest) if size >= 0 else 0.0
     del rest
-    pull = np.zeros(len(counts))
-    pull[np.searchsorted(model.sample.rows, rows)] = own
-    return size, pull
+    dfbeta = np.zeros(len(counts))
+    dfbeta[np.searchsorted(model.sample.rows, rows)] = own
+    return size, dfbeta
 
 
-def _pull(model: FittedModel, exact: bool = True) -> Array:
+def _dfbeta(model: FittedModel, exact: bool = True) -> Array:
     """How far removing one copy of each row brings the effect towards zero."""
-    freq_weights = 1.0 if model.sample.freq_weights is None else model.sample.freq_weights
-    pull = model.influence() / freq_weights * np.sign(model.estimate)
+    dfbeta = model.influence() / model.freq_weights * np.sign(model.estimate)
     if exact and isinstance(model.fit.scores, IndexScores):
-        room = 1 - model.fit.scores.leverage / freq_weights
-        pull /= np.where(room > 1e-9, room, np.inf)
-    return np.asarray(pull)
+        one_minus_h = 1 - model.fit.scores.leverage / model.freq_weights
+        dfbeta /= np.where(one_minus_h > 1e-9, one_minus_h, np.inf)
+    return np.asarray(dfbeta)

@@ -10,7 +10,8 @@ FIRST_CORNERS, MOST_CORNERS = 200, 600
 
 
 def outside_hull(points: Array, cloud: Array) -> Array:
-    """(m,) for `points` (m, k) and `cloud` (n, k). Both are standardised, with a column of ones.
+    """Mark the `points` (m, k) that lie outside the convex hull of `cloud` (n, k). Both are
+    standardised, and have a column of ones.
 
     A point is inside when it is a non-negative mix of rows of the cloud. That is tried on a few
     rows; if it fails, its residual either separates the point from them all or shows which to add.
@@ -22,12 +23,12 @@ def outside_hull(points: Array, cloud: Array) -> Array:
         corners = corners[-MOST_CORNERS:]
         while True:
             near = cloud[corners].T
-            gap = point - near @ nnls(near, point, maxiter=30 * len(corners) + 100)[0]
-            if np.linalg.norm(gap) <= ON_BOUNDARY:
+            resid = point - near @ nnls(near, point, maxiter=30 * len(corners) + 100)[0]
+            if np.linalg.norm(resid) <= ON_BOUNDARY:
                 break
-            reach = cloud @ gap
+            reach = cloud @ resid
             best = int(reach.argmax())
-            if reach[best] < gap @ gap / 2 or best in corners:
+            if reach[best] < resid @ resid / 2 or best in corners:
                 outside[index] = True
                 break
             corners = np.append(corners, best)

@@ -23,23 +23,36 @@ BY_RANK = (
 
 
 def run(model: FittedModel, options: LeaveOneOut) -> Finding:
-    term, by, full = model.treatment, options.by, model.estimate
-    keys = model.cluster_keys(by)
-    groups = model.source.groups(*keys)
+    """Estimate the effect without each group of `by` in turn."""
+    by, full = options.by, model.estimate
+    groups = model.source.groups(*model.cluster_keys(by))
     if groups.count < 2:
         raise UserError(f"{by} has one value in this sample", "Use another column.", about=by)
-    estimates, tried, notes = _estimates(model, groups, options.most or groups.count)
-    known = tried[~np.isnan(estimates[tried])]
-    if not len(known):
-        cause = f"{term} cannot be estimated without any one value of {by}"
+    estimates, tried, notes = _compute(model, groups, options.most or groups.count)
+    if np.isnan(estimates[tried]).all():
+        cause = f"{model.treatment} cannot be estimated without any one value of {by}"
         raise UserError(cause, "Use a column with smaller groups.", about=by)
+    return _present(model, options, groups, full, estimates, tried, notes)
+
+
+def _present(
+    model: FittedModel,
+    options: LeaveOneOut,
+    groups: Groups,
+    full: float,
+    estimates: Array,
+    tried: Array,
+    notes: list[str],
+) -> Finding:
+    term, by = model.treatment, options.by
+    known = tried[~np.isnan(estimates[tried])]
     if lost := len(tried) - len(known):
         notes.append(
             f"Without {counted(lost, 'group')} of {named(by)} there is no estimate at all."
         )
     ranked = known[np.argsort(-abs(estimates[known] - full), kind="stable")]
     if options.names:
-        names = _names(model, groups, keys, tried)
+        names = _names(model, groups, model.cluster_keys(by), tried)
     else:
         # The order of the groups would name them too, so they are listed by rank.
         tried = np.concatenate([ranked, np.setdiff1d(tried, known)])
@@ -83,7 +96,7 @@ def _names(
     }
 
 
-def _estimates(model: FittedModel, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
+def _compute(model: FittedModel, groups: Groups, most: int) -> tuple[Array, Array, list[str]]:
     """An estimate for each group, which groups to report, and a note if that is not all."""
     # Dummies cost memory, which a few refits do not repay.
     fit = with_dummies(model.fit, groups) if most > FEW_REFITS else model.fit
@@ -100,7 +113,7 @@ def _estimates(model: FittedModel, groups: Groups, most: int) -> tuple[Array, Ar
         del codes
         estimates[tried] = [_refitted(model, groups, group) for group in tried]
         note = f"Only the {part} with the largest first-order influence are refitted."
-    return estimates, tried, [note] * (len(tried) < groups.count)
+    return estimates, tried, [note] if len(tried) < groups.count else []
 
 
 def _effects(model: FittedModel, coefficients: Array) -> Array:

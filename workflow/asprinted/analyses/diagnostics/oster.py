@@ -8,8 +8,9 @@ from numpy.polynomial import Polynomial
 
 
 @dataclass(frozen=True)
-class Selection:
-    """Sums of squares, in any one unit.
+class SelectionOnUnobservables:
+    """The inputs of Oster's bound: the long model's coefficient, its `movement` (short less long),
+    and four sums of squares in any one unit.
 
     before, after  of the treatment, given the short and the long model's other columns
     seen, unseen   of the outcome: what the controls add, and what is left up to the ceiling
@@ -23,7 +24,7 @@ class Selection:
     unseen: float
 
     def equation(self, delta: float) -> Polynomial:
-        """Her proposition 2: the bias of the long model is a root."""
+        """Give the cubic of her proposition 2, one root of which is the long model's bias."""
         moved, explained = self.movement * self.before, self.before - self.after
         return Polynomial(
             [
@@ -35,7 +36,10 @@ class Selection:
         )
 
     def beta(self, delta: float) -> float:
-        """By the smallest bias that carries the movement on; a negative delta turns it back."""
+        """Give the coefficient less its bias, when selection is `delta` times that on the controls.
+
+        The bias is the smallest that carries the movement on; a negative delta turns it back.
+        """
         if delta * self.unseen * self.movement == 0:
             return self.long
         roots = np.roots(self.equation(delta).coef[::-1])
@@ -44,6 +48,6 @@ class Selection:
         return self.long - float(min(onward, key=abs, default=math.nan))
 
     def delta(self) -> float:
-        """The degree of selection at which the whole coefficient is bias."""
+        """Find the degree of selection at which the whole coefficient is bias."""
         none, equal = (float(self.equation(delta)(self.long)) for delta in (0, 1))
         return none / (none - equal) if none != equal else math.inf

@@ -13,13 +13,19 @@ from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array, row_blocks
 from asprinted.columns.weighted import weighted_median
 from asprinted.errors import UserError
-from asprinted.records import Chart, Finding, Layer, NumberTable
+from asprinted.estimators.custom_fit import row_weights
+from asprinted.estimators.likelihood.binary import binary_likelihood
+from asprinted.estimators.likelihood.links import LOGIT
+from asprinted.estimators.likelihood.newton import climb
+from asprinted.records import Chart, Finding, Layer, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Overlap
 from asprinted.variance.draws import generator
 from asprinted.wording import format_number, named, percent
 
 WORTH_A_LOOK, FEW_ROWS = 0.1, 20
 MOST_DIMENSIONS = 30
+# Under separation there is no maximum, and these steps take the separated rows far enough out.
+NEWTON_STEPS = 30
 HULL_WORK = 2_000_000_000
 COLUMNS = {
     "share_outside_support": "Outside the other arm's range of scores",
@@ -29,28 +35,45 @@ COLUMNS = {
 
 
 def run(model: FittedModel, options: Overlap) -> Finding:
+    """Find the share of rows that lie outside the other arm's propensity scores and convex hull."""
     model = model.untransformed.against_reference()
-    term, sample = model.treatment, model.sample
-    mass = np.ones(len(sample)) if sample.weights is None else sample.weights
-    treated, arms, notes = _arms(model)
-    points = _points(model)
+    treated, arms, arm_notes = _arms(model)
+    numbers, score, notes = _compute(model, treated, options)
+    chart = _scores(score, treated, row_weights(model.fit.problem), arms)
+    return _present(model, numbers, chart, (*arm_notes, *notes))
+
+
+def _compute(
+    model: FittedModel, treated: Array, options: Overlap
+) -> tuple[Statistics, Array, list[str]]:
+    """The shares of rows without a counterpart, each row's propensity score, and notes."""
+    sample, mass, points = model.sample, row_weights(model.fit.problem), _points(model)
     score = _logit_index(points, treated, mass)
     outside = np.zeros(len(sample), bool)
     for arm in (treated, ~treated):
         low, high = score[~arm].min(), score[~arm].max()
         outside |= arm & ((score < low - 1e-9) | (score > high + 1e-9))
     share = sample.mean(outside)
-    hull, hull_notes = _share_outside_hull(model, points, treated, mass, options.hull_rows)
-    sentence = f"{percent(share)} of the rows have a propensity score outside the other arm's range"
-    if not math.isnan(hull):
-        sentence += f", and {percent(hull)} lie outside the convex hull of its controls"
-    sentence += "; there the model must extrapolate" * (share > 0 or hull > 0)
+    hull, notes = _share_outside_hull(model, points, treated, mass, options.hull_rows)
     numbers = {"share_outside_support": share, "share_outside_hull": hull}
     if sample.absorbed:
         dose = model.values(model.treatment_column)
         left = within(sample, (dose - dose.mean())[:, None])[:, 0]
         numbers["share_without_contrast"] = sample.mean(abs(left) < 1e-7 * dose.std())
-        notes.append("The controls are taken net of the absorbed effects.")
+        notes.insert(0, "The controls are taken net of the absorbed effects.")
+    return numbers, special.expit(score), notes
+
+
+def _present(
+    model: FittedModel, numbers: Statistics, chart: Chart, notes: tuple[str, ...]
+) -> Finding:
+    term, sample = model.treatment, model.sample
+    share, hull = numbers["share_outside_support"], numbers["share_outside_hull"]
+    sentence = f"{percent(share)} of the rows have a propensity score outside the other arm's range"
+    if not math.isnan(hull):
+        sentence += f", and {percent(hull)} lie outside the convex hull of its controls"
+    if share > 0 or hull > 0:
+        sentence += "; there the model must extrapolate"
     rows, columns = {term: "Share of rows"}, {name: COLUMNS[name] for name in numbers}
     return Finding(
         title="Overlap",
@@ -58,8 +81,8 @@ def run(model: FittedModel, options: Overlap) -> Finding:
         numbers={term: numbers},
         needs_look=share > WORTH_A_LOOK and share * sample.nobs > FEW_ROWS,
         tables=(NumberTable(rows=rows, columns=columns, shares=tuple(columns), turned=True),),
-        charts=(_scores(special.expit(score), treated, mass, arms),),
-        notes=(*notes, *hull_notes),
+        charts=(chart,),
+        notes=notes,
     )
 
 
@@ -91,27 +114,10 @@ def _points(model: FittedModel) -> Array:
 
 
 def _logit_index(points: Array, treated: Array, mass: Array) -> Array:
-    """By Newton's method. Separated rows stay, with extreme scores: they are what is sought."""
-
-    def loss(index: Array) -> float:
-        return float(mass @ np.logaddexp(0, np.where(treated, -index, index)))
-
-    index = np.zeros(len(points))
-    current = loss(index)
-    for _ in range(40):
-        information, slope = np.zeros((points.shape[1],) * 2), np.zeros(points.shape[1])
-        for rows in row_blocks(*points.shape):
-            chance, block = special.expit(index[rows]), points[rows].T * mass[rows]
-            information += block * (chance * (1 - chance)) @ points[rows]
-            slope += block @ (treated[rows] - chance)
-        change = np.linalg.lstsq(information, slope, rcond=1e-12)[0]
-        step = points @ change
-        if slope @ change < 1e-12 * mass.sum():
-            return np.asarray(index + step)
-        while (lower := loss(index + step)) > current * (1 + 1e-12):
-            step /= 2
-        index, current = index + step, lower
-    return index
+    """The logit's index (n,). Separated rows stay, with extreme scores: they are what is sought."""
+    likelihood = binary_likelihood(LOGIT, points.T, treated.astype(float), mass)
+    point, _ = climb(likelihood.at, np.zeros(points.shape[1]), NEWTON_STEPS)
+    return np.asarray(points @ point.parameters)
 
 
 def _share_outside_hull(

@@ -13,15 +13,11 @@ from asprinted.model.shared_qr import SharedQR
 
 
 def require_least_squares(model: FittedModel) -> None:
+    """Refuse a model that is not ordinary least squares."""
     if not model.is_least_squares:
         kind = "instruments" if model.spec.formula.endogenous else model.spec.estimator.type
         cause = f"the method is defined for ordinary least squares, and the model uses {kind}"
         raise UserError(cause, "Ask for it on a model fitted by least squares.")
-
-
-def others(model: FittedModel) -> list[Column]:
-    """The model's columns apart from the treatment's own."""
-    return [column for column in model.fit.columns if column != model.treatment_column]
 
 
 def net_of_rest(model: FittedModel, without: Collection[Column] = ()) -> tuple[Array, Array]:
@@ -41,16 +37,19 @@ def net_of_rest(model: FittedModel, without: Collection[Column] = ()) -> tuple[A
 
 
 def basis_of(qr: SharedQR, columns: Sequence[Column]) -> Array:
-    """(p, k) orthonormal; k may be zero."""
+    """Give an orthonormal basis (p, k) of the columns' span, where k may be zero."""
     return qr.span(columns).basis if columns else np.empty((len(qr.coordinates), 0))
 
 
 def residualised(qr: SharedQR, targets: Sequence[Column], given: Sequence[Column]) -> Array:
-    """(targets, p). `qr.q @` a row of it gives residuals times the roots of the weights."""
+    """Give the coordinates (targets, p) of each target's residual on the `given` columns.
+
+    `qr.q` times a row of them gives the residuals times the roots of the weights.
+    """
     basis, vectors = basis_of(qr, given), qr.of(targets)
     return np.asarray((vectors - basis @ (basis.T @ vectors)).T)
 
 
 def within(sample: Sample, values: Array) -> Array:
-    """(n, k) unweighted values less what the absorbed effects explain."""
+    """Take from unweighted `values` (n, k) what the absorbed effects explain."""
     return values if sample.absorbed is None else sample.absorbed.demean(values, sample.weights)

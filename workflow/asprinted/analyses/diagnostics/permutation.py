@@ -29,7 +29,10 @@ MOST_COPIES = 20_000_000
 
 
 def run(model: FittedModel, options: Permutation) -> Finding:
-    """Reshuffle all arms at once. p = (1 + draws at least as far from zero) / (1 + draws)."""
+    """Test that the treatment has no effect, by reshuffling all its arms at once.
+
+    p = (1 + draws at least as far from zero) / (1 + draws).
+    """
     plan, compute, cost = _reshuffling(model, options)
     drawn = model.fit.draws.get(options)
     if drawn is None:

@@ -10,12 +10,19 @@ from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_term
 from asprinted.formula.terms import Term
 from asprinted.formula.tree import Call, Number, plain
-from asprinted.records import Finding, NumberTable
+from asprinted.model.spec import Spec
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.diagnostics import Placebo
 from asprinted.wording import counted, named
 
 
 def run(model: FittedModel, options: Placebo) -> Finding:
+    """Fit the model with each placebo outcome, treatment or lead, which should show nothing."""
+    return _present(model, *_compute(model, _variants(model, options)))
+
+
+def _variants(model: FittedModel, options: Placebo) -> list[tuple[str, str, Spec]]:
+    """Each placebo's name, words for its role, and its specification."""
     spec, formula, real = model.spec, model.spec.formula, model.treatment_term
     variants = []
     for outcome in map(parse_expression, options.outcomes):
@@ -33,7 +40,14 @@ def run(model: FittedModel, options: Placebo) -> Finding:
         changed = replace(formula, terms=(*formula.terms, lead))
         variant = replace(spec, formula=changed, treatment=lead)
         variants.append((lead.name, f"{counted(periods, 'period')} ahead", variant))
-    numbers, rows = {}, {}
+    return variants
+
+
+def _compute(
+    model: FittedModel, variants: list[tuple[str, str, Spec]]
+) -> tuple[dict[str, Statistics], dict[str, str]]:
+    """The effect of each placebo, and its heading."""
+    numbers, rows, real = {}, {}, model.treatment_term
     refits = model.refit([variant for _, _, variant in variants])
     for (name, role, _), fitted in zip(variants, refits, strict=True):
         subject = real.name if role.endswith("ahead") else name
@@ -46,6 +60,10 @@ def run(model: FittedModel, options: Placebo) -> Finding:
             rows[key] = f"{named(shown)}, {role}"
     if all(math.isnan(row["p_value"]) for row in numbers.values()):
         raise UserError("the model's errors give no test of any placebo", "Use other errors.")
+    return numbers, rows
+
+
+def _present(model: FittedModel, numbers: dict[str, Statistics], rows: dict[str, str]) -> Finding:
     failed = [rows[name] for name, row in numbers.items() if row["p_value"] < model.alpha]
     # Placebos and arms share the level, or trying more of them would be sure to raise a flag.
     tried = len(numbers) * len(model.estimands)

@@ -4,10 +4,12 @@ import numpy as np
 from scipy import special
 
 from asprinted.analyses.charts import ZERO_ACROSS, binned_means, cloud, short
-from asprinted.analyses.diagnostics.residual_tests import Residuals, autocorrelations
+from asprinted.analyses.diagnostics.residual_tests import ScaledResiduals, autocorrelations
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.columns.timeline import Timeline
+from asprinted.columns.values import Groups
+from asprinted.columns.weighted import Grouped
 from asprinted.records import Chart, Layer
 from asprinted.variance.inference import critical_value
 from asprinted.wording import named
@@ -16,15 +18,19 @@ MOST_LAGS = 12
 
 
 def residual_charts(
-    model: FittedModel, found: Residuals, fitted: Array, leverage: Array | None
+    model: FittedModel, found: ScaledResiduals, fitted: Array, leverage: Array | None
 ) -> list[Chart]:
-    """A likelihood's Pearson residuals are neither normal nor of interest for their spread."""
+    """Plot the residuals against fitted values, the treatment and leverage.
+
+    Only a linear model gets the Q-Q plot and the plot of spread, since a likelihood's Pearson
+    residuals are neither normal nor of interest for their spread.
+    """
     sample, linear = model.sample, model.fit.family != "ml"
-    residual = ("Pearson residual", found.errors)
+    residual = ("Pearson residual", found.resid)
     if linear:
         residual = "Residual", found.weighted / sample.root_weights
     sigma = (found.weighted @ found.weighted / found.residual_df) ** 0.5 if linear else 1.0
-    standard = found.errors / (sigma or 1.0)
+    standard = found.resid / (sigma or 1.0)
     if leverage is not None:
         standard /= np.sqrt(np.maximum(1 - leverage, 1e-12))
 
@@ -54,8 +60,8 @@ def residual_charts(
 def _quantiles(standard: Array, mass: Array) -> Chart:
     edge = special.ndtri(1 - 0.5 / len(standard))
     normal = np.linspace(-edge, edge, min(len(standard), 80))
-    weights = mass if np.ptp(mass) else None
-    observed = np.quantile(standard, special.ndtr(normal), weights=weights, method="inverted_cdf")
+    grouped = Grouped(standard, Groups(np.zeros(len(standard), np.intp), 1), mass)
+    observed = [grouped.quantile(share)[0] for share in special.ndtr(normal)]
     diagonal = Layer(kind="line", x=(-edge, edge), y=(-edge, edge), series="Normal")
     return Chart(
         name="quantiles",
@@ -66,9 +72,10 @@ def _quantiles(standard: Array, mass: Array) -> Chart:
     )
 
 
-def autocorrelation_chart(model: FittedModel, found: Residuals, timeline: Timeline) -> Chart:
+def autocorrelation_chart(model: FittedModel, found: ScaledResiduals, timeline: Timeline) -> Chart:
+    """Plot the residuals' autocorrelations, with the band of white noise."""
     lags = max(1, min(MOST_LAGS, timeline.span // 2))
-    reach = critical_value(np.inf, model.spec.level) / len(found.errors) ** 0.5
+    reach = critical_value(np.inf, model.spec.level) / len(found.resid) ** 0.5
     heights = short(autocorrelations(found.weighted, timeline, lags))
     band = Layer(kind="band", x=(0.4, lags + 0.6), low=(-reach, -reach), high=(reach, reach))
     caption = "Autocorrelation of the residuals, with the band of white noise"

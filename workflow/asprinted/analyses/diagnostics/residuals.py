@@ -52,6 +52,14 @@ SIGNS = {
 
 
 def run(model: FittedModel, options: Residuals) -> Finding:
+    """Test the residuals for unequal variance, curvature, normality and serial correlation."""
+    found, timeline = _scaled(model), _timeline(model, options)
+    numbers = _variance(model, found) | _curvature(model, found) | _serial(model, found, timeline)
+    ordered = {name: numbers[name] for name in HEADINGS if name in numbers}
+    return _present(model, found, timeline, ordered)
+
+
+def _scaled(model: FittedModel) -> tests.ScaledResiduals:
     fit, sample, scores = model.fit, model.sample, model.index_scores
     if fit.fitted is None:
         raise UserError(f"{model.spec.estimator.type} has no residuals", "Remove the analysis.")
@@ -60,19 +68,32 @@ def run(model: FittedModel, options: Residuals) -> Finding:
     mass = np.ones(len(sample))
     if sample.weights is not None and sample.kind != "inverse_variance":
         mass = sample.weights
-    found = tests.Residuals(scores.residual / np.sqrt(mass), mass, sample.nobs - parameters(fit))
-    timeline, unit = None, model.spec.panel.unit
-    if time := options.time or model.spec.panel.time:
-        timeline = Timeline(sample.values(Name(time)), time, sample.groups(unit) if unit else None)
-    numbers = _variance(model, found) | _curvature(model, found) | _serial(model, found, timeline)
-    numbers = {name: numbers[name] for name in HEADINGS if name in numbers}
+    return tests.ScaledResiduals(
+        scores.residual / np.sqrt(mass), mass, sample.nobs - parameters(fit)
+    )
+
+
+def _timeline(model: FittedModel, options: Residuals) -> Timeline | None:
+    sample, unit, time = model.sample, model.spec.panel.unit, options.time or model.spec.panel.time
+    if not time:
+        return None
+    return Timeline(sample.values(Name(time)), time, sample.groups(unit) if unit else None)
+
+
+def _present(
+    model: FittedModel,
+    found: tests.ScaledResiduals,
+    timeline: Timeline | None,
+    numbers: dict[str, Statistics],
+) -> Finding:
+    assert model.fit.fitted
     notes = _notes(model, numbers)
     try:
         leverage = model.leverage
     except UserError:
         leverage = None
         notes += ("The effects have too many levels for leverage, so it is not used here.",)
-    charts = residual_charts(model, found, fit.fitted(), leverage)
+    charts = residual_charts(model, found, model.fit.fitted(), leverage)
     charts += [autocorrelation_chart(model, found, timeline)] if timeline else []
     sentence, needs_look = _reading(model, numbers)
     table = NumberTable(rows={name: HEADINGS[name] for name in numbers}, columns=TEST)
@@ -87,7 +108,7 @@ def run(model: FittedModel, options: Residuals) -> Finding:
     )
 
 
-def _variance(model: FittedModel, found: tests.Residuals) -> dict[str, Statistics]:
+def _variance(model: FittedModel, found: tests.ScaledResiduals) -> dict[str, Statistics]:
     """On the regressors as they stand, or the instruments: absorbing would hide their levels."""
     if model.fit.family == "ml":
         return {}
@@ -110,18 +131,17 @@ def _variance(model: FittedModel, found: tests.Residuals) -> dict[str, Statistic
     return numbers | {"jarque_bera": tests.jarque_bera(found)}
 
 
-def _unshrunk(model: FittedModel, found: tests.Residuals) -> tests.Residuals:
+def _unshrunk(model: FittedModel, found: tests.ScaledResiduals) -> tests.ScaledResiduals:
     """Absorbing shrinks the residuals of small groups, and leaves a singleton none."""
     sample = model.sample
     if not sample.absorbed or sample.absorbed.minor_levels > MOST_LEVELS:
         return found
-    freq_weights = 1.0 if sample.freq_weights is None else sample.freq_weights
-    room = 1 - sample.absorbed.leverage(sample.weights) / freq_weights
-    errors = found.errors / np.sqrt(np.maximum(room, 1e-9))
-    return replace(found, errors=errors, mass=found.mass * (room > 1e-9))
+    one_minus_h = 1 - sample.absorbed.leverage(sample.weights) / model.freq_weights
+    resid = found.resid / np.sqrt(np.maximum(one_minus_h, 1e-9))
+    return replace(found, resid=resid, mass=found.mass * (one_minus_h > 1e-9))
 
 
-def _curvature(model: FittedModel, found: tests.Residuals) -> dict[str, Statistics]:
+def _curvature(model: FittedModel, found: tests.ScaledResiduals) -> dict[str, Statistics]:
     """Ramsey's test of the square and cube of Xb: his F, and a score test under the model's errors.
 
     The effects are not part of Xb here, since their estimates hold each row's own error.
@@ -132,12 +152,14 @@ def _curvature(model: FittedModel, found: tests.Residuals) -> dict[str, Statisti
     index = sum(model.values(column) * b for column, b in zip(fit.columns, fit.coef, strict=True))
     design, root = model.index_scores.design, sample.root_weights
     if fit.family == "ml" and sample.absorbed:
-        root = np.sqrt(working_weights(fit))  # type: ignore[arg-type]
+        root = np.sqrt(np.asarray(working_weights(fit)))
     elif fit.family == "ml" and fit.columns[0] == INTERCEPT:
         root = design @ np.linalg.solve(fit.bread_root, np.eye(len(fit.coef))[0])
     elif fit.family == "ml":
         return {}
-    scaled = np.asarray(index - model.spec.formula.intercept * sample.mean(np.asarray(index)))
+    scaled = np.asarray(index)
+    if model.spec.formula.intercept:
+        scaled = scaled - sample.mean(scaled)
     scaled /= sample.mean(scaled**2) ** 0.5 or 1.0
     powers = np.column_stack([scaled**2, scaled**3])
     if sample.absorbed:
@@ -158,7 +180,7 @@ def _curvature(model: FittedModel, found: tests.Residuals) -> dict[str, Statisti
 
 
 def _serial(
-    model: FittedModel, found: tests.Residuals, timeline: Timeline | None
+    model: FittedModel, found: tests.ScaledResiduals, timeline: Timeline | None
 ) -> dict[str, Statistics]:
     """Absorbing correlates a unit's residuals by itself, which the classical tests would find."""
     sample, unit = model.sample, model.spec.panel.unit

@@ -33,8 +33,10 @@ HEADINGS = {
 
 
 class Classical(NamedTuple):
+    """An estimate with its classical standard error and residual degrees of freedom."""
+
     estimate: float
-    error: float
+    std_error: float
     df: float
 
 
@@ -46,22 +48,37 @@ class Bound(NamedTuple):
 
     @property
     def bias_factor(self) -> float:
+        """The bias that such a confounder causes, in units of the standard error times √df."""
         return math.sqrt(self.outcome * self.treatment / (1 - self.treatment))
 
 
 def run(model: FittedModel, options: Sensitivity) -> Finding:
+    """Find how strong a confounder would have to be to change the conclusion."""
     require_least_squares(model)
-    term, own = model.treatment, _classical(model)
+    own = _classical(model)
+    terms, bound = _benchmark(model, options)
     numbers = _robustness(own, model.spec.level)
+    if bound:
+        numbers |= _adjusted(own, bound, model.spec.level)
+    return _present(model, options, own, terms, bound, numbers)
+
+
+def _present(
+    model: FittedModel,
+    options: Sensitivity,
+    own: Classical,
+    terms: Sequence[Term],
+    bound: Bound | None,
+    numbers: Statistics,
+) -> Finding:
+    term = model.treatment
     sentence = (
         f"To bring the {model.noun} of {named(term)} to zero, a confounder would have to explain"
         f" {percent(numbers['robustness_value'])} of what the model leaves unexplained in both the"
         " treatment and the outcome"
     )
-    terms, bound = _benchmark(model, options)
     subject = in_words(named(control.name) for control in terms)
     if bound:
-        numbers |= _adjusted(own, bound, model.spec.level)
         sentence += f"; one {_times(options)}as strong as {subject} could move it from"
         sentence += (
             f" {format_number(own.estimate)} to {format_number(numbers['adjusted_estimate'])}"
@@ -91,15 +108,15 @@ def _classical(model: FittedModel) -> Classical:
     df = n - parameters(fit)
     if df < 2 or model.fits_exactly:
         raise UserError("the model leaves nothing for a confounder to explain", "Use more rows.")
-    error = math.sqrt(fit.dispersion * n / df) * np.linalg.norm(model.loading)
-    return Classical(model.estimate, float(error), df)
+    std_error = math.sqrt(fit.dispersion * n / df) * np.linalg.norm(model.loading)
+    return Classical(model.estimate, float(std_error), df)
 
 
 def _robustness(own: Classical, level: float) -> Statistics:
     def value(f: float) -> float:
         return 2 * f / (f + math.sqrt(f**2 + 4))
 
-    f = abs(own.estimate / own.error) / math.sqrt(own.df)
+    f = abs(own.estimate / own.std_error) / math.sqrt(own.df)
     critical = critical_value(own.df - 1, level) / math.sqrt(own.df - 1)
     # Beyond 1/critical a confounder of the treatment alone does more, by widening the interval.
     extreme = (f**2 - critical**2) / (1 + f**2)
@@ -147,10 +164,12 @@ def _bound(model: FittedModel, terms: Sequence[Term], multiple: float) -> Bound 
 
 
 def _adjusted(own: Classical, bound: Bound, level: float) -> Statistics:
-    bias = math.copysign(own.error * math.sqrt(own.df) * bound.bias_factor, own.estimate)
+    bias = math.copysign(own.std_error * math.sqrt(own.df) * bound.bias_factor, own.estimate)
     widening = (1 - bound.outcome) / (1 - bound.treatment) * own.df / (own.df - 1)
     # A confounder that explains all that is left leaves no error to give an interval.
-    found = tested(own.estimate - bias, own.error * math.sqrt(widening or math.nan), own.df, level)
+    found = tested(
+        own.estimate - bias, own.std_error * math.sqrt(widening or math.nan), own.df, level
+    )
     return {
         "bound_treatment_r2": bound.treatment,
         "bound_outcome_r2": bound.outcome,
@@ -165,7 +184,7 @@ def _contours(own: Classical, value: float, bound: Bound | None, mark: str) -> C
     edge = min(0.99, max(2.5 * value, 0.01, *(1.2 * side for side in bound or ())))
     layers = []
     for removed in (0.25, 0.5, 1, 1.5, 2):
-        size = max((removed * own.estimate / own.error) ** 2 / own.df, 1e-12)
+        size = max((removed * own.estimate / own.std_error) ** 2 / own.df, 1e-12)
         if (start := size / (edge + size)) < edge:
             x = np.geomspace(start, edge, 60)
             line = Layer(kind="contour", x=short(x), y=short(size * (1 - x) / x))

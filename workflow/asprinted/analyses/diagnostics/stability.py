@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.analyses.charts import intervals
-from asprinted.analyses.diagnostics.oster import Selection
+from asprinted.analyses.diagnostics.oster import SelectionOnUnobservables
 from asprinted.analyses.diagnostics.partial import basis_of, net_of_rest, require_least_squares
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
@@ -38,10 +38,18 @@ SPLIT = {"contribution": "Part of the difference", "contribution_error": "SE"}
 
 
 def run(model: FittedModel, options: Stability) -> Finding:
-    """Both models are on the long one's rows, with its absorbed effects."""
-    term = model.treatment
+    """Compare the estimate with and without the controls, and bound what unseen ones could do.
+
+    Both models are on the long one's rows, with its absorbed effects.
+    """
     kept, added = _controls(model, options)
     short = _with_controls(model, kept)
+    numbers, path = _movement(model, short, options), _path(model, kept, added)
+    split = _gelbach(model, short, added) if model.is_least_squares else {}
+    return _present(model, short, options, numbers, path, split)
+
+
+def _movement(model: FittedModel, short: FittedModel, options: Stability) -> Statistics:
     before, after = short.estimate, model.estimate
     if len(short.sample) != len(model.sample):
         raise UserError("the short model does not use the same rows", "Remove the analysis.")
@@ -54,8 +62,18 @@ def run(model: FittedModel, options: Stability) -> Finding:
     numbers["selection_ratio"] = after / (before - after) if before != after else math.inf
     if model.is_least_squares or options.r2_max:
         numbers |= _oster(model, short, options)
-    path = _path(model, kept, added)
-    split = _gelbach(model, short, added) if model.is_least_squares else {}
+    return numbers
+
+
+def _present(
+    model: FittedModel,
+    short: FittedModel,
+    options: Stability,
+    numbers: Statistics,
+    path: dict[str, Statistics],
+    split: dict[str, Statistics],
+) -> Finding:
+    term, before, after = model.treatment, numbers["short"], numbers["long"]
     steps = {name: row | split.get(name, {}) for name, row in path.items()}
     headings = {key: text.format(options.delta) for key, text in SUMMARY.items() if key in numbers}
     tables = [NumberTable(rows={term: named(term)}, columns=headings, turned=True)]
@@ -65,10 +83,8 @@ def run(model: FittedModel, options: Stability) -> Finding:
         tables.append(NumberTable(rows=rows, columns=columns, note=note if split else ""))
     drawn = {f"+ {named(name)}": row for name, row in path.items()} or {"Long": model.effect_row()}
     drawn = {"Short model": short.effect_row(), **drawn}
-    caption, axis = (
-        "The estimate as the controls enter",
-        f"{model.noun.capitalize()} of {named(term)}",
-    )
+    caption = "The estimate as the controls enter"
+    axis = f"{model.noun.capitalize()} of {named(term)}"
     fragile = before * after < 0 or 0 < numbers.get("oster_delta", numbers["selection_ratio"]) < 1
     return Finding(
         title="Coefficient stability",
@@ -125,7 +141,9 @@ def _oster(model: FittedModel, short: FittedModel, options: Stability) -> Statis
     total = model.fit.dispersion * model.sample.nobs / (1 - high)
     before, after = (float((net_of_rest(one)[0] ** 2).sum()) for one in (short, model))
     moved, seen, unseen = short.estimate - model.estimate, high - low, ceiling - high
-    selection = Selection(model.estimate, moved, before, after, seen * total, unseen * total)
+    selection = SelectionOnUnobservables(
+        model.estimate, moved, before, after, seen * total, unseen * total
+    )
     return found | {"oster_beta": selection.beta(options.delta), "oster_delta": selection.delta()}
 
 

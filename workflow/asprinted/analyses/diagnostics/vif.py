@@ -1,8 +1,11 @@
 """Variance inflation factors."""
 
+from collections import Counter
+
 import numpy as np
 
 from asprinted.analyses.charts import MOST_ROWS
+from asprinted.analyses.estimands import hidden_effect
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.errors import UserError
@@ -15,27 +18,38 @@ WORTH_A_LOOK = 10
 
 
 def run(model: FittedModel, options: Vif) -> Finding:
-    """Fox and Monette's generalised VIF, as car::vif; for one column it is 1/(1 − R²)."""
+    """Give each term's generalised VIF (Fox and Monette), as car::vif: for one column,
+    1/(1 − R²).
+    """
     if len({column.term for column in model.fit.columns if column.factors}) < 2:
         raise UserError("collinearity needs two terms or more", "Remove vif from this model.")
     slopes, triangle, inverse = _roots(model)
-    numbers, per_column = {}, {}
+    effects = _of_average_effects(model, slopes, triangle)
+    return _present(model, slopes, _compute(slopes, triangle, inverse), effects)
+
+
+def _compute(slopes: list[Column], triangle: Array, inverse: Array) -> dict[str, Statistics]:
+    numbers = {}
     for term in dict.fromkeys(column.term for column in slopes):
         own = [index for index, column in enumerate(slopes) if column.term == term]
         sides = (np.linalg.qr(side).R for side in (triangle[:, own], inverse[own].T))
         logarithm = 2 * sum(np.log(abs(side.diagonal())).sum() for side in sides)
         numbers[term.name] = {"vif": float(np.exp(logarithm))}
-        per_column[term.name] = float(np.exp(logarithm / len(own)))
+    return numbers
+
+
+def _present(
+    model: FittedModel, slopes: list[Column], numbers: dict[str, Statistics], effects: Statistics
+) -> Finding:
+    widths = Counter(column.term.name for column in slopes)
+    per_column = {name: row["vif"] ** (1 / widths[name]) for name, row in numbers.items()}
     ranked = sorted(per_column, key=lambda name: -per_column[name])
     treatment = model.spec.treatment
     subject = treatment.name if treatment and treatment.name in per_column else ranked[0]
     rows = {name: named(name) for name in numbers if name in (subject, *ranked[:MOST_ROWS])}
-    columns, words, inflation = (
-        {"vif": "Variance inflation factor"},
-        named(subject),
-        per_column[subject],
-    )
-    if effects := _of_average_effects(model, slopes, triangle):
+    columns = {"vif": "Variance inflation factor"}
+    words, inflation = named(subject), per_column[subject]
+    if effects:
         # The treatment's own factor is of its coefficient where all that it is crossed with is 0.
         arm = max(effects, key=lambda name: effects[name])
         words, inflation = f"the average effect of {named(arm)}", effects[arm]
@@ -67,7 +81,7 @@ def _of_average_effects(model: FittedModel, slopes: list[Column], triangle: Arra
 
     It is the treatment's factor in the same model with its interactions centred.
     """
-    if model.spec.treatment is None or not model.is_averaged:
+    if model.spec.treatment is None or not model.is_averaged or hidden_effect(model.fit):
         return {}
     places, found = [model.fit.terms.index(column.name) for column in slopes], {}
     for own, column in enumerate(slopes):

@@ -14,7 +14,8 @@ from asprinted.model.two_way import TwoWay, event_times, in_time_order, two_ways
 
 @dataclass(frozen=True, eq=False)
 class Adoption:
-    """`start` (n,) is the first period in which a row's unit is treated; for never, their count.
+    """When each unit of a panel takes up the treatment. `start` (n,) is the first period in which a
+    row's unit is treated, or the number of periods if it never is.
 
     `repeals` counts the times that a unit leaves the treatment. `is_ambiguous` says that the
     units could be taken for the periods.

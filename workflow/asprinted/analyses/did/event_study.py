@@ -27,6 +27,7 @@ STAGGERED = (
 
 
 def event_study(model: FittedModel) -> Finding | None:
+    """Plot the coefficients of relative time, and test that those before the event are zero."""
     fit = model.fit
     if not fit.columns or fit.own_variance or len(fit.equations) > 1:
         return None

@@ -29,6 +29,8 @@ FEWEST_CLUSTERS = 3
 
 
 class LeadsTest(NamedTuple):
+    """The joint test of an event study's leads, with a sentence on its method."""
+
     numbers: Statistics
     method: str
 

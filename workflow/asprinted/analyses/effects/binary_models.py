@@ -31,6 +31,7 @@ ROUNDING = 1e-9
 
 
 def unasked(model: FittedModel) -> Finding | None:
+    """Compare the three models for a 0/1 outcome, where all can be fitted at little cost."""
     spec, fit = model.spec, model.fit
     cheap = len(fit.sample) * max(len(fit.terms), 10) ** 2 <= MOST_WORK
     applies = (
@@ -44,12 +45,18 @@ def unasked(model: FittedModel) -> Finding | None:
 
 
 def run(model: FittedModel, options: BinaryModels | None = None) -> Finding:
+    """Compare the treatment's average effect on the probability in the three models."""
     problem = model.fit.problem
     if not is_binary(problem.values(problem.outcome)):
         cause = f"the outcome {problem.outcome.name} is not 0/1"
         raise UserError(cause, "Remove this analysis from the model.")
+    return _present(model, *_compute(model))
+
+
+def _compute(model: FittedModel) -> tuple[dict[str, Statistics], dict[str, str], list[str]]:
+    """The numbers of each model, the heading of each effect, and notes on models without one."""
     numbers: dict[str, Statistics] = {}
-    rows, notes, outside = {}, [], math.nan
+    problem, rows, notes = model.fit.problem, {}, []
     for name, estimator in MODELS.items():
         try:
             other = model
@@ -67,9 +74,18 @@ def run(model: FittedModel, options: BinaryModels | None = None) -> Finding:
             continue
         for term, row in effects.items():
             numbers[f"{name}/{term}"] = row | {"nobs": other.sample.nobs}
-            rows[f"{name}/{term}"] = name.capitalize() + f", {named(term)}" * (len(effects) > 1)
+            rows[f"{name}/{term}"] = name.capitalize() + (
+                f", {named(term)}" if len(effects) > 1 else ""
+            )
     if not rows:
         raise UserError(notes[0].removesuffix("."), "Remove this analysis from the model.")
+    return numbers, rows, notes
+
+
+def _present(
+    model: FittedModel, numbers: dict[str, Statistics], rows: dict[str, str], notes: list[str]
+) -> Finding:
+    problem, outside = model.fit.problem, numbers.get("linear", {}).get("share_outside", math.nan)
     term = next(iter(rows)).partition("/")[2]
     said = [
         f"{format_number(numbers[key]['estimate'])} ({name})"

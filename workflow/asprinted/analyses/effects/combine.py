@@ -22,28 +22,39 @@ MOST_IN_WORDS = 3
 
 
 def run(model: FittedModel, options: Combine) -> Finding:
-    """As Stata's lincom and nlcom, with the model's own t or normal distribution."""
-    fit, level = model.fit, model.spec.level
+    """Estimate functions of the coefficients, as Stata's lincom and nlcom.
+
+    The tests have the model's own t or normal distribution.
+    """
+    fit = model.fit
     nodes = {name: in_terms(fit, parse_expression(text)) for name, text in options.of.items()}
     estimates = {name: estimate_of(fit, node) for name, node in nodes.items()}
     numbers = inferred(model.inference, estimates)
-    how = how_inferred(model.inference)
     if options.method == "krinsky_robb":
         draws = _draws(model, options.reps)
         numbers = {name: _simulated(model, n, draws, numbers[name]) for name, n in nodes.items()}
+    notes = (*zero_variance(model.inference, estimates), *_weak_ratios(model, nodes))
+    return _present(model, options, numbers, notes)
+
+
+def _present(
+    model: FittedModel, options: Combine, numbers: dict[str, Statistics], notes: tuple[str, ...]
+) -> Finding:
+    level, how = model.spec.level, how_inferred(model.inference)
+    if options.method == "krinsky_robb":
         how = (
             f"{percent(level)} percentile intervals from {options.reps:,} normal draws of the"
             f" coefficients (Krinsky and Robb), whose errors are {model.inference.words}."
         )
     said = [f"{named(name)} is {with_interval(row, level)}" for name, row in numbers.items()]
     formulas = "; ".join(f"{named(name)} = {text}" for name, text in options.of.items())
-    rows = {name: named(name) for name in nodes}
+    rows = {name: named(name) for name in numbers}
     return Finding(
         title="Combinations of coefficients",
         sentence=f"{in_words(said[:MOST_IN_WORDS])}.",
         numbers=numbers,
         tables=(NumberTable(rows=rows, columns=ESTIMATES, note=f"{formulas}. {how}"),),
-        notes=(*zero_variance(model.inference, estimates), *_weak_ratios(model, nodes)),
+        notes=notes,
         section="effects",
     )
 
@@ -64,11 +75,11 @@ def _simulated(model: FittedModel, node: Node, draws: Array, by_delta: Statistic
         cause = f"{node} has no value in {lost:,} of {len(values):,} draws of the coefficients"
         raise UserError(cause, "Use the delta method, or a function that is defined throughout.")
     low, high = np.quantile(values, [model.alpha / 2, 1 - model.alpha / 2])
-    error, beyond = float(values.std(ddof=1)), min((values <= 0).sum(), (values >= 0).sum())
+    std_error, beyond = float(values.std(ddof=1)), min((values <= 0).sum(), (values >= 0).sum())
     return {
         "estimate": estimate,
-        "std_error": error,
-        "statistic": estimate / error if error else math.nan,
+        "std_error": std_error,
+        "statistic": estimate / std_error if std_error else math.nan,
         "p_value": min(1.0, 2 * float(beyond + 1) / (len(values) + 1)),
         "conf_low": float(low),
         "conf_high": float(high),

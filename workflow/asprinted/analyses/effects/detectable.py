@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asprinted.analyses.effects.reading import MOST_IN_WORDS, read
+from asprinted.analyses.effects.reading import MOST_IN_WORDS, EffectReading, read
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.errors import UserError
 from asprinted.records import Finding, Statistics
@@ -13,28 +13,34 @@ POWER = 0.8
 
 
 def detectable(model: FittedModel) -> Finding | None:
-    """Of the treatment, and of its interactions."""
-    if model.spec.treatment is None:
-        return None
-    numbers, said = {}, []
+    """Give the smallest effect that could be detected, of the treatment and its interactions."""
     try:
         reading = read(model)
     except UserError:
         reading = None  # Its own note gives the cause; the coefficient still has a size.
-    if reading:
-        numbers = _sizes(model, reading.numbers)
-        said = [
-            f"{reading.amount(reading.size(size))} in {reading.outcome} for {reading.steps[term]}"
-            for term, size in list(numbers.items())[:MOST_IN_WORDS]
-        ]
-    others = _sizes(model, _coefficients(model, not reading))
+    of_effects = _sizes(model, reading.numbers) if reading else {}
+    of_coefficients = _sizes(model, _coefficients(model, not reading))
+    if not (of_effects or of_coefficients):
+        return None
+    return _present(model, reading, of_effects, of_coefficients)
+
+
+def _present(
+    model: FittedModel,
+    reading: EffectReading | None,
+    of_effects: dict[str, float],
+    of_coefficients: dict[str, float],
+) -> Finding:
+    said = [
+        f"{reading.amount(reading.size(size))} in {reading.outcome} for {reading.steps[term]}"
+        for term, size in list(of_effects.items())[:MOST_IN_WORDS]
+        if reading
+    ]
     said += [
         f"{format_number(size)} in the coefficient of {named(term)}"
-        for term, size in list(others.items())[:MOST_IN_WORDS]
+        for term, size in list(of_coefficients.items())[:MOST_IN_WORDS]
     ]
-    numbers |= others
-    if not numbers:
-        return None
+    numbers = of_effects | of_coefficients
     return Finding(
         title="The smallest detectable effect",
         sentence=f"A difference of {in_words(said)}.",
@@ -65,7 +71,7 @@ def _coefficients(model: FittedModel, with_own: bool) -> dict[str, Statistics]:
         for column in fit.columns
         if len(column.factors) > 1 and source <= set(column.term.variables)
     ]
-    wanted = fit.treatment_terms * with_own + fit.terms_of(crossed)
+    wanted = (fit.treatment_terms if with_own else []) + fit.terms_of(crossed)
     places = [
         place for place, term in enumerate(fit.terms) if term in set(wanted) - set(fit.omitted)
     ]

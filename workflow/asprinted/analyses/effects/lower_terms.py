@@ -11,7 +11,13 @@ from asprinted.wording import in_words, named
 
 
 def missing_lower_terms(model: FittedModel) -> Finding | None:
-    """A lower term is not missing if other terms or absorbed effects already span it."""
+    """Flag interactions without their lower terms, unless other terms or effects span those."""
+    missing = _compute(model)
+    return _present(missing) if missing else None
+
+
+def _compute(model: FittedModel) -> dict[Term, Term]:
+    """Each lower term that is missing, with an interaction that it belongs to."""
     present, problem = model.spec.formula.regressors, model.fit.problem
     absent = {
         lower: term
@@ -21,18 +27,19 @@ def missing_lower_terms(model: FittedModel) -> Finding | None:
         if lower not in present
     }
     if not absent or problem.given:
-        return None
+        return {}
     columns = {lower: layout([lower], True, model.sample) for lower in absent}
     qr = SharedQR(model.sample, [*problem.regressors, *itertools.chain(*columns.values())])
     rank = len(qr.span(problem.regressors).columns)
-    missing = [
-        lower
+    return {
+        lower: absent[lower]
         for lower, own in columns.items()
         if len(qr.span([*problem.regressors, *own]).columns) > rank
-    ]
-    if not missing:
-        return None
-    products = in_words(dict.fromkeys(named(absent[lower].name) for lower in missing))
+    }
+
+
+def _present(missing: dict[Term, Term]) -> Finding:
+    products = in_words(dict.fromkeys(named(term.name) for term in missing.values()))
     return Finding(
         title="An interaction without its lower terms",
         sentence=f"The model has {products} without {in_words(named(t.name) for t in missing)}."

@@ -2,12 +2,13 @@
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
-from asprinted.analyses.margins.averages import Averages
+from asprinted.analyses.margins.averages import Averages, Estimate
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval, zero_variance
 from asprinted.analyses.margins.figures import is_continuous, prediction_chart
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import (
     how_averaged,
+    of_level,
     outside_the_data,
     settings,
     values_at,
@@ -21,15 +22,31 @@ COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "p_va
 
 
 def run(model: FittedModel, options: Predict) -> Finding:
-    """As Stata's margins and R's avg_predictions."""
-    every, estimates, rows = Averages.all_of(model.fit), {}, {}
+    """Give average predictions on the outcome's scale, as Stata's margins and R's
+    avg_predictions.
+    """
+    every = Averages.all_of(model.fit)
+    return _present(model, options, every, *_compute(every, options))
+
+
+def _compute(every: list[Averages], options: Predict) -> tuple[dict[str, Estimate], dict[str, str]]:
+    """The prediction of each response in each setting, and words for where it is made."""
+    estimates, rows = {}, {}
     for place in settings(every[0], options):
         for averages in every:
-            level = averages.response.level
-            name = f"{level}/" * bool(level) + (place.name or "average")
-            estimates[name] = averages.prediction(place.scenario)
-            rows[name] = f"at {place.words}" if place.words else "on average"
-            rows[name] += f", for outcome {level}" * bool(level)
+            words = f"at {place.words}" if place.words else "on average"
+            name, words = of_level(averages, place.name or "average", words)
+            estimates[name], rows[name] = averages.prediction(place.scenario), words
+    return estimates, rows
+
+
+def _present(
+    model: FittedModel,
+    options: Predict,
+    every: list[Averages],
+    estimates: dict[str, Estimate],
+    rows: dict[str, str],
+) -> Finding:
     numbers = inferred(model.inference, estimates)
     order = sorted(numbers, key=lambda name: numbers[name]["estimate"])
     low, high = (

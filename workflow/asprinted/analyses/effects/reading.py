@@ -6,7 +6,7 @@ from typing import Literal
 
 from asprinted.analyses.estimands import treatment_source
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.analyses.margins.averages import Averages, Estimate, responses_of
+from asprinted.analyses.margins.averages import Averages, Estimate, predicts
 from asprinted.analyses.margins.delta import inferred, sole_coefficient, zero_variance
 from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
@@ -24,8 +24,9 @@ TITLE = "The treatment's effect"
 
 
 @dataclass(frozen=True)
-class Reading:
-    """`numbers` are slopes or contrasts of `outcome`: of its level, logarithm or probability.
+class EffectReading:
+    """A treatment's effects, with the words that state them. `numbers` are slopes or contrasts of
+    `outcome`: of its level, logarithm or probability.
 
     `steps` says, by term, what is compared. `per_cent` is whether that is 1% more. `causes` say why
     an arm has no effect, or an effect no error.
@@ -40,18 +41,19 @@ class Reading:
     causes: tuple[str, ...] = ()
 
     def size(self, effect: float) -> float:
-        """In the units of the sentence."""
+        """Convert an effect to the units of the sentence, such as per cent or percentage points."""
         if self.scale == "log":
             return effect if self.per_cent else 100 * math.expm1(min(effect, 700))
         return effect * (100 if self.scale == "probability" else 1) / (100 if self.per_cent else 1)
 
     def amount(self, size: float) -> str:
+        """Write a converted size with its unit."""
         unit = {"level": "", "log": "%", "probability": " percentage points"}[self.scale]
         return format_number(size) + unit
 
 
 def effect(model: FittedModel) -> Finding | None:
-    """Where the effect cannot be read, the finding has no numbers and says why."""
+    """State the treatment's effect in its units, or else the reason that it cannot be read."""
     try:
         reading = read(model) or _interaction(model)
     except UserError as error:
@@ -68,7 +70,7 @@ def effect(model: FittedModel) -> Finding | None:
     return Finding(title=TITLE, sentence=sentence, numbers=reading.numbers, section="effects")
 
 
-def _clause(reading: Reading, term: str, level: float) -> str:
+def _clause(reading: EffectReading, term: str, level: float) -> str:
     row = reading.numbers[term]
     size, low, high = (reading.size(row[name]) for name in ("estimate", "conf_low", "conf_high"))
     sign = "%" if reading.scale == "log" else ""
@@ -88,19 +90,23 @@ def _logged(node: Node) -> Node | None:
 
 def readable_source(averages: Averages, treatment: Term) -> Source | None:
     """Give the treatment's source, unless a column of the data hides its square or a product."""
-    if len(treatment.parts) == 1 and (why := hidden_relative(averages, treatment.parts[0].node)):
+    if len(treatment.parts) == 1 and (
+        why := hidden_relative(averages.fit, treatment.parts[0].node)
+    ):
         raise UserError(why)
     return treatment_source(averages, treatment)
 
 
-def read(model: FittedModel) -> Reading | None:
-    """None where the treatment is not one variable of a model that predicts."""
+def read(model: FittedModel) -> EffectReading | None:
+    """Compute the treatment's effects, or None unless it is one variable of a model
+    that predicts.
+    """
     return model.sample.memo(("reading", model), lambda: _read(model))
 
 
-def _read(model: FittedModel) -> Reading | None:
+def _read(model: FittedModel) -> EffectReading | None:
     fit, treatment = model.fit, model.spec.treatment
-    if treatment is None or not responses_of(fit):
+    if treatment is None or not predicts(fit):
         return None
     if all(c in fit.unselected for c in fit.problem.regressors if c.term == treatment):
         raise UserError("it is not selected", "Name it in `keep`.")
@@ -116,7 +122,7 @@ def _read(model: FittedModel) -> Reading | None:
         source.name: _step(source.node, inner)
     }
     averaged = not all(sole_coefficient(model.inference, found) for found in estimates.values())
-    return Reading(
+    return EffectReading(
         outcome,
         scale,
         numbers,
@@ -170,10 +176,10 @@ def _contrast(source: Source, term: str) -> str:
     return f"a value of {end} rather than {start} for {named(source.name)}"
 
 
-def _interaction(model: FittedModel) -> Reading | None:
+def _interaction(model: FittedModel) -> EffectReading | None:
     """A treatment that is a product of two parts is read as a difference of slopes."""
     fit, treatment = model.fit, model.spec.treatment
-    if treatment is None or len(treatment.parts) != 2 or not responses_of(fit):
+    if treatment is None or len(treatment.parts) != 2 or not predicts(fit):
         return None
     if len(terms := fit.treatment_terms) != 1:
         return None
@@ -194,6 +200,6 @@ def _interaction(model: FittedModel) -> Reading | None:
     found = {terms[0]: model.following(terms[0]).effect}
     numbers, causes = inferred(model.inference, found), zero_variance(model.inference, found)
     outcome = f"the slope of {outcome} on {on}"
-    return Reading(
+    return EffectReading(
         outcome, "level", numbers, {terms[0]: step}, averaged=len(tied) > 1, causes=causes
     )

@@ -1,18 +1,20 @@
 """Slopes and contrasts by a source variable, through every term that it enters."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from typing import TypeGuard
 
 from asprinted.analyses.charts import intervals
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
-from asprinted.analyses.margins.averages import Averages
+from asprinted.analyses.margins.averages import Averages, Estimate
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval, zero_variance
 from asprinted.analyses.margins.figures import is_continuous, slope_chart
 from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import (
     how_averaged,
+    of_level,
     outside_the_data,
     settings,
     values_at,
@@ -31,22 +33,38 @@ MOST_PLOTTED = 30
 
 
 def run(model: FittedModel, options: Slope) -> Finding:
-    """As Stata's margins, dydx() and R's avg_slopes."""
-    every, elasticity = Averages.all_of(model.fit), options.scale == "elasticity"
-    first = every[0]
-    sources = [source_of(first, find_part(first, name)) for name in options.of or _treatment(model)]
-    places, estimates, rows = settings(first, options), {}, {}
-    for source in sources:
-        for averages in every:
-            level = averages.response.level
-            for place in places:
-                for term, found in source.marginal_effects(
-                    averages, place.scenario, elasticity
-                ).items():
-                    name = f"{level}/" * bool(level) + term + f" @ {place.name}" * bool(place.name)
-                    estimates[name] = found
-                    rows[name] = named(term) + f", at {place.words}" * bool(place.words)
-                    rows[name] += f", for outcome {level}" * bool(level)
+    """Give average slopes and contrasts, as Stata's margins, dydx() and R's avg_slopes."""
+    every = Averages.all_of(model.fit)
+    names = options.of or _treatment(model)
+    sources = [source_of(every[0], find_part(every[0], name)) for name in names]
+    return _present(model, options, every, sources, *_compute(every, sources, options))
+
+
+def _compute(
+    every: list[Averages], sources: list[Source], options: Slope
+) -> tuple[dict[str, Estimate], dict[str, str]]:
+    """Each source's effects on each response in each setting, and their headings."""
+    places, elasticity = settings(every[0], options), options.scale == "elasticity"
+    estimates, rows = {}, {}
+    for source, averages, place in itertools.product(sources, every, places):
+        for term, found in source.marginal_effects(averages, place.scenario, elasticity).items():
+            name, words = term, named(term)
+            if place.name:
+                name, words = f"{name} @ {place.name}", f"{words}, at {place.words}"
+            name, words = of_level(averages, name, words)
+            estimates[name], rows[name] = found, words
+    return estimates, rows
+
+
+def _present(
+    model: FittedModel,
+    options: Slope,
+    every: list[Averages],
+    sources: list[Source],
+    estimates: dict[str, Estimate],
+    rows: dict[str, str],
+) -> Finding:
+    first, elasticity = every[0], options.scale == "elasticity"
     numbers = inferred(model.inference, estimates)
     note = (
         f"{_meaning(sources, elasticity)} {how_averaged(options)} {how_inferred(model.inference)}"
@@ -123,19 +141,21 @@ def _sentence(
 def _meaning(sources: Sequence[Source], elasticity: bool) -> str:
     if elasticity:
         return "The per cent change in the prediction for 1% more."
-    kinds = ["for one unit more"] * any(not source.contrasts for source in sources)
-    kinds += ["from 0 to 1"] * any(source.name in source.contrasts for source in sources)
-    kinds += ["from a category's reference level"] * any(
-        source.contrasts and source.name not in source.contrasts for source in sources
-    )
-    return f"The change in the prediction {', or '.join(kinds)}."
+    kinds = {
+        "for one unit more": any(not source.contrasts for source in sources),
+        "from 0 to 1": any(source.name in source.contrasts for source in sources),
+        "from a category's reference level": any(
+            source.contrasts and source.name not in source.contrasts for source in sources
+        ),
+    }
+    return f"The change in the prediction {', or '.join(filter(kinds.get, kinds))}."
 
 
 def _notes(averages: Averages, sources: Sequence[Source], elasticity: bool) -> Iterator[str]:
     for source in sources:
         if source.has_jumps:
             yield f"{named(source.name)} also enters in steps, whose jumps a slope leaves out."
-        if relative := hidden_relative(averages, source.node):
+        if relative := hidden_relative(averages.fit, source.node):
             yield f"The slope of {named(source.name)} is only partial: {relative}."
         lags = (part for node, _ in averages.factors for part in walk(node) if _is_lag(part))
         if any(source.node in lag.arguments for lag in lags):

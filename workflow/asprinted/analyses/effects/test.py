@@ -13,48 +13,56 @@ from asprinted.errors import UserError, unknown
 from asprinted.formula.tree import Call, Name, Node
 from asprinted.model.fit import Fit
 from asprinted.model.shared_qr import independent
-from asprinted.records import Finding, NumberTable
+from asprinted.records import Finding, NumberTable, Statistics
 from asprinted.study.analyses.effects import Test, parse_equation
 from asprinted.term_names import find_term, term_key
 from asprinted.wording import counted, fixed, format_number, in_words, named, p_is, percent
 
 
 def run(model: FittedModel, options: Test) -> Finding:
-    """As Stata's test and testnl: F where the model uses t, else chi-squared."""
-    fit, inference = model.fit, model.inference
+    """Test restrictions, as Stata's test and testnl: by F where the model uses t, else by χ²."""
+    return _present(model, options, *_compute(model, options))
+
+
+def _compute(model: FittedModel, options: Test) -> tuple[Statistics, int]:
+    """The Wald test, and the number of restrictions left out as implied by the others."""
+    fit = model.fit
     zeros: list[Node] = [Name(term) for typed in options.terms for term in _terms(fit, typed)]
     for text in options.that:
         zeros += [Call("-", sides) for sides in itertools.pairwise(parse_equation(text))]
     estimates = [estimate_of(fit, in_terms(fit, node)) for node in zeros]
     values, gradient = (np.array(each) for each in zip(*estimates, strict=True))
     kept = _not_implied(values, gradient @ fit.bread_root)
-    found = inference.wald(values[kept], gradient[kept])
+    return model.inference.wald(values[kept], gradient[kept]), len(values) - len(kept)
+
+
+def _present(model: FittedModel, options: Test, found: Statistics, implied: int) -> Finding:
+    inference, count = model.inference, int(found["df"])
     claims = list(options.that)
     if options.terms:
         claims.insert(0, f"every coefficient of {in_words(map(named, options.terms))} is zero")
-    law = f"χ²({len(kept)})"
+    distribution = f"χ²({count})"
     if math.isfinite(inference.df):
-        law = f"F({len(kept)}, {fixed(inference.df, 0)})"
+        distribution = f"F({count}, {fixed(inference.df, 0)})"
     sentence = f"The hypothesis that {in_words(claims)}"
     if math.isnan(found["statistic"]):
         sentence += (
-            f" cannot be tested: the variance does not support {counted(len(kept), 'restriction')}."
+            f" cannot be tested: the variance does not support {counted(count, 'restriction')}."
         )
     else:
         verdict = "rejected" if found["p_value"] < model.alpha else "not rejected"
         sentence += (
             f" is {verdict} at the {percent(model.alpha)} level:"
-            f" {law} = {format_number(found['statistic'])}, {p_is(found['p_value'])}."
+            f" {distribution} = {format_number(found['statistic'])}, {p_is(found['p_value'])}."
         )
     note = f"A Wald test, from errors that are {inference.words}."
-    implied = len(values) - len(kept)
+    left_out = f"Left out, as implied by the others: {counted(implied, 'restriction')}."
     return Finding(
         title="Tests",
         sentence=sentence,
         numbers={"": found},
-        tables=(NumberTable(rows={"": law}, columns=TEST, note=note),),
-        notes=(f"Left out, as implied by the others: {counted(implied, 'restriction')}.",)
-        * (implied > 0),
+        tables=(NumberTable(rows={"": distribution}, columns=TEST, note=note),),
+        notes=(left_out,) if implied else (),
         section="effects",
     )
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -17,6 +18,8 @@ from asprinted.term_names import find_term
 from asprinted.wording import counted, named, percent
 
 TITLE = "Families of tests"
+# By statsmodels' names.
+METHODS = {"holm": "holm", "benjamini_hochberg": "fdr_bh"}
 COLUMNS = {
     "estimate": "Estimate",
     "p_value": "p",
@@ -40,60 +43,101 @@ def tests_of(name: str, model: FittedModel, family: Family) -> dict[str, FittedM
     return {of_arm(name, arm) if len(arms) > 1 else name: model.following(arm) for arm in arms}
 
 
+@dataclass
+class FamilyTests:
+    """A family's tests before adjustment. `rows` has the heading of each.
+
+    `loadings` has the units' influence on each test that has a p-value, unless there is an
+    `obstacle` to drawing them jointly.
+    """
+
+    obstacle: str
+    alpha: float = math.nan
+    seed: int = 0
+    units: Units | None = None
+    numbers: dict[str, Statistics] = field(default_factory=dict)
+    rows: dict[str, str] = field(default_factory=dict)
+    loadings: list[Array] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def p_values(self) -> dict[str, float]:
+        """The p-value of each test that has one."""
+        return {key: row["p_value"] for key, row in self.numbers.items() if row["p_value"] >= 0}
+
+
 def run_family(
     models: Iterable[tuple[str, FittedModel]], family: Family, one_data_set: bool
 ) -> Finding:
-    """All arms of all models are one set of tests. `models` may be fitted one by one."""
-    numbers: dict[str, Statistics] = {}
-    rows, notes, loadings, units, clusters = {}, [], [], None, None
-    obstacle = "" if one_data_set else "the models use different data sets"
+    """Adjust the p-values of all arms of all models as one set. `models` may be fitted
+    one by one.
+    """
+    found = _collect(models, family, one_data_set)
+    if not found.p_values:
+        sentence, notes = "No model of the family has a test.", tuple(found.notes)
+        return Finding(
+            title=TITLE, sentence=sentence, numbers=found.numbers, notes=notes, section="robustness"
+        )
+    return _present(found, _adjusted(found, family.reps), family.reps)
+
+
+def _collect(
+    models: Iterable[tuple[str, FittedModel]], family: Family, one_data_set: bool
+) -> FamilyTests:
+    found = FamilyTests("" if one_data_set else "the models use different data sets")
+    clusters = None
     tests = ((name, *test) for name, one in models for test in tests_of(name, one, family).items())
     for name, key, model in tests:
-        alpha, seed = model.alpha, model.spec.seed
-        rows[key] = f"{name}: {named(model.arm or model.treatment_term.name)}"
-        numbers[key], cause = _tested(model)
+        found.alpha, found.seed = model.alpha, model.spec.seed
+        found.rows[key] = f"{name}: {named(model.arm or model.treatment_term.name)}"
+        found.numbers[key], cause = _tested(model)
         if cause:
-            notes.append(f"{rows[key]} has no test, and is not counted: {cause}.")
+            found.notes.append(f"{found.rows[key]} has no test, and is not counted: {cause}.")
             continue
-        if units and _clustering(model) != clusters:
-            obstacle = obstacle or "the models are not clustered alike"
+        if found.units and _clustering(model) != clusters:
+            found.obstacle = found.obstacle or "the models are not clustered alike"
         try:
-            if not obstacle:
-                units, clusters = units or Units.of(model), _clustering(model)
-                loadings.append(units.loading(model, model.influence()))
+            if not found.obstacle:
+                found.units, clusters = found.units or Units.of(model), _clustering(model)
+                found.loadings.append(found.units.loading(model, model.influence()))
         except UserError as error:
-            obstacle = error.cause
-    tested = [row for row in numbers.values() if not math.isnan(row["p_value"])]
-    if not tested:
-        sentence = "No model of the family has a test."
-        return Finding(
-            title=TITLE,
-            sentence=sentence,
-            numbers=numbers,
-            notes=tuple(notes),
-            section="robustness",
-        )
-    raw = np.array([row["p_value"] for row in tested])
-    adjusted = {"holm": holm(raw), "benjamini_hochberg": benjamini_hochberg(raw)}
-    note, best, method = f"Romano-Wolf is left out: {obstacle}.", "holm", "Holm's"
-    if units and not obstacle:
-        adjusted["romano_wolf"] = romano_wolf(
-            raw, null_draws(np.array(loadings), family.reps, seed)
-        )
-        note = f"Romano-Wolf uses {family.reps:,} multiplier draws over {units.words}."
+            found.obstacle = error.cause
+    return found
+
+
+def _adjusted(found: FamilyTests, reps: int) -> dict[str, Array]:
+    from statsmodels.stats.multitest import multipletests  # It is slow to import.
+
+    raw = np.array(list(found.p_values.values()))
+    adjusted = {name: multipletests(raw, method=method)[1] for name, method in METHODS.items()}
+    if not found.obstacle:
+        draws = null_draws(np.array(found.loadings), reps, found.seed)
+        adjusted["romano_wolf"] = romano_wolf(raw, draws)
+    return adjusted
+
+
+def _present(found: FamilyTests, adjusted: dict[str, Array], reps: int) -> Finding:
+    note, best, method = f"Romano-Wolf is left out: {found.obstacle}.", "holm", "Holm's"
+    if found.units and not found.obstacle:
+        note = f"Romano-Wolf uses {reps:,} multiplier draws over {found.units.words}."
         best, method = "romano_wolf", "Romano and Wolf's"
-    for index, row in enumerate(tested):
-        row |= {key: float(values[index]) for key, values in adjusted.items()}
-    before, after = (int((values < alpha).sum()) for values in (raw, adjusted[best]))
+    numbers, raw = dict(found.numbers), found.p_values
+    for place, key in enumerate(raw):
+        numbers[key] = numbers[key] | {name: float(p[place]) for name, p in adjusted.items()}
+    before = sum(p_value < found.alpha for p_value in raw.values())
+    after = int((adjusted[best] < found.alpha).sum())
     columns = {key: COLUMNS[key] for key in ("estimate", "p_value", *adjusted)}
     return Finding(
         title=TITLE,
-        sentence=f"Of {counted(len(raw), 'test')} at the {percent(alpha)} level, {before} reject"
-        f"{'s' * (before == 1)} when taken alone, and {after} after {method} adjustment.",
+        sentence=f"Of {counted(len(raw), 'test')} at the {percent(found.alpha)} level, {before}"
+        f" {'rejects' if before == 1 else 'reject'} when taken alone, and {after} after {method}"
+        " adjustment.",
         numbers=numbers,
         needs_look=after < before,
-        tables=(NumberTable(rows=rows, columns=columns, p_values=tuple(adjusted), note=note),),
-        notes=tuple(notes),
+        tables=(
+            NumberTable(rows=found.rows, columns=columns, p_values=tuple(adjusted), note=note),
+        ),
+        notes=tuple(found.notes),
         section="robustness",
     )
 
@@ -113,20 +157,11 @@ def _clustering(model: FittedModel) -> list[tuple[str, ...]] | None:
     return None if model.clusters is None else sorted(map(model.cluster_keys, model.clusters))
 
 
-def holm(p_values: Array) -> Array:
-    order = np.argsort(p_values)
-    scaled = p_values[order] * np.arange(len(order), 0, -1)
-    return np.asarray(np.maximum.accumulate(scaled).clip(max=1)[np.argsort(order)])
-
-
-def benjamini_hochberg(p_values: Array) -> Array:
-    order = np.argsort(-p_values)
-    scaled = p_values[order] * len(order) / np.arange(len(order), 0, -1)
-    return np.asarray(np.minimum.accumulate(scaled)[np.argsort(order)])
-
-
 def romano_wolf(p_values: Array, draws: Array) -> Array:
-    """Step down: each test against the largest null statistic of it and of all that are weaker."""
+    """Adjust p-values by Romano and Wolf's step-down method, from null `draws` (reps, m).
+
+    Each test is set against the largest null statistic of itself and of all that are weaker.
+    """
     order, found = np.argsort(p_values), np.empty(len(p_values))
     largest = np.maximum.accumulate(abs(draws[:, order[::-1]]), axis=1)[:, ::-1]
     ranked = p_values[order]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from asprinted.analyses.estimands import effects_of_interest
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
@@ -25,14 +26,17 @@ from asprinted.wording import with_labels
 
 
 def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> GridResult:
-    """The rows of combinations `start` to `stop`."""
-    for name in variables(*_needs(base, grid), *_subsets(grid)):
+    """Fit the grid's combinations from `start` to `stop`, and give a row for each
+    effect and error.
+    """
+    columns = grid_columns(base, grid)
+    for name in (*columns, *variables(*_subsets(grid))):
         evaluate(Name(name), data.scope())  # A misspelt column is a mistake, not a failed cell.
     base = grid_base(data, base, grid)
     choices = list(grid.combinations(start, stop))
     specs = [varied(base, grid, chosen) for chosen in choices]
     found = {
-        index: list(_rows(grid, specs[index], choices[index], fit))
+        index: list(_rows(grid, specs[index], choices[index], fit, columns))
         for index, fit in fit_all(data, specs)
     }
     return GridResult.model_construct(rows=tuple(row for at in sorted(found) for row in found[at]))
@@ -40,8 +44,20 @@ def run_grid(data: Dataset, base: Spec, grid: Grid, start: int, stop: int) -> Gr
 
 def grid_base(data: Dataset, base: Spec, grid: Grid) -> Spec:
     """Give the specification that every one in the grid is a variant of."""
-    base = _with_reference(data, base)
+    base = _without_controls(_with_reference(data, base), grid)
     return replace(base, also=_needs(base, grid)) if grid.sample == "common" else base
+
+
+def grid_columns(base: Spec, grid: Grid) -> tuple[str, ...]:
+    """List the columns of the data that some specification of the grid uses."""
+    return tuple(variables(*_needs(_without_controls(base, grid), grid)))
+
+
+def _without_controls(base: Spec, grid: Grid) -> Spec:
+    """Where the grid varies the controls, its own take the place of the model's."""
+    if not grid.vary.controls:
+        return base
+    return replace(base, formula=base.formula.with_controls(_treatment(base), ()))
 
 
 def _with_reference(data: Dataset, base: Spec) -> Spec:
@@ -59,12 +75,11 @@ def _with_reference(data: Dataset, base: Spec) -> Spec:
 
 
 def varied(base: Spec, grid: Grid, chosen: dict[str, Any]) -> Spec:
+    """Apply one combination of the grid's choices to the specification from `grid_base`."""
     formula, treatment = base.formula, _treatment(base)
     changes: dict[str, Any] = {
         axis: chosen[axis] for axis in ("weights", "estimator") if axis in chosen
     }
-    if "controls" in chosen:
-        formula = formula.with_controls(treatment, ())
     if "treatment" in chosen:
         changes["treatment"] = parse_term(chosen["treatment"])
         formula = formula.with_treatment(treatment, changes["treatment"])
@@ -104,7 +119,7 @@ def _needs(base: Spec, grid: Grid) -> tuple[Node, ...]:
 
 
 def _rows(
-    grid: Grid, spec: Spec, chosen: dict[str, Any], fit: Fit | UserError
+    grid: Grid, spec: Spec, chosen: dict[str, Any], fit: Fit | UserError, columns: tuple[str, ...]
 ) -> Iterator[GridRow]:
     formula, treatment = spec.formula, _treatment(spec)
     choices = (
@@ -115,7 +130,7 @@ def _rows(
         grid.name_of("weights", spec.weights),
         grid.name_of("estimator", spec.estimator),
     )
-    arms, statistics = arms_of(fit), {} if isinstance(fit, UserError) else fit.statistics
+    arms, statistics = arms_of(fit, columns), {} if isinstance(fit, UserError) else fit.statistics
     for se in spec.se:
         for term, arm in (arms if isinstance(arms, dict) else {treatment.name: arms}).items():
             numbers, note = _numbers(arm, se)
@@ -125,13 +140,13 @@ def _rows(
             )
 
 
-def arms_of(fit: Fit | UserError) -> dict[str, FittedModel] | UserError:
+def arms_of(fit: Fit | UserError, columns: tuple[str, ...]) -> dict[str, FittedModel] | UserError:
     """Give a specification's fit following each of its effects, or the reason that it has none."""
     if isinstance(fit, UserError):
         return fit
-    model = FittedModel(fit)
     try:
-        return {arm: model.following(arm) for arm in model.estimands}
+        effects = effects_of_interest(fit, columns)
+        return {arm: FittedModel(fit, arm, chosen=effects) for arm in effects}
     except UserError as error:
         return error
 

@@ -180,7 +180,8 @@ def _choices(grid: Grid, rows: list[GridRow], alike: list[GridRow]) -> Finding |
     words, change = lead[ranked[0]]
     headings = {name: by_z[name][0][0].upper() + by_z[name][0][1:] for name in [*ranked, *by_z]}
     note = "Between specifications that differ in that choice alone."
-    note += " A choice that changes the units is compared by z." * (len(alike) < len(rows))
+    if len(alike) < len(rows):
+        note += " A choice that changes the units is compared by z."
     heights = tuple(range(len(ranked)))
     chart = Chart(
         name="choices",

@@ -22,7 +22,7 @@ MOST_UNITS = 8_192
 
 @dataclass(frozen=True, eq=False)
 class Units:
-    """The independent units: `codes` gives that of every row of the data set.
+    """The independent units of a data set, such as clusters. `codes` gives that of every row.
 
     `strata` groups a survey's units, and `pools` joins units where there are too many.
     """
@@ -35,6 +35,7 @@ class Units:
 
     @classmethod
     def of(cls, model: FittedModel) -> "Units":
+        """Find the units that the model's errors take to be independent."""
         data, by = model.sample.data, model.clusters
         if by is None:
             raise UserError("its draws need independent rows or clusters, and the errors have none")
@@ -44,9 +45,9 @@ class Units:
             name = min(by, key=lambda name: model.sample.groups(name).count)
             groups = group_by(*map(data.scope().column, model.cluster_keys(name)))
             codes, count, placed = np.maximum(groups.codes, 0), groups.count, groups.codes >= 0
-            words = f"clusters of {named(name)}" + ", the coarsest of the errors' ways" * (
-                len(by) > 1
-            )
+            words = f"clusters of {named(name)}"
+            if len(by) > 1:
+                words += ", the coarsest of the errors' ways"
         se, strata, pools = model.spec.se[0], None, None
         if isinstance(se, Survey) and se.strata:
             rows, owners = group_by(data.scope().column(se.strata)), np.zeros(count, np.intp)
@@ -59,7 +60,7 @@ class Units:
         return cls(codes, count, words, strata, pools)
 
     def sums(self, model: FittedModel, influence: Array, is_centred: bool = False) -> Array:
-        """(units,): the rows' `influence` summed in each, if asked less the mean of its stratum."""
+        """Sum the rows' `influence` in each unit, and if asked take off the mean of its stratum."""
         sample = model.sample
         if sample.freq_weights is not None and not model.clusters:
             influence = influence / np.sqrt(sample.freq_weights)
@@ -71,13 +72,13 @@ class Units:
         return sums if self.pools is None else np.bincount(self.pools, sums, MOST_UNITS)
 
     def loading(self, model: FittedModel, influence: Array) -> Array:
-        """(units,) of length one: each unit's influence on an estimate."""
+        """Give each unit's influence on an estimate, scaled to a vector of length one."""
         sums = self.sums(model, influence, is_centred=True)
         return np.asarray(sums / (np.linalg.norm(sums) or 1.0))
 
 
 def null_draws(loadings: Array, reps: int, seed: int) -> Array:
-    """(reps, m) standard normal statistics, correlated as the `loadings` (m, units) are."""
+    """Draw standard normal statistics (reps, m) that correlate as the `loadings` (m, units) do."""
     # A symmetric root gives the same law as one multiplier for each unit, from m numbers a draw.
     sizes, directions = np.linalg.eigh(loadings @ loadings.T)
     root = directions * np.sqrt(np.where(sizes > 1e-12, sizes, 0)) @ directions.T
@@ -90,5 +91,5 @@ def null_draws(loadings: Array, reps: int, seed: int) -> Array:
 
 
 def normal_score(p_values: Array) -> Array:
-    """The |z| that has each two-sided p-value, so that every test keeps its own distribution."""
+    """Find the |z| that has each two-sided p-value, so that every test keeps its distribution."""
     return np.asarray(-special.ndtri(np.maximum(p_values, 1e-300) / 2))

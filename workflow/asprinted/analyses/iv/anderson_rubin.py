@@ -18,7 +18,7 @@ POINTS = 2001
 
 
 def confidence_set(model: FittedModel, endogenous: Column) -> list[tuple[float, float]]:
-    """The b at which the instruments are jointly zero in a regression of y − b·x, as intervals.
+    """Find the intervals of b at which the instruments are jointly zero in a regression of y − b·x.
 
     b is searched as the tangent of an angle, so that the search takes in both infinities.
     """

@@ -17,8 +17,10 @@ def left_exogenous(model: FittedModel) -> Finding | None:
         for term in formula.terms
         if _sources(endogenous) and _sources(endogenous) <= _sources(term)
     }
-    if not tied:
-        return None
+    return _present(tied) if tied else None
+
+
+def _present(tied: dict[Term, Term]) -> Finding:
     terms, sources = (
         in_words(dict.fromkeys(named(term.name) for term in side)) for side in (tied, tied.values())
     )

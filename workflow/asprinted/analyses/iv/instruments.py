@@ -7,6 +7,7 @@ from asprinted.model.problem import Problem
 
 
 def need_instruments(model: FittedModel) -> None:
+    """Refuse a model that has no instruments."""
     if model.fit.family != "iv":
         raise UserError(
             "the model has no instruments", "Write y ~ controls | endogenous ~ instruments."

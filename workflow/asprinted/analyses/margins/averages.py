@@ -22,26 +22,38 @@ NEGLIGIBLE = 1e-7
 
 
 class Estimate(NamedTuple):
+    """The value of a function of the coefficients, with its gradient (k,) by them."""
+
     value: float
     gradient: Array
 
 
+def predicts(fit: Fit) -> bool:
+    """Tell whether the fit predicts something from its terms, and so has slopes."""
+    return bool(fit.responses or fit.spec.estimator.traits.predicts)
+
+
 def responses_of(fit: Fit) -> tuple[Response, ...]:
-    """Empty for an estimator that predicts nothing from its terms."""
-    if fit.responses or not fit.spec.estimator.traits.predicts:
+    """List what the fit predicts, which is nothing for an estimator such as matching."""
+    if fit.responses or not predicts(fit):
         return fit.responses
     return (Response((Index(fit.columns),), identity),)
 
 
 @dataclass(frozen=True, eq=False)
 class Averages:
-    """Of one of a fit's responses."""
+    """The averages of one thing that a fit predicts: its mean, or one level's probability.
+
+    They are taken at the fit's coefficients, unless `coef` gives others.
+    """
 
     fit: Fit
     response: Response
+    coef: Array | None = None
 
     @classmethod
     def all_of(cls, fit: Fit) -> list["Averages"]:
+        """Give the averages of each of the fit's responses, or refuse a fit that has none."""
         if not (responses := responses_of(fit)):
             cause = f"the estimator {fit.spec.estimator.type} gives no slopes or predictions"
             raise UserError(cause, "Use `combine` on its coefficients.")
@@ -49,10 +61,12 @@ class Averages:
 
     @property
     def sample(self) -> Sample:
+        """The rows that are averaged over: the data's own, before any transformation."""
         return self.fit.sample.origin or self.fit.sample
 
     @property
     def is_linear(self) -> bool:
+        """Whether the prediction is the index xb itself."""
         return self.response.curve is identity
 
     @property
@@ -70,12 +84,14 @@ class Averages:
         return list(dict.fromkeys(factor for column in every for factor in column.factors))
 
     def prediction(self, scenario: Scenario) -> Estimate:
+        """Average the prediction over a scenario's rows."""
         curve = self._curve(scenario)
         shares = scenario.shares
         gradient = self._gradient([shares * first for first in curve.first], scenario.column)
         return _checked(float(shares @ curve.value), gradient)
 
     def contrast(self, scenario: Scenario, source: Node, start: Level, end: Level) -> Estimate:
+        """Average the change in the prediction when `source` goes from `start` to `end`."""
         before, after = scenario.given({source: start}), scenario.given({source: end})
         if not self.is_linear:
             old, new = self.prediction(before), self.prediction(after)
@@ -89,7 +105,10 @@ class Averages:
         return self._linear(scenario.shares, change)
 
     def slope(self, scenario: Scenario, source: Node, elasticity: bool = False) -> Estimate:
-        """The mean of Σ μ_j·dη_j, over the indices η. An elasticity is the mean of that × x/μ."""
+        """Average the derivative of the prediction μ by `source`.
+
+        It is the mean of Σ μ_j·dη_j, over the indices η. An elasticity is the mean of that × x/μ.
+        """
         shares = scenario.shares * (scenario.numbers(source) if elasticity else 1)
 
         def change(column: Column) -> Array | None:
@@ -134,7 +153,8 @@ class Averages:
         return self.response.curve(indices)
 
     def _weighted(self, index: Index) -> list[tuple[Column, float]]:
-        pairs = list(zip(index.columns, self.fit.coef[index.places], strict=True))
+        coef = self.fit.coef if self.coef is None else self.coef
+        pairs = list(zip(index.columns, coef[index.places], strict=True))
         return pairs if index.offset is None else [*pairs, (numeric_column(index.offset), 1.0)]
 
     def _index(self, index: Index, values: Callable[[Column], Array | None], rows: int) -> Array:

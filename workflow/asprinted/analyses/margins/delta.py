@@ -12,7 +12,10 @@ from asprinted.wording import format_number, percent
 
 
 def inferred(inference: Inference, estimates: Mapping[str, Estimate]) -> dict[str, Statistics]:
-    """By the delta method. What is just one coefficient keeps that coefficient's own inference."""
+    """Give each estimate's error, test and interval by the delta method.
+
+    What is just one coefficient keeps that coefficient's own inference.
+    """
     values, gradients = (np.array(each) for each in zip(*estimates.values(), strict=True))
     found = dict(zip(estimates, inference.combinations(values, gradients), strict=True))
     for name, estimate in estimates.items():
@@ -28,6 +31,7 @@ def zero_variance(inference: Inference, estimates: Mapping[str, Estimate]) -> tu
 
 
 def sole_coefficient(inference: Inference, estimate: Estimate) -> str | None:
+    """Name the term whose coefficient the estimate is, if it is no more than that."""
     fit, places = inference.fit, np.flatnonzero(estimate.gradient)
     alone = len(places) == 1 and math.isclose(estimate.gradient[places[0]], 1)
     same = alone and math.isclose(estimate.value, fit.coef[places[0]])
@@ -35,6 +39,7 @@ def sole_coefficient(inference: Inference, estimate: Estimate) -> str | None:
 
 
 def how_inferred(inference: Inference) -> str:
+    """Write the note that says how a table's intervals were found."""
     own = (
         " Only a lone coefficient keeps its percentile interval; the others are symmetric."
         if inference.own
@@ -45,6 +50,7 @@ def how_inferred(inference: Inference) -> str:
 
 
 def with_interval(row: Statistics, level: float) -> str:
+    """Write an estimate with its confidence interval, for a sentence."""
     if math.isnan(row["conf_low"]):
         return f"{format_number(row['estimate'])} (no interval)"
     return (

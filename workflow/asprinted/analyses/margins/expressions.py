@@ -14,7 +14,10 @@ from asprinted.term_names import find_term
 
 
 def in_terms(fit: Fit, node: Node) -> Node:
-    """The expression with each name checked. I(x^2) or log(x) is the term, if there is one."""
+    """Resolve an expression's names to the fit's terms, and refuse one that is not smooth.
+
+    I(x^2) or log(x) stands for that term's coefficient, if the model has the term.
+    """
 
     def resolve(part: Node) -> Node | None:
         if isinstance(part, Name):
@@ -40,13 +43,14 @@ def in_terms(fit: Fit, node: Node) -> Node:
 
 
 def evaluated(fit: Fit, node: Node, coefficients: Array) -> Array:
-    """At each row of `coefficients` (draws, k)."""
+    """Evaluate an expression in the terms at each row of `coefficients` (draws, k)."""
     fixed = {name: coefficients[:, fit.index(name)] for name in variables(node)}
     frame = pd.DataFrame(index=pd.RangeIndex(len(coefficients)))
     return evaluate_numbers(node, Scope(frame, fixed=fixed))
 
 
 def estimate_of(fit: Fit, node: Node) -> Estimate:
+    """Evaluate an expression in the terms at the estimates, with its gradient."""
     point, gradient = fit.coef[None], np.zeros(len(fit.coef))
     for name in variables(node):
         gradient[fit.index(name)] = evaluated(fit, derivative(node, Name(name)), point)[0]

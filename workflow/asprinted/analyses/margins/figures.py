@@ -26,6 +26,7 @@ MOST_ROWS = 30_000
 
 
 def is_continuous(averages: Averages, node: Node) -> bool:
+    """Tell whether a variable is a number that is neither 0/1 nor coded as a category."""
     return not is_category(averages, node) and not is_binary(averages.sample.values(node))
 
 
@@ -38,7 +39,7 @@ def slope_chart(
     what: str,
     elasticity: bool,
 ) -> Chart:
-    """`what` names the slope, or the source's first contrast."""
+    """Plot the source's slope or first contrast, called `what`, over the range of `across`."""
     values, scenario = averages.sample.numbers(across), _thinned(held)
     band, line = _curve(
         inference,
@@ -65,6 +66,7 @@ def slope_chart(
 def prediction_chart(
     averages: Averages, inference: Inference, across: Node, held: Scenario
 ) -> Chart:
+    """Plot the prediction over the range of `across`, beside binned means of the outcome."""
     sample, outcome, scenario = averages.sample, averages.fit.problem.outcome, _thinned(held)
     values, name = sample.numbers(across), named(plain(across))
     curve = _curve(
@@ -95,9 +97,12 @@ def _conditions(scenario: Scenario, across: Node) -> str:
     fixed: Mapping[Node, Level] = {
         node: at for node, at in scenario.fixed.items() if node != across
     }
-    parts = [f"at {described(fixed)}"] * bool(fixed) + ["at the means"] * scenario.at_means
-    parts += [f"averaged over {MOST_ROWS:,} random rows"] * (scenario.rows is not None)
-    return "".join(f", {part}" for part in parts)
+    parts = {
+        f"at {described(fixed)}": bool(fixed),
+        "at the means": scenario.at_means,
+        f"averaged over {MOST_ROWS:,} random rows": scenario.rows is not None,
+    }
+    return "".join(f", {part}" for part, holds in parts.items() if holds)
 
 
 def _curve(

@@ -22,7 +22,8 @@ LOGIC = {"where", "&", "|", "!"}
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """`rows` are places in the sample. `fixed` sets columns, or any part of a term.
+    """Rows of a sample with some variables set. `rows` are places in the sample, and `fixed` sets
+    columns or any part of a term.
 
     Centres, spreads and lags keep the values that the fit used. `at_means` makes one row, in which
     variables stand at their means before they are transformed, and categories at their shares.
@@ -36,6 +37,7 @@ class Scenario:
     _changed: dict[Node, Values] = field(default_factory=dict, init=False)
 
     def given(self, fixed: Mapping[Node, Level]) -> "Scenario":
+        """Give this scenario with further variables set."""
         return replace(self, fixed={**self.fixed, **fixed})
 
     def __len__(self) -> int:
@@ -53,18 +55,21 @@ class Scenario:
         return np.ones(1) if self.at_means else self._shares
 
     def observed(self, node: Node) -> Values:
+        """Give an expression's values on these rows as the data have them."""
         if node not in self._whole:
             self._whole[node] = self.sample.values(node)
         return self._whole[node] if self.rows is None else self._whole[node][self.rows]
 
     def numbers(self, node: Node) -> Array:
+        """Give an expression's numbers as they would be in this scenario."""
         return as_numbers(self._values(node), node)
 
     def column(self, column: Column) -> Array:
+        """Give a column of the design matrix as it would be in this scenario."""
         return self._product([self._factor(*factor) for factor in column.factors])
 
     def change(self, column: Column, by: Node) -> Array | None:
-        """The column's derivative, or None where that is zero."""
+        """Give a column's derivative by a variable, or None where that is zero."""
         parts = []
         for place, (node, level) in enumerate(column.factors):
             if level is None and (inner := derivative(node, by)) != ZERO:
@@ -87,7 +92,7 @@ class Scenario:
         return np.asarray(self._values(node) == level, float)
 
     def check_seen(self, node: Node) -> None:
-        """A level that the fit never saw must not pass for the reference."""
+        """Refuse a level that the fit never saw, which would pass for the reference."""
         seen = levels(node, self.sample)
         for level in np.asarray(pd.unique(self._values(node))).tolist():
             if level not in seen:

@@ -22,8 +22,8 @@ from asprinted.wording import in_words, named
 MOST_SETTINGS = 500
 
 
-class Setting(NamedTuple):
-    """`name` is as in a term, `x=1, g=a`; `words` is the same for the report."""
+class NamedScenario(NamedTuple):
+    """A scenario with its `name` in a term, as `x=1, g=a`, and its `words` in the report."""
 
     name: str
     words: str
@@ -31,6 +31,7 @@ class Setting(NamedTuple):
 
 
 def values_at(averages: Averages, options: Where) -> dict[Node, list[Level]]:
+    """Read and check the values that `at` gives to each variable."""
     found: dict[Node, list[Level]] = {}
     for text, typed in options.at.items():
         node = find_part(averages, text)
@@ -55,8 +56,8 @@ def _number(typed: str, name: str) -> float:
     return value
 
 
-def settings(averages: Averages, options: Where) -> list[Setting]:
-    """Every combination of the values in `at`, within each group of `by`."""
+def settings(averages: Averages, options: Where) -> list[NamedScenario]:
+    """List a scenario for every combination of the values in `at`, within each group of `by`."""
     sample, at = averages.sample, values_at(averages, options)
     whole = Scenario(sample, at_means=options.means)
     groups = sample.groups(*options.by) if options.by else None
@@ -78,16 +79,25 @@ def settings(averages: Averages, options: Where) -> list[Setting]:
             pairs = [*fixed.items(), *group.items()]
             name = [f"{plain(node)}={level_name(value)}" for node, value in pairs]
             words = [described({node: value}) for node, value in pairs]
-            name, words = name + ["means"] * options.means, words + ["the means"] * options.means
-            found.append(Setting(", ".join(name), ", ".join(words), scenario.given(fixed)))
+            if options.means:
+                name, words = [*name, "means"], [*words, "the means"]
+            found.append(NamedScenario(", ".join(name), ", ".join(words), scenario.given(fixed)))
     return found
 
 
+def of_level(averages: Averages, name: str, words: str) -> tuple[str, str]:
+    """Add the outcome's level to a row's term and its words, where the model predicts several."""
+    level = averages.response.level
+    return (f"{level}/{name}", f"{words}, for outcome {level}") if level else (name, words)
+
+
 def described(fixed: Mapping[Node, Level]) -> str:
+    """Write the variables that are set as `x = 1, g = a`, for the report."""
     return ", ".join(f"{named(plain(node))} = {level_name(at)}" for node, at in fixed.items())
 
 
 def how_averaged(options: Where) -> str:
+    """Write the note that says which rows an average is over, and what is held."""
     others = "Other variables" if options.at else "Variables"
     where = f"within each group of {in_words(map(named, options.by))}" if options.by else ""
     if options.means:
@@ -99,6 +109,7 @@ def how_averaged(options: Where) -> str:
 
 
 def outside_the_data(averages: Averages, options: Where) -> tuple[str, ...]:
+    """Give a note for each value in `at` that lies outside the sample's range."""
     notes = []
     for node, chosen in values_at(averages, options).items():
         if isinstance(seen := averages.sample.values(node), np.ndarray):

@@ -16,7 +16,9 @@ from asprinted.term_names import term_key
 
 @dataclass(frozen=True)
 class Source:
-    """`contrasts` gives, by term, the levels from and to; a number has none."""
+    """The variable that an effect is of. A category's `contrasts` give, by term, the levels from
+    and to; a number has none.
+    """
 
     node: Node
     contrasts: dict[str, tuple[Level, Level]]
@@ -24,11 +26,13 @@ class Source:
 
     @property
     def name(self) -> str:
+        """The variable as the outputs name it."""
         return plain(self.node)
 
     def marginal_effects(
         self, averages: Averages, scenario: Scenario, elasticity: bool = False
     ) -> dict[str, Estimate]:
+        """Compute the variable's average slope, or each of its contrasts, by term."""
         if not self.contrasts:
             return {self.name: averages.slope(scenario, self.node, elasticity)}
         if elasticity:
@@ -39,11 +43,12 @@ class Source:
 
 
 def unwrapped(node: Node) -> Node:
+    """Take the I() from around an expression, if it has one."""
     return node.arguments[0] if isinstance(node, Call) and node.function == "I" else node
 
 
 def find_part(averages: Averages, text: str) -> Node:
-    """The column, or the part of a term such as log(x), that the study names."""
+    """Find the column, or the part of a term such as log(x), that the study names."""
     parts = {
         plain(p): p for node, _ in averages.factors for p in moving_parts(node) if variables(p)
     }
@@ -60,18 +65,20 @@ def find_part(averages: Averages, text: str) -> Node:
 
 
 def stands_alone(averages: Averages, part: Node) -> bool:
-    """Whether the part's columns enter the model through it alone."""
+    """Tell whether a part's columns enter the model through that part alone."""
     rest = (rewrite(node, {part: ZERO}.get) for node, _ in averages.factors)
     moving = {piece for node in rest for piece in moving_parts(node)}
     return not any(isinstance(piece, Name) and piece in moving for piece in moving_parts(part))
 
 
 def is_category(averages: Averages, node: Node) -> bool:
+    """Tell whether a variable is text, or enters the model as dummies."""
     coded = any(own == node and level is not None for own, level in averages.factors)
     return coded or is_text(averages.sample.values(node))
 
 
 def source_of(averages: Averages, node: Node) -> Source:
+    """Work out whether a variable has a slope or contrasts, and refuse one that has neither."""
     _check_not_absorbed(averages, node)
     name, sample = plain(node), averages.sample
     if is_category(averages, node):

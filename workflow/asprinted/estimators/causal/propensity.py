@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from asprinted.arrays import Array
+from asprinted.columns.values import is_binary
 from asprinted.errors import UserError
 from asprinted.estimators.custom_fit import row_weights
 from asprinted.estimators.likelihood import binary
@@ -55,7 +56,7 @@ def treatment_of(problem: Problem) -> tuple[Column, Array]:
         raise UserError(f"{kind} needs a treatment", advice, about=kind)
     own = [column for column in problem.exogenous if column.term == term]
     values = problem.values(own[-1])
-    if len(own) != 1 or not np.array_equal(np.unique(values), [0, 1]):
+    if len(own) != 1 or not (is_binary(values) and np.ptp(values)):
         cause = f"the treatment {term.name} must be 0 in some rows and 1 in the others"
         raise UserError(cause, "Derive a 0/1 column, and check the subset.", about="treatment")
     return own[0], values == 1

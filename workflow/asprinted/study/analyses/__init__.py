@@ -1,4 +1,4 @@
-"""The table of analyses. One whose options are in FAMILY.py is run by `analyses/FAMILY/TYPE.py`."""
+"""The options of analyses. `analyses.registry` has the function that runs each."""
 
 from typing import Annotated
 

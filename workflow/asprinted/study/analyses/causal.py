@@ -7,6 +7,8 @@ from asprinted.study.fields import Some, TermsText
 
 
 class Mediation(AnalysisOptions):
+    """The keys of the split of an effect into a part through the `mediator` and a direct part."""
+
     needs_treatment = True
     follows_one_effect = True
     type: Literal["mediation"]
@@ -14,7 +16,9 @@ class Mediation(AnalysisOptions):
 
 
 class Bounds(AnalysisOptions):
-    """`low` and `high` are the least and the most that the outcome can be."""
+    """The keys of Manski's bounds. `low` and `high` are the least and most that the
+    outcome can be.
+    """
 
     needs_treatment = True
     follows_one_effect = True

@@ -17,25 +17,35 @@ HIDDEN = "↔"
 
 
 class Vif(AnalysisOptions):
+    """The variance inflation factors, which have no keys of their own."""
+
     type: Literal["vif"]
 
 
 class Residuals(AnalysisOptions):
+    """The keys of the residual tests. `time` orders the rows for those of serial correlation."""
+
     type: Literal["residuals"]
     time: ColumnName | None = None
 
 
 class Chow(AnalysisOptions):
+    """The keys of Chow's test that the groups of `by` share one equation."""
+
     type: Literal["chow"]
     by: Expression
 
 
 class OfTreatment(AnalysisOptions):
+    """What the diagnostics share that follow the treatment's effect, one arm at a time."""
+
     needs_treatment = True
     follows_one_effect = True
 
 
 class Placebo(OfTreatment):
+    """The keys of placebo tests: other outcomes, other treatments, or leads of the treatment."""
+
     type: Literal["placebo"]
     outcomes: Many[Expression] = ()
     treatments: Many[TermText] = ()
@@ -50,6 +60,8 @@ class Placebo(OfTreatment):
 
 
 class Permutation(OfTreatment):
+    """The keys of a permutation test, which reshuffles the clusters of `by` inside `within`."""
+
     follows_one_effect = False  # All arms are reshuffled at once.
     type: Literal["permutation"]
     reps: Draws | None = None
@@ -58,6 +70,10 @@ class Permutation(OfTreatment):
 
 
 class Stability(OfTreatment):
+    """The keys of coefficient stability. `short` has the controls of the short model, and the
+    others are the assumptions of Oster's bound.
+    """
+
     type: Literal["stability"]
     short: Many[TermsText] = ()
     r2_max: float | None = Field(default=None, gt=0, le=1)
@@ -66,32 +82,46 @@ class Stability(OfTreatment):
 
 
 class Sensitivity(OfTreatment):
+    """The keys of sensitivity to a confounder `multiple` times as strong as the `benchmark`."""
+
     type: Literal["sensitivity"]
     benchmark: Many[TermsText] = ()
     multiple: float = Field(default=1.0, gt=0)
 
 
 class Balance(OfTreatment):
+    """The keys of a balance table. Without `names`, dummies that name groups are not listed."""
+
     type: Literal["balance"]
     covariates: Many[TermsText] = ()
     names: bool = True
 
 
 class Overlap(OfTreatment):
+    """The keys of the check of overlap. At most `hull_rows` rows are tried against the hull."""
+
     type: Literal["overlap"]
     hull_rows: Positive = 20_000
 
 
 class Anatomy(OfTreatment):
+    """The keys of the effective sample. Without `names`, dummies that name groups are
+    not listed.
+    """
+
     type: Literal["anatomy"]
     names: bool = True
 
 
 class Influence(OfTreatment):
+    """The influence of single rows, which has no keys of its own."""
+
     type: Literal["influence"]
 
 
 class LeaveOneOut(OfTreatment):
+    """The keys of the refits without each group of `by`, of which `most` are reported."""
+
     type: Literal["leave_one_out"]
     by: ColumnName
     most: Positive | None = None
@@ -99,13 +129,15 @@ class LeaveOneOut(OfTreatment):
 
 
 class Diagram(OfTreatment):
+    """The keys of a causal diagram, whose `arrows` are chains such as `a -> b <- c`."""
+
     follows_one_effect = False
     type: Literal["diagram"]
     arrows: Some[str]
 
     @property
     def edges(self) -> list[tuple[str, str]]:
-        """(cause, effect) pairs. `a <-> b` stands for an unobserved cause of both."""
+        """The diagram's (cause, effect) pairs. `a <-> b` stands for an unobserved cause of both."""
         return list(dict.fromkeys(edge for chain in self.arrows for edge in _edges(chain)))
 
     @model_validator(mode="after")

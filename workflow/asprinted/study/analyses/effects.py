@@ -17,7 +17,9 @@ def _as_text(given: Any) -> Any:
 
 
 class Where(AnalysisOptions):
-    """`at` is values for some variables; `at: means` is read into `means`."""
+    """The keys that say where an average is taken: `at` some values, at the `means`, or
+    `by` group.
+    """
 
     at: dict[ColumnName, Some[Annotated[str, BeforeValidator(_as_text)]]] = Field(default={})
     means: bool = False
@@ -35,7 +37,7 @@ class Where(AnalysisOptions):
 
 
 class Slope(Where):
-    """Without `of`, the slope is the treatment's."""
+    """The keys of average slopes and contrasts. Without `of`, they are the treatment's."""
 
     type: Literal["slope"]
     of: Many[ColumnName] = ()
@@ -43,10 +45,14 @@ class Slope(Where):
 
 
 class Predict(Where):
+    """The keys of average predictions."""
+
     type: Literal["predict"]
 
 
 class Combine(AnalysisOptions):
+    """The keys of functions of the coefficients, each of which `of` gives under its name."""
+
     type: Literal["combine"]
     of: dict[str, Expression] = Field(min_length=1)
     method: Literal["delta", "krinsky_robb"] = "delta"
@@ -54,7 +60,7 @@ class Combine(AnalysisOptions):
 
 
 def parse_equation(text: str) -> list[Node]:
-    """The sides of `a = b`, or of `a = b = c`."""
+    """Parse the sides of a restriction such as `a = b`, or `a = b = c`."""
     hidden = re.sub(r"`[^`]*`", lambda quoted: "_" * len(quoted[0]), text)
     signs = [sign.span() for sign in re.finditer(r"(?<![<>!=])==?", hidden)]
     if not signs:
@@ -64,6 +70,8 @@ def parse_equation(text: str) -> list[Node]:
 
 
 class Test(AnalysisOptions):
+    """The keys of a Wald test that all `terms` are zero, and that the equations in `that` hold."""
+
     type: Literal["test"]
     terms: Many[ColumnName] = ()
     that: Many[Annotated[str, parsed_by(parse_equation)]] = ()
@@ -76,6 +84,8 @@ class Test(AnalysisOptions):
 
 
 class BinaryModels(AnalysisOptions):
+    """The comparison of linear, logit and probit models, which has no keys of its own."""
+
     needs_treatment = True
     type: Literal["binary_models"]
 

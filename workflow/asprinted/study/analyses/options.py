@@ -7,7 +7,9 @@ from asprinted.study.standard_errors import StandardError
 
 
 class AnalysisOptions(Options):
-    """One that `follows_one_effect` is run once for each of the treatment's arms."""
+    """The keys of every analysis. One that `follows_one_effect` is run for each of the treatment's
+    arms.
+    """
 
     needs_treatment: ClassVar[bool] = False
     follows_one_effect: ClassVar[bool] = False
@@ -17,4 +19,5 @@ class AnalysisOptions(Options):
 
     @property
     def label(self) -> str:
+        """The analysis's name in numbers.csv, which is its type unless it is given one."""
         return self.name or self.type
