@@ -161,6 +161,16 @@ def test_a_grid_knows_a_stored_product_without_its_other_factor():
     assert "the 2 specifications" in results.findings["g"].found["joint_test"].sentence
 
 
+def test_a_stored_product_with_a_centred_factor_leaves_the_coefficient_as_the_effect():
+    frame = trial().assign(product=lambda rows: rows.d * rows.centred)
+    model = {"formula": "y ~ d + centred + product", "treatment": "d", "analyses": "permutation"}
+    results = study(frame, model, families={"f": {"models": ["m"]}})
+    b = smf.ols("y ~ d * age", frame).fit().params
+    average = b["d"] + b["d:age"] * frame.age.mean()
+    assert results.number("f", "family", "", "m", "estimate") == pytest.approx(average)
+    assert "permutation" not in results.findings["m"].found
+
+
 def test_a_stored_product_as_the_treatment_keeps_its_coefficient():
     frame = trial().assign(old=lambda rows: 1 * (rows.age > 50), did=lambda rows: rows.d * rows.old)
     model = {"formula": "y ~ d + old + did", "treatment": "did"}

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asprinted.analyses.margins.averages import Averages, Estimate, predicts
-from asprinted.analyses.margins.relatives import hidden_relative
+from asprinted.analyses.margins.relatives import Relative, hidden_relatives
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.sources import Source, source_of, stands_alone
 from asprinted.arrays import Array
@@ -122,15 +122,22 @@ def treatment_source(averages: Averages, treatment: Term) -> Source | None:
     )
 
 
-def hidden_effect(fit: Fit, candidates: tuple[str, ...] = ()) -> HiddenEffect | None:
-    """Find a regressor that is the treatment's square or product, stored as a column of
-    the data.
-    """
+def treatment_relatives(fit: Fit, candidates: tuple[str, ...] = ()) -> list[Relative]:
+    """List the treatment's squares and products that are stored as columns of the data."""
     treatment = fit.spec.treatment
     if treatment is None or len(treatment.parts) > 1 or not predicts(fit):
-        return None
-    relative = hidden_relative(fit, treatment.parts[0].node, candidates)
-    return HiddenEffect(relative) if relative else None
+        return []
+    return hidden_relatives(fit, treatment.parts[0].node, candidates)
+
+
+def hidden_effect(fit: Fit, candidates: tuple[str, ...] = ()) -> HiddenEffect | None:
+    """Find a stored square or product that keeps the treatment's coefficient from being
+    its effect.
+    """
+    for relative in treatment_relatives(fit, candidates):
+        if not (relative.is_centred and averages_of(fit).is_linear):
+            return HiddenEffect(relative.words)
+    return None
 
 
 def effects_of_interest(fit: Fit, candidates: tuple[str, ...] = ()) -> dict[str, Estimand]:

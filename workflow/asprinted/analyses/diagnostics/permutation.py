@@ -11,6 +11,7 @@ from asprinted.analyses.charts import null_distribution
 from asprinted.analyses.diagnostics.assignment import Assignment
 from asprinted.analyses.diagnostics.partial import basis_of, residualised, within
 from asprinted.analyses.each_arm import for_each_arm
+from asprinted.analyses.estimands import HiddenEffectError, treatment_relatives
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
 from asprinted.columns.values import Groups, aligned, restored, values_of
@@ -55,6 +56,9 @@ def _reshuffling(
     if treatment in formula.endogenous:
         cause = f"{treatment.name} is instrumented, so it was not assigned at random"
         raise UserError(cause, "Permute the instrument, in a model of the outcome on it.")
+    if relatives := treatment_relatives(model.fit):
+        cause = f"a reshuffle would leave a term as it is, since {relatives[0].words}"
+        raise HiddenEffectError(cause)
     if np.isnan(_estimates(model, list(model.estimands))).all():
         model.estimands[next(iter(model.estimands))].of(model.fit)  # It raises the cause.
     shuffled = model if options.by else _with_copies_listed(model)

@@ -4,11 +4,10 @@ import math
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from asprinted.analyses.estimands import treatment_source
+from asprinted.analyses.estimands import hidden_effect, treatment_source
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.margins.averages import Averages, Estimate, predicts
 from asprinted.analyses.margins.delta import inferred, sole_coefficient, zero_variance
-from asprinted.analyses.margins.relatives import hidden_relative
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.sources import Source, unwrapped
 from asprinted.columns.values import is_binary
@@ -90,10 +89,8 @@ def _logged(node: Node) -> Node | None:
 
 def readable_source(averages: Averages, treatment: Term) -> Source | None:
     """Give the treatment's source, unless a column of the data hides its square or a product."""
-    if len(treatment.parts) == 1 and (
-        why := hidden_relative(averages.fit, treatment.parts[0].node)
-    ):
-        raise UserError(why)
+    if hidden := hidden_effect(averages.fit):
+        raise UserError(hidden.relative)
     return treatment_source(averages, treatment)
 
 

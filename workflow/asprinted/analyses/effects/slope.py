@@ -10,7 +10,7 @@ from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.margins.averages import Averages, Estimate
 from asprinted.analyses.margins.delta import how_inferred, inferred, with_interval, zero_variance
 from asprinted.analyses.margins.figures import is_continuous, slope_chart
-from asprinted.analyses.margins.relatives import hidden_relative
+from asprinted.analyses.margins.relatives import hidden_relatives
 from asprinted.analyses.margins.scenario import Scenario
 from asprinted.analyses.margins.settings import (
     how_averaged,
@@ -155,8 +155,8 @@ def _notes(averages: Averages, sources: Sequence[Source], elasticity: bool) -> I
     for source in sources:
         if source.has_jumps:
             yield f"{named(source.name)} also enters in steps, whose jumps a slope leaves out."
-        if relative := hidden_relative(averages.fit, source.node):
-            yield f"The slope of {named(source.name)} is only partial: {relative}."
+        for relative in hidden_relatives(averages.fit, source.node)[:1]:
+            yield f"The slope of {named(source.name)} is only partial: {relative.words}."
         lags = (part for node, _ in averages.factors for part in walk(node) if _is_lag(part))
         if any(source.node in lag.arguments for lag in lags):
             yield f"The lags and leads of {named(source.name)} are held as they are."

@@ -1,6 +1,7 @@
 """Columns of the data that are another's square or product, which no formula shows."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,20 +15,32 @@ from asprinted.model.scores import squared_rows
 ROWS = 2_000
 # Such columns are often stored in single precision.
 SAME = 1e-13
+# A mean below this share of a column's size is zero, to single precision.
+CENTRED = 1e-6
 
 
-def hidden_relative(fit: Fit, source: Node, candidates: tuple[str, ...] = ()) -> str | None:
-    """Give words for a regressor that must move with `source`, though a slope holds it still.
+class Relative(NamedTuple):
+    """A regressor that is a variable times another factor, with `words` that say so.
+
+    Where that factor `is_centred`, the regressor adds nothing to a linear model's average slope.
+    """
+
+    words: str
+    is_centred: bool
+
+
+def hidden_relatives(fit: Fit, source: Node, candidates: tuple[str, ...] = ()) -> list[Relative]:
+    """List the regressors that must move with `source`, though a slope holds them still.
 
     The other factor of a product is sought among the fit's own columns. A grid gives all of its
     columns as `candidates`, so that d_age is known in a specification that leaves out age.
     """
     if not isinstance(source, Name):
-        return None
+        return []
     sample, among = fit.sample.origin or fit.sample, candidates or tuple(_plain_columns(fit))
     key = ("relatives", source.name, among)
     found = sample.memo(key, lambda: dict(_relatives(sample, source, among)))
-    return next(filter(None, map(found.get, _plain_columns(fit))), None) if found else None
+    return [found[name] for name in _plain_columns(fit) if name in found] if found else []
 
 
 def _plain_columns(fit: Fit) -> list[str]:
@@ -38,8 +51,10 @@ def _plain_columns(fit: Fit) -> list[str]:
     return list(dict.fromkeys(node.name for node in nodes if isinstance(node, Name)))
 
 
-def _relatives(sample: Sample, source: Name, among: tuple[str, ...]) -> Iterator[tuple[str, str]]:
-    """Each of the columns `among` that is a power of `source` or a product of it, with its words.
+def _relatives(
+    sample: Sample, source: Name, among: tuple[str, ...]
+) -> Iterator[tuple[str, Relative]]:
+    """Each of the columns `among` that is a power of `source` or a product of it.
 
     Pairs are screened on some of the rows, and then confirmed on all.
     """
@@ -67,7 +82,8 @@ def _relatives(sample: Sample, source: Name, among: tuple[str, ...]) -> Iterator
                 factor = sample.numbers(partner)
                 words = f"an interaction; write it as {source}:{partner}"
             if _proportional(sample.numbers(node)[None], (own * factor)[None]).item():
-                yield node.name, f"{node} is {words}"
+                is_centred = abs(sample.mean(factor)) <= CENTRED * sample.mean(abs(factor))
+                yield node.name, Relative(f"{node} is {words}", is_centred)
                 break
 
 
