@@ -8,19 +8,21 @@ from typing import Any, TypeVar, cast
 from pydantic import BaseModel
 
 from asprinted.errors import UserError
+from asprinted.pipeline import compute, loading
 from asprinted.pipeline.compare import moved_numbers, printed_numbers
-from asprinted.pipeline.compute import TASKS, Worker
 from asprinted.pipeline.gather import Gathered
 from asprinted.pipeline.jobs import Job
 from asprinted.pipeline.store import Store, Stored
 from asprinted.pipeline.study_run import StudyRun
 from asprinted.pipeline.tasks import StudyTasks, Task
+from asprinted.pipeline.worker import Worker
 from asprinted.records import Record
 from asprinted.report.document import document
 from asprinted.study.study import Study
 from asprinted.verdicts.verdict import Verdicts
 
 Part = TypeVar("Part")
+TASKS = {**loading.TASKS, **compute.TASKS}
 FEW_DRAWS = 25
 FEW_GROUPS = 3
 

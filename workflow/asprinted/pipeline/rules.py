@@ -5,6 +5,7 @@ Each takes the plan and its job, and gives the files that it wrote, which are th
 
 from collections.abc import Callable
 from pathlib import Path
+from pkgutil import resolve_name
 
 from asprinted.errors import UserError
 from asprinted.numbers import estimates_to_csv, numbers_to_csv, to_csv
@@ -27,15 +28,14 @@ def run_job(plan: Plan, job: Job) -> None:
         write_stamp(plan.root, job.stamp, key, written)
 
 
-def compute(plan: Plan, job: Job) -> list[Path]:
-    """Fill the job's folder with its tasks' results, computing those that it cannot reuse."""
-    store = plan.store(job.study)
-    (plan.root / job.outputs[0]).mkdir(parents=True, exist_ok=True)
-    if tasks := job.tasks if plan.is_forced(job) else store.reuse(job):
-        from asprinted.pipeline.compute import compute_tasks
+def load(plan: Plan, job: Job) -> list[Path]:
+    """Read the study's data sets, and store their columns in use with their summary statistics."""
+    return _fill_folder(plan, job, "asprinted.pipeline.loading:TASKS")
 
-        compute_tasks(store, tasks)
-    return list(map(store.path, job.tasks))
+
+def compute(plan: Plan, job: Job) -> list[Path]:
+    """Carry out a batch of descriptive tables, draws, fits or analyses on the stored data."""
+    return _fill_folder(plan, job, "asprinted.pipeline.compute:TASKS")
 
 
 def grid(plan: Plan, job: Job) -> list[Path]:
@@ -149,7 +149,7 @@ def package(plan: Plan, job: Job) -> list[Path]:
 
 
 RULES: dict[str, Callable[[Plan, Job], list[Path]]] = {
-    "load": compute,
+    "load": load,
     "describe": compute,
     "resample": compute,
     "fit": compute,
@@ -165,6 +165,17 @@ RULES: dict[str, Callable[[Plan, Job], list[Path]]] = {
     "check": check,
     "package": package,
 }
+
+
+def _fill_folder(plan: Plan, job: Job, functions: str) -> list[Path]:
+    """Reuse what results the job can, and import the table of `functions` only for the others."""
+    store = plan.store(job.study)
+    (plan.root / job.outputs[0]).mkdir(parents=True, exist_ok=True)
+    if tasks := job.tasks if plan.is_forced(job) else store.reuse(job):
+        from asprinted.pipeline.worker import compute_tasks
+
+        compute_tasks(store, tasks, resolve_name(functions))
+    return list(map(store.path, job.tasks))
 
 
 def _outputs(plan: Plan, job: Job) -> list[Path]:

@@ -3,9 +3,10 @@
 from functools import partial
 
 from asprinted.pipeline.cache import Cache
-from asprinted.pipeline.compute import Worker
+from asprinted.pipeline.compute import fitted
 from asprinted.pipeline.store import Store
 from asprinted.pipeline.tasks import Task
+from asprinted.pipeline.worker import Worker
 from asprinted.records import ModelResult
 from asprinted.verification.compare import second_opinion
 from asprinted.verification.outcome import SecondOpinion, Verification
@@ -17,7 +18,7 @@ def verification_of(store: Store, cache: Cache) -> Verification:
 
     def verify(task: Task) -> bytes:
         published = store.read(task, ModelResult)
-        found = second_opinion(models[task.name], published, partial(worker.fit, task.name))
+        found = second_opinion(models[task.name], published, partial(fitted, worker, task.name))
         return found.model_dump_json().encode()
 
     found = {}

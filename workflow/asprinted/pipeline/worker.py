@@ -1,0 +1,84 @@
+"""What the tasks of a job share. This is where the pipeline first imports pandas."""
+
+import gc
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+
+import pyarrow as pa
+from pyarrow import feather
+
+from asprinted.arrays import granted_threads
+from asprinted.data.build import Builder
+from asprinted.data.dataset import Dataset
+from asprinted.errors import UserError
+from asprinted.pipeline.store import Store
+from asprinted.pipeline.tasks import Task, TaskKind
+from asprinted.records import DataFacts, DataSummary, Description, Findings, GridResult, ModelResult
+
+Result = DataSummary | Description | ModelResult | Findings | GridResult
+LARGE = 10**6
+
+
+class Worker:
+    """What the tasks of one job share: the store, and the data set that they are on."""
+
+    def __init__(self, store: Store) -> None:
+        self.store = store
+        self.run = store.run
+        self.study = store.run.study
+        self._loaded: dict[str, Dataset] = {}
+
+    @cached_property
+    def builder(self) -> Builder:
+        """What reads the columns in use from the study's files, and runs its steps."""
+        return Builder(self.run.project, self.study, wanted=lambda column: False)
+
+    def data(self, name: str) -> Dataset:
+        """The data set as this job built it, or else as the `load` job stored it."""
+        if name not in self._loaded:
+            self._loaded = {name: self.builder.built.get(name) or self._stored(name)}
+        return self._loaded[name]
+
+    def _stored(self, name: str) -> Dataset:
+        (task,) = self.store.tasks("data", name)
+        table = feather.read_table(self.store.path(task).resolve(strict=True), memory_map=True)
+        facts = DataFacts.model_validate_json(table.schema.metadata[b"facts"])
+        frame = table.to_pandas(split_blocks=True)
+        if not table.num_columns:  # Arrow then keeps no count of the rows.
+            frame = frame.reindex(range(int(table.schema.metadata[b"rows"])))
+        return Dataset(frame, facts)
+
+    @contextmanager
+    def recording(self, task: Task, section: str, noun: str) -> Iterator[Callable[[Result], None]]:
+        """Give the function that stores the task's result, and blame errors on its line.
+
+        A library's warning would be lost in a batch run, so each becomes a note of the result.
+        """
+
+        def record(result: Result) -> None:
+            notes = dict.fromkeys(f"A library warned: {warning.message}" for warning in caught)
+            self.store.save(task, result.model_copy(update={"notes": (*result.notes, *notes)}))
+
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            warnings.simplefilter("ignore", DeprecationWarning)
+            try:
+                yield record
+            except UserError as error:
+                subject = f"{noun} '{task.name}'"
+                raise self.study.origin.blame(error, section, task.name, subject=subject) from None
+
+
+TaskFunctions = Mapping[TaskKind, Callable[[Worker, Task], None]]
+
+
+def compute_tasks(store: Store, tasks: Iterable[Task], functions: TaskFunctions) -> None:
+    """Carry out each task by the function for its kind, and write its result to the store."""
+    pa.set_cpu_count(granted_threads())  # It would follow OMP_NUM_THREADS, which is one.
+    worker = Worker(store)
+    for task in {store.path(task): task for task in tasks}.values():
+        functions[task.kind](worker, task)
+        if worker.data(task.datasets[0]).frame.size > LARGE:
+            gc.collect()  # A sample's memos refer back to it, and hold its arrays until this runs.
