@@ -135,6 +135,9 @@ counted <- with(cells, nlevels(firm) + nlevels(year) - networks(firm, year) +
 df <- n - 2 - counted
 stopifnot(df != df.residual(m))
 put_table("reghdfe_three", "iid", tested(coef(m)[slopes], vcov(m)[slopes, slopes] * df.residual(m) / df, df))
+from("definition: one redundant level for each further effect, on lm with dummies")
+df <- n - 2 - (nlevels(cells$firm) + nlevels(cells$cell) - 1)
+put_table("areg_networks", "iid", tested(coef(m)[slopes], vcov(m)[slopes, slopes] * df.residual(m) / df, df))
 from("R: lm with dummies")
 by_sandwich("exact_three", m, list(iid = vcov(m)), slopes)
 

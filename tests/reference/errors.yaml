@@ -87,4 +87,5 @@ models:
     subset: firm > 5 or year == 2003
     convention: areg
     se: [iid, robust, *state]
+  areg_networks: {formula: y ~ x + d | firm + state^year, convention: areg, se: iid}
   exact_three: {formula: y ~ x + d | firm + year + state^year, convention: r, se: iid}

@@ -103,6 +103,20 @@ for (model in names(fits)) {
   for (se in names(variances)) put_table(model, se, coeftable(fits[[model]], vcov = variances[[se]]))
   put(model, "fit", "", loglik = logLik(fits[[model]]), nobs = nobs(fits[[model]]))
 }
+m <- fepois(visits ~ x + z + z2 + d + w + kind | firm, firms, glm.tol = 3e-13)
+put_table("fepois_two_way", "cluster", suppressWarnings(coeftable(m, vcov = ~state + year)))
+
+from("definition: reghdfe's repair, by fixest on standardised regressors, with G/(G-1)")
+standard <- scale(model.matrix(~ x + z + z2 + d + w + kind, firms)[, -1])
+m <- fepois(visits ~ .[colnames(standard)] | firm, cbind(firms[c("visits", "firm", "state", "year")], standard),
+            glm.tol = 3e-13)
+table <- suppressWarnings(coeftable(m, vcov = ~state + year, ssc = ssc(K.adj = FALSE)))
+table[, 1:2] <- table[, 1:2] / attr(standard, "scaled:scale")
+put_table("ppmlhdfe_two_way", "cluster", table, spelt(colnames(standard)))
+
+from("definition: xtreg's robust clusters on the panel, by fixest with G/(G-1)")
+m <- fepois(visits ~ x + z | firm, firms, glm.tol = 3e-13)
+put_table("xtpoisson", "robust", coeftable(m, vcov = ~firm, ssc = ssc(K.adj = FALSE)))
 
 from("definition: Stata's factors for a likelihood, on glm with dummies")
 m <- settled(glm(visits ~ x + z + factor(firm) + factor(year), poisson, firms, control = tight))

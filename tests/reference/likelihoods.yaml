@@ -49,3 +49,11 @@ models:
     estimator: poisson
     convention: stata
     se: [robust, *state, {type: cluster, by: [firm, year], name: two_way}]
+  # With so many terms, the two-way covariance has negative eigenvalues.
+  fepois_two_way: &repaired
+    formula: visits ~ x + z + z2 + d + w + kind | firm
+    estimator: poisson
+    convention: fixest
+    se: {type: cluster, by: [state, year]}
+  ppmlhdfe_two_way: {<<: *repaired, convention: stata}
+  xtpoisson: {formula: visits ~ x + z | firm, estimator: poisson, convention: xtreg}
