@@ -132,7 +132,7 @@ class FittedModel:
     def inferred_effect(self, se: StandardError | None = None) -> tuple[Statistics, Inference]:
         """Give what `effect_row` does, and the variance that it is from."""
         term, fit = self.treatment, self.fit
-        if se is not None and self._is_alone(se) and self.loading.any():
+        if se is not None and self._is_alone(se) and np.count_nonzero(self.effect.gradient):
             inference = infer_sandwich(fit.combination(term, *self.effect), se)
             found = {term: inference.combinations(inference.equations.coef, ONE)[0]}
         elif self.is_averaged:

@@ -4,6 +4,7 @@ import itertools
 import math
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -29,9 +30,12 @@ class Column:
     """
 
     name: str
-    factors: tuple[tuple[Node, Level | None], ...] = field(hash=False)
+    factors: tuple[tuple[Node, Level | None], ...]
     term: Term = field(compare=False)
     may_be_reference: bool = field(default=False, compare=False)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
 
 
 INTERCEPT = Column("Intercept", (), Term(()))
@@ -77,20 +81,25 @@ def layout(terms: Sequence[Term], constant: bool, sample: Sample) -> list[Column
     spanned: list[tuple[set[str], set[str]]] = [(set(), set())] if constant else []
     columns: list[Column] = []
     for term in terms:
-        names = {part.name for part in term.parts}
-        categories = {part.name for part in term.parts if is_categorical(part, sample)}
-        reduced = frozenset(
+        names, categories = sample.memo(("parts", term.text), partial(_part_names, term, sample))
+        reduced = [
             name
             for name in categories
             if any(numeric <= names - {name} <= every for every, numeric in spanned)
-        )
-        key = ("columns", term.text, reduced)
-        columns += sample.memo(key, lambda t=term, r=reduced: _columns(t, r, sample))  # type: ignore[misc]
+        ]
+        key = ("columns", term.text, *reduced)
+        columns += sample.memo(key, partial(_columns, term, reduced, sample))
         spanned.append((names, names - categories))
     return columns
 
 
-def _columns(term: Term, reduced: frozenset[str], sample: Sample) -> list[Column]:
+def _part_names(term: Term, sample: Sample) -> tuple[set[str], set[str]]:
+    """The names of a term's parts, and of those that are categories."""
+    categories = {part.name for part in term.parts if is_categorical(part, sample)}
+    return {part.name for part in term.parts}, categories
+
+
+def _columns(term: Term, reduced: list[str], sample: Sample) -> list[Column]:
     options = [_coding(part, part.name in reduced, sample) for part in term.parts]
     if (count := math.prod(map(len, options))) > MOST_COLUMNS:
         raise UserError(

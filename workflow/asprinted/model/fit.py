@@ -76,10 +76,11 @@ class Fit(EstimatingEquations):
         """The names of the treatment's own coefficients, omitted or not: one, or one
         for each arm.
         """
-        if self.spec.treatment and self.spec.treatment.name in self.spec.estimator.parameters:
-            return [self.spec.treatment.name]
-        own = [c for c in self.problem.regressors if c.term == self.spec.treatment]
-        return self.terms_of(own)
+        if (treatment := self.spec.treatment) is None:
+            return []
+        if treatment.name in self.spec.estimator.parameters:
+            return [treatment.name]
+        return self.terms_of([c for c in self.problem.regressors if c.term.key == treatment.key])
 
     def terms_of(self, columns: Sequence[Column]) -> list[str]:
         """Name the coefficients of these columns, once for each of the model's equations."""

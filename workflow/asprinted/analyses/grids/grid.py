@@ -159,4 +159,5 @@ def _numbers(arm: FittedModel | UserError, se: StandardError) -> tuple[list[floa
         found, inference = arm.inferred_effect(se)
     except UserError as error:
         return nothing, with_labels(error.cause, str)
-    return list(found.values()), with_labels(" ".join(arm.fit.notes + inference.notes), str)
+    notes = arm.fit.notes + inference.notes
+    return list(found.values()), with_labels(" ".join(notes), str) if notes else ""
