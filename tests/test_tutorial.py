@@ -5,7 +5,11 @@ import shlex
 import subprocess
 import sys
 
+import pytest
+
 from support import ROOT
+
+pytestmark = pytest.mark.slow
 
 BLOCKS = re.findall(
     r"([^\n]*)\n\n```(\w*)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8"), re.S

@@ -154,6 +154,7 @@ def test_leaving_out_equals_refitting(formula, keys):
 
 
 @pytest.mark.parametrize("formula", ["y ~ d + x", "y ~ d*x"])
+@pytest.mark.slow
 def test_permuted_paths_against_every_assignment(formula):
     rng = np.random.default_rng(3)
     frame = pd.DataFrame(itertools.product(range(6), range(4)), columns=["unit", "time"])

@@ -7,6 +7,8 @@ from scipy import stats
 
 from findings import finding
 
+pytestmark = pytest.mark.slow
+
 UNITS, PERIODS = 60, 5
 CLEAN_RUNS, PLANTED_RUNS = 80, 10
 # A detector of level 5% passes this count in one such test in a hundred.

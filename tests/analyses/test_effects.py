@@ -265,6 +265,7 @@ def test_a_table_of_odds_ratios():
     assert "odds ratios" in table.note
 
 
+@pytest.mark.slow
 def test_the_wage_interaction_is_the_difference_of_two_slopes():
     text = (ROOT / "config/studies/wages.yaml").read_text("utf-8")
     results = run_study(text, wage1=(ROOT / "data/wage1.csv").read_bytes())

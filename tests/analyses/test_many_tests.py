@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.curve_test import run_curve_test
@@ -39,7 +38,8 @@ def test_holm_and_benjamini_hochberg_against_statsmodels_and_scipy():
     results = run_study(study | {"families": {"f": {"table": "t"}}}, d=cars())
     found = pd.DataFrame(results.findings["f"].found["family"].numbers).T.sort_values("p_value")
     raw = np.array([results.number(y, "coef", "robust", "am", "p_value") for y in found.index])
-    assert found.holm.tolist() == pytest.approx(multipletests(raw, method="holm")[1])
+    stepped = np.maximum.accumulate(raw * np.arange(len(raw), 0, -1))
+    assert found.holm.tolist() == pytest.approx(np.minimum(stepped, 1))
     assert found.benjamini_hochberg.tolist() == pytest.approx(stats.false_discovery_control(raw))
     assert results.number("f", "family", "", "mpg", "holm") == found.holm["mpg"]
     assert "no table 'tt'" in refusal(
@@ -58,6 +58,7 @@ def test_romano_wolf_runs_from_no_adjustment_to_sidaks():
     assert (apart.holm - sidak).max() > 0.02
 
 
+@pytest.mark.slow
 def test_the_family_and_the_curve_keep_their_level_and_find_an_effect():
     grid = Grid.model_validate(
         {

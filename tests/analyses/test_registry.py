@@ -1,10 +1,12 @@
 """The tables of analyses agree with the study's options and the estimators' traits."""
 
+from dataclasses import replace
 from typing import get_args
 
 from asprinted.analyses.registry import ANALYSES, UNASKED, imported
 from asprinted.study.analyses import Analysis
 from asprinted.study.traits import ESTIMATORS
+from support import cars, fit
 
 
 def test_every_analysis_that_a_study_may_name_has_a_function():
@@ -16,3 +18,9 @@ def test_every_analysis_that_a_study_may_name_has_a_function():
 def test_the_estimators_name_just_the_unasked_findings_that_there_are():
     assert {name for traits in ESTIMATORS.values() for name in traits.findings} == set(UNASKED)
     assert all(callable(imported(entry.function)) for entry in UNASKED.values())
+
+
+def test_a_changed_copy_of_a_fit_has_none_of_its_draws():
+    plain = fit(cars(), "mpg ~ wt", se="bootstrap")
+    drawn = plain.with_draws({plain.spec.se[0]: plain.coef[None]})
+    assert (len(drawn.draws), len(replace(drawn, coef=2 * drawn.coef).draws)) == (1, 0)

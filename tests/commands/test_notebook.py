@@ -10,6 +10,7 @@ from support import STUDY, cars, lay_out, snakemake
 TEXT = "data: {d: {file: data/d.csv}}\nmodels:\n  m: {formula: mpg ~ hp + wt, se: bootstrap}\n"
 
 
+@pytest.mark.slow
 def test_the_digits_are_snakemakes_in_a_project_or_without_one(tmp_path, monkeypatch):
     project, bare = lay_out(tmp_path / "project", TEXT, d=cars()), tmp_path / "bare"
     assert snakemake(project, "results/study/numbers.csv").returncode == 0
@@ -23,6 +24,7 @@ def test_the_digits_are_snakemakes_in_a_project_or_without_one(tmp_path, monkeyp
         assert numbers.term.tolist() == written.term.fillna("").tolist()
 
 
+@pytest.mark.slow
 def test_an_error_is_its_message_alone(tmp_path, monkeypatch):
     monkeypatch.chdir(lay_out(tmp_path, TEXT.replace("wt", "wgt"), d=cars()))
     with pytest.raises(asprinted.UserError) as caught:

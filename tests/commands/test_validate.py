@@ -73,6 +73,7 @@ def test_few_draws_are_made_and_nothing_is_written(validate, tmp_path, monkeypat
         ("type: slope, by: vs", "type: overidentification", 11),
     ],
 )
+@pytest.mark.slow
 def test_each_mistake_is_found_with_its_line(validate, right, wrong, line):
     status, said = validate(STUDY.replace(right, wrong))
     assert status == 1
@@ -84,6 +85,7 @@ def test_a_wrong_address_in_a_file_and_several_mistakes_at_once(validate):
     assert validate(STUDY.replace("drat", "draft").replace("vs", "vss"))[1].count("Error:") == 2
 
 
+@pytest.mark.slow
 def test_the_shipped_studies_pass(monkeypatch):
     monkeypatch.chdir(ROOT)
     assert main(["validate"]) == 0

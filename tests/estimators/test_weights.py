@@ -46,6 +46,7 @@ def uneven_copies(rng):
 
 
 @pytest.mark.parametrize("name", [name for name in EVERY if "frequency" in traits_of(name).weights])
+@pytest.mark.slow
 def test_frequency_weights_equal_repeated_rows_under_every_convention(name):
     rng, valid, compared = np.random.default_rng(list(name.encode())), traits_of(name).errors, 0
     errors = [se for se in ERRORS + MORE_ERRORS if valid is None or se["type"] in valid]

@@ -34,6 +34,7 @@ def pack(root, text=TEXT, settings=""):
     return packed(root)
 
 
+@pytest.mark.slow
 def test_it_holds_what_is_public_and_rebuilds_to_the_same_bytes(tmp_path):
     first, second = lay_out(tmp_path / "first", TEXT, **FILES), tmp_path / "second"
     done = snakemake(first, "package")

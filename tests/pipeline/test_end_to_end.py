@@ -1,5 +1,7 @@
 from support import cars, lay_out, pdf_text, snakemake
 
+pytestmark = pytest.mark.slow
+
 STUDY = """
 title: Fuel
 data:

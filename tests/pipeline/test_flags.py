@@ -10,6 +10,8 @@ import pytest
 from asprinted.pipeline.files import fingerprint
 from support import ROOT, STUDY, cars, lay_out, snakemake
 
+pytestmark = pytest.mark.slow
+
 TEXT = """
 data:
   d: {file: data/d.csv}

@@ -14,6 +14,8 @@ import pytest
 from asprinted.pipeline.locks import lock_project, publishing
 from support import cars, lay_out, snakemake
 
+pytestmark = pytest.mark.slow
+
 STUDY = """
 title: Fuel
 data:

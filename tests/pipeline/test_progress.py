@@ -4,7 +4,11 @@ import subprocess
 import sys
 from contextlib import suppress
 
+import pytest
+
 from support import cars, lay_out, snakemake
+
+pytestmark = pytest.mark.slow
 
 STUDY = """
 data: {d: {file: data/d.csv}}

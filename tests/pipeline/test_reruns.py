@@ -116,6 +116,7 @@ def test_a_new_template_refits_nothing_and_new_code_everything(tmp_path, compute
     assert computed == EVERYTHING
 
 
+@pytest.mark.slow
 def test_each_damaged_intermediate_is_made_again(tmp_path):
     study = STUDY.replace("-0.068", "-0.031")  # So that the explainer's search is kept too.
     run(lay_out(tmp_path, study, d=cars()), "reports/study.html")
@@ -130,6 +131,7 @@ def test_each_damaged_intermediate_is_made_again(tmp_path):
         assert [path.read_bytes() for path in public] == before
 
 
+@pytest.mark.slow
 def test_times_and_snakemakes_records_never_hide_a_change(tmp_path):
     run(lay_out(tmp_path, STUDY, d=cars()), NUMBERS)
     count = len(stored(tmp_path))
@@ -154,6 +156,7 @@ def test_times_and_snakemakes_records_never_hide_a_change(tmp_path):
     assert not (tmp_path / "results/.work/study").exists()
 
 
+@pytest.mark.slow
 def test_a_users_rule_makes_a_data_file_and_its_changes_reach_the_numbers(tmp_path):
     lay_out(tmp_path, STUDY.replace("data/d.csv", "./data/d.csv"), raw=cars())
     with (tmp_path / "Snakefile").open("a") as file:
@@ -169,6 +172,7 @@ def test_a_users_rule_makes_a_data_file_and_its_changes_reach_the_numbers(tmp_pa
     assert "Nothing to be done" in run(tmp_path, NUMBERS)
 
 
+@pytest.mark.slow
 def test_two_builds_give_the_same_bytes(tmp_path):
     first, second = tmp_path / "one", tmp_path / "it's {another} folder"
     run(lay_out(first, STUDY, d=cars()), "--cores", "1", PYTHONHASHSEED="1", TZ="UTC")

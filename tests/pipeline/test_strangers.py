@@ -80,6 +80,7 @@ EXCESSES = {
 }
 
 
+@pytest.mark.slow
 def test_each_limit_refuses_under_a_cap_on_memory_and_time(tmp_path):
     for name, (study, _) in EXCESSES.items():
         lay_out(tmp_path / name, study, d=cars())
@@ -130,6 +131,7 @@ def test_data_where_results_go_are_refused_and_left_alone(tmp_path):
     assert file.exists()
 
 
+@pytest.mark.slow
 def test_a_files_name_never_reaches_the_shell_of_a_users_rule(tmp_path):
     lay_out(tmp_path, model("mpg ~ hp").replace("data/d.csv", '"data/x;mkdir ran;.csv"'))
     with (tmp_path / "Snakefile").open("a") as file:

@@ -10,6 +10,8 @@ import pytest
 
 from support import build, cars, lay_out, program
 
+pytestmark = pytest.mark.slow
+
 FLAGS = (
     "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     " --disable-component-update --disable-sync --dump-dom"

@@ -49,6 +49,7 @@ def project(tmp_path_factory):
 
 
 @pytest.mark.parametrize("engine", ["pdflatex", "xelatex"])
+@pytest.mark.slow
 def test_the_latex_compiles(project, engine, tmp_path):
     engine = program(engine)
     command = [engine, "-halt-on-error", f"-output-directory={tmp_path}", "tables.tex"]

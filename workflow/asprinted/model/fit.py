@@ -47,7 +47,8 @@ class Fit(EstimatingEquations):
     separating  those of `omitted` that predict the outcome of some rows perfectly
     unselected  the problem's columns that a selection left out
     own_variance  for a kind of error, the method's own, if it has one
-    draws       what other jobs have drawn for this very fit, by the error or analysis that asks
+    draws       what other jobs have drawn for this very fit, by the error or analysis that asks.
+                Only `with_draws` sets them, so a copy made by `replace` has none
     detail      what the estimator's own findings are made from
     """
 
@@ -59,7 +60,7 @@ class Fit(EstimatingEquations):
     separating: tuple[str, ...] = ()
     unselected: tuple[Column, ...] = ()
     own_variance: Callable[[StandardError], OwnVariance | None] | None = None
-    draws: Mapping[Options, Array] = field(default_factory=dict)
+    draws: Mapping[Options, Array] = field(default_factory=dict, init=False)
     detail: Detail | None = None
 
     def detail_as(self, kind: type[SomeDetail]) -> SomeDetail:
@@ -69,7 +70,9 @@ class Fit(EstimatingEquations):
 
     def with_draws(self, draws: Mapping[Options, Array]) -> Self:
         """Give this fit with draws that were made for these very coefficients."""
-        return replace(self, draws=draws)
+        fit = replace(self)
+        object.__setattr__(fit, "draws", draws)
+        return fit
 
     @property
     def treatment_terms(self) -> list[str]:

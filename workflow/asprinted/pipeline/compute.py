@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 import numpy as np
 
@@ -49,7 +48,7 @@ def _with_draws(worker: Worker, model: str) -> Fit:
         # No draws were stored for what cannot be drawn, so its own task reports the mistake.
         for options, parts in zip(asked, zip(*shares, strict=False), strict=False):
             draws[options] = np.concatenate([part for part in parts if len(part)])
-    return replace(fit, draws=draws) if draws else fit
+    return fit.with_draws(draws)
 
 
 def _describe(worker: Worker, task: Task) -> None:
