@@ -21,6 +21,7 @@ EXAMPLES = {
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
+@pytest.mark.slow
 def test_example(name, tmp_path):
     text = EXAMPLES[name]
     if not re.search(r"^data:", text, re.M):

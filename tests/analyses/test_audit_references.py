@@ -124,6 +124,7 @@ def test_common_support_against_statsmodels():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_the_hull_against_linear_programming(seed):
     """Dummies and counts put many points on the boundary."""
     rng = np.random.default_rng(seed)

@@ -71,6 +71,7 @@ def p_value(frame):
     return result(frame, EVENT_STUDY).findings["event_study"].numbers["pre_trends"]["p_value"]
 
 
+@pytest.mark.slow
 def test_small_cohorts_raise_no_false_alarm_and_a_real_trend_is_found():
     """A true size of 5% gives more than 8 of 60 with a probability of 0.003."""
     assert sum(p_value(panel(SMALL, seed)) < 0.05 for seed in range(60)) <= 8

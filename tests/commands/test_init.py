@@ -57,6 +57,7 @@ def test_nothing_is_replaced(tmp_path, capsys):
 
 
 @pytest.mark.parametrize("place", ["../outside.csv", "my [1].csv", "data/d.csv", "raw/d.csv"])
+@pytest.mark.slow
 def test_git_takes_no_data_beside_rules_that_were_there(tmp_path, place):
     root = tmp_path / "project"
     for folder in (root, root / "data", root / "raw"):

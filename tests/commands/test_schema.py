@@ -39,6 +39,7 @@ published: {model: a, nobs: 10, r2: "<0.1"}
 STUDIES = {**SHIPPED, **EXAMPLES, "short forms": SHORT_FORMS}
 
 
+@pytest.mark.slow
 def test_it_is_a_schema():
     Draft202012Validator.check_schema(SCHEMA.schema)
 

@@ -236,6 +236,7 @@ def test_a_pinned_file_must_be_the_same():
     st.text('ab ,;"\n|', max_size=8),
     st.sampled_from([",.", ";,", "\t.", "\t,"]),
 )
+@pytest.mark.slow
 def test_what_pandas_writes_is_read_exactly(numbers, text, style):
     frame = pd.DataFrame({"x": [0.5, *numbers], "town": f"a{text}z", "id": 1})
     content = frame.to_csv(sep=style[0], decimal=style[1], index=False).replace(" \n", "_\n")

@@ -25,6 +25,7 @@ def keyed(keys, name):
     st.sampled_from([("left", "left"), ("matched", "inner"), ("all", "outer")]),
     st.sampled_from(["m:1", "1:m"]),
 )
+@pytest.mark.slow
 def test_merge_equals_pandas(many, once, keep, expect):
     left, right = (many, once) if expect == "m:1" else (once, many)
     a, b = keyed(left, "a"), keyed(right, "b")

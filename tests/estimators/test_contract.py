@@ -155,6 +155,7 @@ def test_each_error_works_or_is_refused_by_name(name, letter):
 
 
 @each_model
+@pytest.mark.slow
 def test_each_weight_moves_the_estimate_or_is_refused_by_name(name):
     unweighted = followed(FRAME, name)[:, 0]
     for letter, weights in WEIGHTS.items():
@@ -213,6 +214,7 @@ def test_slopes_are_given_or_refused_by_name(name):
 
 
 @each_model
+@pytest.mark.slow
 def test_a_grid_gives_what_its_members_give_alone(name):
     assert CONTRACTS[name].grids == "yes"
     subsets = {"all": None, "most": "firm >= 8"}

@@ -207,6 +207,7 @@ def test_absorbed_effects_count_among_the_parameters():
 
 
 @pytest.mark.parametrize(("outcome", "estimator"), ESTIMATORS)
+@pytest.mark.slow
 def test_the_bootstrap_is_near_the_sandwich(outcome, estimator):
     found, expected = (
         coefficients(DATA, f"{outcome} ~ x", estimator=estimator, se=se).std_error

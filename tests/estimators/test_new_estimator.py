@@ -41,6 +41,7 @@ for keys, said in (
 """
 
 
+@pytest.mark.slow
 def test_a_module_and_a_line_give_slopes_grids_errors_and_refusals(tmp_path):
     (tmp_path / "novel.py").write_text(MODULE)
     script = f"import sys; sys.path[:] = {sys.path!r}\n{SCRIPT}"

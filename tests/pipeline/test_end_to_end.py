@@ -1,3 +1,5 @@
+import pytest
+
 from support import cars, lay_out, pdf_text, snakemake
 
 pytestmark = pytest.mark.slow

@@ -105,6 +105,7 @@ def edit_package(tmp_path, monkeypatch):
     forget()
 
 
+@pytest.mark.slow
 def test_a_new_template_refits_nothing_and_new_code_everything(tmp_path, computed, edit_package):
     root = lay_out(tmp_path / "project", STUDY, d=cars())
     build(root, "html")

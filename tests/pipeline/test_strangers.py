@@ -140,6 +140,7 @@ def test_a_files_name_never_reaches_the_shell_of_a_users_rule(tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.slow
 def test_the_pdf_embeds_no_file(tmp_path):
     (tmp_path / "secret.css").write_text("p::after { content: 'CANARY' }")
     address = (tmp_path / "secret.css").as_uri()

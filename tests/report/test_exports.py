@@ -87,6 +87,7 @@ def test_estimates_have_brooms_names(project):
     assert float(row["std.error"]) == pytest.approx(0.006981361252021)  # sandwich's HC1
 
 
+@pytest.mark.slow
 def test_files_carry_no_date_and_are_the_same_anywhere(project, tmp_path):
     export(lay_out(tmp_path, STUDY, d=cars()))
     assert contents(tmp_path) == contents(project)
@@ -95,6 +96,7 @@ def test_files_carry_no_date_and_are_the_same_anywhere(project, tmp_path):
         assert {member.date_time[0] for member in archive.infolist()} == {1980}
 
 
+@pytest.mark.slow
 def test_only_what_changed_is_made_again(project, tmp_path, monkeypatch):
     root = shutil.copytree(project, tmp_path / "copy")
     folder = root / "reports/study"
