@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from asprinted.variance.registry import infer
-from support import coefficients, fit, refusal
+from support import coefficients, firms, fit, refusal
 
 TESTS = ["std_error", "statistic", "p_value", "conf_low", "conf_high"]
 BY_STATE = [
@@ -136,3 +136,14 @@ def test_an_exact_fit_has_no_test_under_a_methods_own_variance(keys):
 
 def test_a_line_through_two_points_is_refused():
     assert "three rows" in refusal(fit, two_by_two()[:2], "y ~ x", estimator="deming")
+
+
+@pytest.mark.parametrize("se", ["iid", "robust", {"type": "hac", "lags": 1}])
+def test_fama_macbeths_intercept_on_data_centred_within_each_period(se):
+    frame = firms()
+    centred = frame[["y", "x"]] - frame.groupby("year")[["y", "x"]].transform("mean")
+    keys = {"estimator": "fama_macbeth", "panel": {"time": "year"}, "se": se}
+    found = coefficients(frame.assign(**centred), "y ~ x", **keys)
+    assert found.loc["Intercept", ["std_error", "p_value"]].isna().all()
+    # Centring within a period moves no period's slope.
+    assert found.std_error.x == pytest.approx(coefficients(frame, "y ~ x", **keys).std_error.x)

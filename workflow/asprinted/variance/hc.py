@@ -23,8 +23,12 @@ def classical(equations: EstimatingEquations, se: Independent) -> Inference:
         cause = "iid errors are not valid under sampling weights"
         raise UserError(cause, "Use robust or cluster, or another kind of weight.", about="iid")
     rules = applied(equations, chosen(se, equations.rule.iid))
-    meat = rules.factor * equations.dispersion * np.eye(equations.bread_root.shape[1])
     words = f"classical ({attributed(equations, se, rules)})"
+    if equations.spec.estimator.traits.row == "period":
+        # The estimate is the mean of a series, whose classical variance is that of its scores.
+        meat = rules.factor * equations.scores.outer()
+        return Inference(equations, equations.bread_root, meat, rules.df, words)
+    meat = rules.factor * equations.dispersion * np.eye(equations.bread_root.shape[1])
     return Inference(equations, equations.bread_root, meat, rules.df, words, from_scores=False)
 
 

@@ -24,6 +24,9 @@ from asprinted.wording import counted, format_number, named
 # A direction of the orthonormal regressors that is shorter than this is only rounding.
 NO_VARIATION = 1e-8
 
+# A spread below this share of the pooled standard error is rounding noise.
+ROUNDING = 1e-9
+
 
 def _transformed(
     problem: Problem, kept: Array, event: str, change: Callable[[Column, Array], Array]
@@ -156,15 +159,13 @@ def fama_macbeth(problem: Problem) -> Fit:
     series = rows.keep(_heads(periods)[inside], f"One regression for each {time}")
     series = replace(series, origin=sample, raw_weights=None, kind=None)
     estimates = each[periods.codes[_heads(periods) & inside]]
-    basis, triangle = np.linalg.qr((estimates - estimates.mean(axis=0)) / len(estimates))
-    if not pooled.dispersion:  # An exact fit: the periods' estimates differ only by rounding.
-        basis, triangle = np.zeros((len(estimates), pooled.rank)), pooled.bread_root.T
+    bread_root, whitened = _of_series(estimates, pooled)
     return replace(
         pooled,
         problem=problem.on(series),
         coef=estimates.mean(axis=0),
-        bread_root=triangle.T,
-        scores=Scores(basis),
+        bread_root=bread_root,
+        scores=Scores(whitened),
         rank=1,
         dispersion=1.0 if pooled.dispersion else 0.0,
         statistics={
@@ -175,3 +176,18 @@ def fama_macbeth(problem: Problem) -> Fit:
         notes=(f"The coefficients are means over {counted(len(estimates), 'period')}.",),
         fitted=None,
     )
+
+
+def _of_series(estimates: Array, pooled: Fit) -> tuple[Array, Array]:
+    """The bread's root and the whitened scores of the mean of a series of estimates (T, k).
+
+    A term whose estimates differ only by rounding, as the intercept's do on data centred within
+    each period, gets a direction of its own with scores of zero, and so has no standard error.
+    """
+    deviations = (estimates - estimates.mean(axis=0)) / len(estimates)
+    usual = np.linalg.norm(pooled.bread_root, axis=1) * pooled.dispersion**0.5
+    is_constant = (np.linalg.norm(deviations, axis=0) <= ROUNDING * usual) | (usual == 0)
+    basis, triangle = np.linalg.qr(np.where(is_constant, 0.0, deviations))
+    own = np.eye(pooled.rank)[:, is_constant]
+    scores = np.hstack([basis, np.zeros((len(basis), own.shape[1]))])
+    return np.hstack([triangle.T, own]), scores if pooled.dispersion else 0 * scores
