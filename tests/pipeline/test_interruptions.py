@@ -40,7 +40,8 @@ def strike(event, arguments):
             os.kill(os.getpid(), signal.SIGKILL if victim == "job" else signal.SIGTERM)
             time.sleep(20)
         else:
-            os.killpg(0, signal.SIGINT if victim == "interrupt" else signal.SIGKILL)
+            signals = {"interrupt": signal.SIGINT, "stopped run": signal.SIGTERM}
+            os.killpg(0, signals.get(victim, signal.SIGKILL))
             time.sleep(20)
 
 if "asprinted.pipeline" in sys.orig_argv:
@@ -109,6 +110,7 @@ def check_whole_then_finish(project, finished):
         ("interrupt", "study.html"),
         ("job", "study.html"),
         ("stopped job", "study.html"),
+        ("stopped run", "study.html"),
         ("scheduler", "study.html"),
     ],
 )
@@ -118,7 +120,7 @@ def test_a_kill(victim, moment, project, finished, tmp_path):
     said = interrupted(project, PYTHONPATH=path, VICTIM=victim, STRIKE_AT=moment)
     assert "Traceback" not in said
     assert ("a job was killed" in said) == ("memory" in said) == (victim == "job")
-    assert "was interrupted" in said or victim != "stopped job"
+    assert "was interrupted" in said or not victim.startswith("stopped")
     check_whole_then_finish(project, finished)
 
 

@@ -30,20 +30,24 @@ def main() -> int:
     os.environ.update(VECLIB_MAXIMUM_THREADS="1", ASPRINTED_THREADS=options.threads)
     # Imports make many objects and no garbage; collecting less often saves a tenth of a short job.
     gc.set_threshold(100_000)
-    for interruption in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(interruption, signal.default_int_handler)
+    for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(interruption) != signal.SIG_IGN:  # As SIGHUP is under nohup.
+            signal.signal(interruption, _interrupted)
     start = time.perf_counter()
     try:
         print(STARTED, end="", flush=True)
         _run(options.rule, options.output)
-    except KeyboardInterrupt:
-        print(INTERRUPTED)
-        return 130
     except (UserError, OSError, MemoryError) as error:
         print(described(error))
         return 1
     print(f"Finished in {time.perf_counter() - start:.1f} s.")
     return 0
+
+
+def _interrupted(number: int, frame: object) -> None:
+    """End at once, without waiting for threads. No file is ever left half in place."""
+    os.write(sys.stdout.fileno(), f"{INTERRUPTED}\n".encode())
+    os._exit(128 + number)
 
 
 def _run(rule: str, output: str | None) -> None:

@@ -33,7 +33,8 @@ class Pipeline:
     Nothing is written before `on_start`, so a dry run or a listing changes no file.
     """
 
-    command = f"{shlex.quote(sys.executable)} -P -m asprinted.pipeline"
+    # With the trap, the shell outlives a job that is told to stop, and so lets it say why.
+    command = f"trap : TERM; {shlex.quote(sys.executable)} -P -m asprinted.pipeline"
 
     def __init__(self, workflow: Any, config: dict[str, Any], logger: logging.Logger) -> None:
         self.workflow = workflow
