@@ -75,7 +75,7 @@ class LogHandler(LogHandlerBase):
 
     def close(self) -> None:
         """Show what was held back, or why no job ran."""
-        if not self.total and not self.held:
+        if not (self.total or self.held or self.common_settings.quiet):
             self._line(self.last_remark)
         self.last_remark = ""
         self._release()
