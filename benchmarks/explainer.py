@@ -120,7 +120,7 @@ def numbers_of(study, data):
     return numbers
 
 
-def verdicts(rng, declared, actual, spoil=None):
+def verdicts(rng, declared, actual, spoil=None, by_a_digit=False):
     data, digits = panel(rng), rng.integers(2, 5)
     columns = ["a + b", "a + b + c", "a + b + c + d"][: rng.integers(1, 4)]
     study = make_study(columns, declared)
@@ -138,12 +138,14 @@ def verdicts(rng, declared, actual, spoil=None):
         ]
         spoilt = spoil(rng, [at for at in cells if at.term]) if spoil else []
         for at in cells:
-            value = theirs[at._replace(se="")] * (
-                1 + (at in spoilt) * rng.choice([-1, 1]) * rng.uniform(0.03, 0.3)
-            )
-            entries.append(
-                Entry(at, parse_printed(f"{value:.{decimals_for(value, digits) * bool(at.term)}f}"))
-            )
+            value, side = theirs[at._replace(se="")], rng.choice([-1, 1])
+            share = rng.uniform(0.03, 0.3)
+            if at in spoilt and not by_a_digit:
+                value *= 1 + side * share
+            decimals = decimals_for(value, digits) if at.term else 0
+            if at in spoilt and by_a_digit:
+                value += side * 10.0**-decimals
+            entries.append(Entry(at, parse_printed(f"{value:.{decimals}f}")))
     return judge(
         study,
         entries,
@@ -180,12 +182,12 @@ SPOILERS = {
 }
 
 
-def excused(rng, name, count):
+def excused(rng, name, count, by_a_digit):
     """A column counts as explained if any one of its wrong figures is."""
     columns = []
     for declared, _, _ in itertools.islice(itertools.cycle(CAUSES.values()), count):
         by_model = collections.defaultdict(list)
-        for verdict in mismatched(rng, declared, {}, SPOILERS[name]):
+        for verdict in mismatched(rng, declared, {}, SPOILERS[name], by_a_digit):
             by_model[verdict.address.model].append(verdict.verdict == "explained")
         columns += map(any, by_model.values())
     return len(columns), sum(columns)
@@ -203,8 +205,9 @@ def main(tables=480, seed=1):
     rng = np.random.default_rng(seed)
     found = {name: planted(rng, name, tables // len(CAUSES)) for name in CAUSES}
     table(["Planted cause", "Tables", "Named", "Named first"], shares(found))
-    found = {name: excused(rng, name, tables // len(SPOILERS)) for name in SPOILERS}
-    table(["Moved by 3 to 30% at random", "Columns", "Called explained"], shares(found))
+    for heading, by_a_digit in (("by 3 to 30% at random", False), ("by one last digit", True)):
+        found = {name: excused(rng, name, tables // len(SPOILERS), by_a_digit) for name in SPOILERS}
+        table([f"Moved {heading}", "Columns", "Called explained"], shares(found))
 
 
 if __name__ == "__main__":

@@ -74,7 +74,6 @@ def test_random_errors_are_not_explained():
 @pytest.mark.parametrize(
     ("figures", "said"),
     [
-        ({"estimate": "-0.031"}, "truncated"),
         ({"estimate": "0.0318"}, "minus sign was lost"),
         ({"estimate": "-0.0032"}, "decimal point"),
         ({"estimate": "-3.177", "std_error": "0.903"}, "units differ"),
@@ -91,6 +90,56 @@ def test_slips(figures, said):
         study | {"published": {"model": "m", "term": "hp", **figures}}, d=cars()
     ).verdicts.items
     assert all(item.verdict == "explained" and said in item.reason for item in items)
+
+
+# R prints 37.22727 (1.59879), -0.03177 and -3.87783 (0.63273), an R² of 0.8268, adjusted 0.8148,
+# a sigma of 2.593, and t values of -3.5187 and -6.1287.
+CUT_OFF = [
+    {"term": "hp", "estimate": "-0.031"},
+    {"term": "Intercept", "estimate": "37.22", "std_error": "1.59"},
+    {"term": "wt", "estimate": "-3.87", "std_error": "0.632"},
+]
+ROUNDED_UP = [
+    {"r2": "0.827", "adj_r2": "0.815", "sigma": "2.6"},
+    {"term": "hp", "statistic": "-3.519"},
+    {"term": "wt", "statistic": "-6.129"},
+]
+
+
+def on_cars(published, **more):
+    models = {"m": {"formula": "mpg ~ hp + wt", "se": "iid", "treatment": "hp"}}
+    study = {"data": {"d": {"file": "data/d.csv"}}, "models": models, **more}
+    return run_study(study | {"published": [{"model": "m", **p} for p in published]}, d=cars())
+
+
+@pytest.mark.parametrize(
+    ("published", "called"),
+    [(CUT_OFF, 5), (CUT_OFF[:1], 0), (CUT_OFF + ROUNDED_UP[:1], 5), (CUT_OFF + ROUNDED_UP, 0)],
+)
+def test_truncation_needs_several_figures_and_fewer_that_were_rounded_up(published, called):
+    assert sum("runcat" in item.reason for item in on_cars(published).verdicts.items) == called
+
+
+def test_a_verdict_claims_only_the_conclusions_that_its_number_has():
+    published = [
+        {"analysis": "family", "model": "f", "term": "m", "holm": "0.600"},
+        {"outcome_mean": "23.4"},
+        {"term": "hp", "estimate": "-0.0401"},
+    ]
+    adjusted, mean, estimate = on_cars(published, families={"f": {"models": "m"}}).verdicts.items
+    assert (adjusted.material, "changes the significance" in adjusted.reason) == (True, True)
+    assert "hold" not in mean.reason
+    assert estimate.reason.endswith("Sign and significance hold.")
+
+
+def test_romano_wolf_is_judged_within_its_simulation_error():
+    # With one member it is that member's p-value, which R prints as 0.00145.
+    near, far = (
+        {"analysis": "family", "model": "f", "term": "m", "romano_wolf": printed}
+        for printed in ("0.0020", "0.0100")
+    )
+    items = on_cars([near, far], families={"f": {"models": "m"}}).verdicts.items
+    assert [item.verdict for item in items] == ["match", "differs"]
 
 
 def test_a_printed_n_is_set_against_the_account():

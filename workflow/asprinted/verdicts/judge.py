@@ -7,12 +7,13 @@ from collections.abc import Callable, Mapping, Sequence
 from asprinted.numbers import Numbers
 from asprinted.records import Count
 from asprinted.study.study import Study
-from asprinted.verdicts.explain.slips import TRUNCATION, slips, truncates
+from asprinted.verdicts.explain.slips import TRUNCATION, rounded_up, slips, truncated, truncates
 from asprinted.verdicts.read.entries import Entry
 from asprinted.verdicts.simulation import simulation_margin
 from asprinted.verdicts.verdict import Explanation, Verdict
 from asprinted.wording import format_number, percent
 
+P_VALUES = ("p_value", "holm", "benjamini_hochberg", "romano_wolf")
 Search = Callable[[Sequence[Entry], Sequence[Entry]], Mapping[Entry, Explanation]]
 
 
@@ -34,7 +35,8 @@ def judge(
     found = []
     for entry in entries:
         at, ours, matched = entry.address, numbers[entry.address], entry in matches
-        changes = [] if matched else _changes(entry, numbers, printed, study.level)
+        compared = {} if matched else _conclusions(entry, numbers, printed, study.level)
+        changes = [name for name, is_changed in compared.items() if is_changed]
         if matched:
             reason = matches[entry]
         elif entry in reasons:
@@ -42,7 +44,7 @@ def judge(
             if changes:
                 reason += f" It changes the {' and the '.join(changes)}."
         else:
-            reason = _gap(entry, ours, changes)
+            reason = _gap(entry, ours, changes, list(compared))
             if at.analysis == "fit" and at.statistic == "nobs" and at.model in accounts:
                 reason += _against_account(entry, accounts[at.model])
         found.append(
@@ -84,12 +86,18 @@ def _reasons(
     found: dict[Entry, str] = {}
     for _, column in itertools.groupby(wrong, key=lambda entry: entry.address.model):
         found |= slips(list(column), numbers)
-    cut = [entry for entry, reason in found.items() if reason == TRUNCATION]
+    rest = [entry for entry in wrong if entry not in found]
+    exact = [entry for entry, within_draws in matches.items() if not within_draws]
+    cut = set(truncated(rest, exact, numbers))
+    for model, column in itertools.groupby(rest, key=lambda entry: entry.address.model):
+        cut.update(truncated(list(column), [e for e in exact if e.address.model == model], numbers))
+    found |= dict.fromkeys(cut, TRUNCATION)
+    rounding = {entry.address.model for entry in rounded_up(exact, numbers)}
     open_ = [e for e in wrong if (e not in found or e in cut) and e.address.model in study.models]
     for entry, refit in (search(open_, list(matches)) if open_ else {}).items():
         if entry in cut and len(cut) > refit.cells:
             found[entry] = f"{TRUNCATION} {refit.reason}"
-        elif truncates(entry, numbers[entry.address]):
+        elif truncates(entry, numbers[entry.address]) and entry.address.model not in rounding:
             found[entry] = f"{refit.reason} Truncating ours gives this one too."
         else:
             found[entry] = refit.reason
@@ -113,27 +121,27 @@ def _against_account(entry: Entry, account: Sequence[Count]) -> str:
     )
 
 
-def _gap(entry: Entry, ours: float, changes: list[str]) -> str:
+def _gap(entry: Entry, ours: float, changes: list[str], compared: list[str]) -> str:
     if math.isnan(ours):
         return "Ours could not be computed; the model's notes say why."
     gap = ours - entry.printed.value
     share = f" ({percent(abs(gap / entry.printed.value))} of it)" if entry.printed.value else ""
-    effect = (
-        f"This changes the {' and the '.join(changes)}."
-        if changes
-        else "Sign and significance hold."
-    )
-    return (
-        f"Ours is {format_number(abs(gap))} {'above' if gap > 0 else 'below'} the"
-        f" printed{share}. {effect}"
-    )
+    side = "above" if gap > 0 else "below"
+    said = f"Ours is {format_number(abs(gap))} {side} the printed{share}."
+    if changes:
+        return f"{said} This changes the {' and the '.join(changes)}."
+    if compared:
+        verb = "hold" if len(compared) > 1 else "holds"
+        return f"{said} {' and '.join(compared).capitalize()} {verb}."
+    return said
 
 
-def _changes(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> list[str]:
-    """Whether the paper's number tells another story than ours."""
+def _conclusions(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> dict[str, bool]:
+    """Whether the paper's number changes the sign and the significance, of those that it has."""
     address, theirs = entry.address, entry.printed.value
     is_signed = address.statistic in ("estimate", "statistic")
-    changes = ["sign"] if is_signed and theirs * numbers[address] < 0 else []
+    changed = {"sign": theirs * numbers[address] < 0} if is_signed else {}
+    p_value = address.statistic if address.statistic in P_VALUES else "p_value"
 
     def ours(statistic: str) -> float:
         return numbers.get(address._replace(statistic=statistic), math.nan)
@@ -144,7 +152,7 @@ def _changes(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> 
 
     critical = (ours("conf_high") - ours("conf_low")) / 2 / (ours("std_error") or math.nan)
     match address.statistic:
-        case "p_value":
+        case name if name in P_VALUES:
             significant = theirs < 1 - level or (entry.printed.bound == "<" and theirs <= 0.051)
         case "estimate" | "std_error" if math.isfinite(critical):
             significant = abs(paper("estimate")) > critical * abs(paper("std_error"))
@@ -153,7 +161,7 @@ def _changes(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> 
         case "conf_low" | "conf_high":
             significant = paper("conf_low") * paper("conf_high") > 0
         case _:
-            return changes
-    if not math.isnan(ours("p_value")) and significant != (ours("p_value") < 1 - level):
-        changes.append("significance")
-    return changes
+            return changed
+    if not math.isnan(ours(p_value)):
+        changed["significance"] = significant != (ours(p_value) < 1 - level)
+    return changed

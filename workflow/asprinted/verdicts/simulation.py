@@ -15,6 +15,13 @@ def simulation_margin(study: Study, numbers: Numbers, at: Address) -> float:
     """Give how far a simulated figure may lie from the paper's by chance, or zero if no draw
     touches it. The paper is taken to have as many draws as we do.
     """
+    if at.analysis == "family" and at.statistic == "romano_wolf":
+        share = numbers[at]
+        return (
+            REACH * math.sqrt(share * (1 - share) / study.families[at.model].reps)
+            if share > 0
+            else 0.0
+        )
     model = study.models.get(at.model)
     if model is None or at.analysis == "fit":
         return 0.0

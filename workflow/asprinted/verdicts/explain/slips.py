@@ -9,6 +9,9 @@ from asprinted.verdicts.read.entries import Entry
 from asprinted.wording import format_number
 
 TRUNCATION = "Ours, truncated and not rounded, gives the printed digits."
+# A figure that is off by one last digit looks truncated one time in four. So many of them may do
+# so by chance only once in this many tables.
+ONE_IN = 100
 POWERS = [10.0**power for power in (1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 9, -9)]
 # Months, weeks, days and hours; inches, miles and pounds.
 UNITS = [
@@ -31,10 +34,34 @@ def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, str]:
     wrong = [e for e in wrong if math.isfinite(numbers[e.address]) and not e.printed.bound]
     found = {entry: _slip(entry, wrong, numbers) for entry in wrong}
     seen = Counter(found.values())
-    sure = {e: why for e, why in found.items() if why and (e.printed.digits > 1 or seen[why] > 1)}
-    rest = [entry for entry in wrong if entry not in sure]
-    cut = [entry for entry in rest if truncates(entry, numbers[entry.address])]
-    return sure | (dict.fromkeys(cut, TRUNCATION) if 2 * len(cut) >= len(rest) else {})
+    return {e: why for e, why in found.items() if why and (e.printed.digits > 1 or seen[why] > 1)}
+
+
+def truncated(wrong: Sequence[Entry], right: Sequence[Entry], numbers: Numbers) -> list[Entry]:
+    """Find the mismatches that were cut off and not rounded, if these figures as a whole were.
+
+    Truncation would change every figure that rounds up, so it must have changed most of them: not
+    all, since tables are often typed by hand. And it must give more of the mismatches than near
+    misses would by chance.
+    """
+    cut = [entry for entry in wrong if truncates(entry, numbers[entry.address])]
+    if 2 * len(cut) < len(wrong) or len(cut) <= len(rounded_up(right, numbers)):
+        return []
+    counts = range(len(cut), len(wrong) + 1)
+    # In whole numbers, since a paper may have more figures than a float has powers of four.
+    ways = sum(math.comb(len(wrong), count) * 3 ** (len(wrong) - count) for count in counts)
+    return cut if ways * ONE_IN <= 4 ** len(wrong) else []
+
+
+def rounded_up(right: Sequence[Entry], numbers: Numbers) -> list[Entry]:
+    """Find the matching figures that truncation would have printed otherwise."""
+    return [
+        entry
+        for entry in right
+        # The margin is for a figure that is exact, such as a count, but for the last bit.
+        if abs(entry.printed.value) - abs(numbers[entry.address]) > 1e-6 * entry.printed.unit
+        and not entry.printed.bound
+    ]
 
 
 def truncates(entry: Entry, ours: float) -> bool:
