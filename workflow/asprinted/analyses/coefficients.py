@@ -10,6 +10,7 @@ import numpy as np
 from asprinted.analyses.coded_terms import coded_terms
 from asprinted.analyses.estimands import Estimand
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.group_means import group_means
 from asprinted.analyses.margins.delta import inferred
 from asprinted.analyses.registry import UNASKED, imported
 from asprinted.analyses.statistics import as_f, sample_variance
@@ -118,7 +119,9 @@ def _of_outcome(fit: Fit) -> Statistics:
     if sample.origin and fit.spec.estimator.traits.row not in ("unit", "change"):
         sample = sample.origin
         values = matrix([fit.problem.outcome], sample)[:, 0]
-    return {"outcome_sd": math.sqrt(sample_variance(sample, values))}
+    spread = {"outcome_sd": math.sqrt(sample_variance(sample, values))}
+    is_transformed = fit.spec.estimator.traits.row in ("unit", "change")
+    return spread if is_transformed else spread | group_means(fit.spec, sample, values)
 
 
 def under_headline(inference: Inference) -> Statistics:

@@ -15,6 +15,7 @@ from asprinted.study.datasets import by_column
 from asprinted.study.fields import as_list, name_alone
 from asprinted.study.models import Model
 from asprinted.study.study import Study
+from asprinted.study.tables import ModelColumn
 
 Schema: TypeAlias = dict[str, Any]
 # The loader keeps every scalar as typed, so where it takes text, 2020 and true are text too.
@@ -139,4 +140,6 @@ class AsTyped(GenerateJsonSchema):
             }
             del found["required"]
             found["anyOf"] = [{"required": ["formula"]}, {"required": ["like"]}]
+        if schema["cls"] is ModelColumn:
+            return _any_of(found, found["properties"]["models"])
         return found

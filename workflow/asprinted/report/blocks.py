@@ -1,10 +1,11 @@
 """The parts of a report, described once and apart from any format. All their text is plain."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar, TypeAlias
 
 from markdown_it.token import Token
 
+from asprinted.numbers import Address
 from asprinted.records import Chart, Record
 
 
@@ -17,6 +18,7 @@ class Cell:
     mark        the verdict on it, where the paper prints it too
     stands_for  what its row holds; an empty first cell says so for formats without brackets
     heading     whether it names a panel
+    addresses   where the numbers that it shows stand, in their order
     """
 
     text: str = ""
@@ -28,6 +30,7 @@ class Cell:
     heading: bool = False
     bracketed: bool = False
     centred: bool = False
+    addresses: tuple[Address, ...] = field(default=(), compare=False)
 
     @property
     def is_aligned(self) -> bool:

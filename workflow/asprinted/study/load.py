@@ -1,10 +1,10 @@
 """From the text of a study file to a checked `Study`."""
 
-import fnmatch
 from graphlib import CycleError, TopologicalSorter
 
 from asprinted.errors import UserError, listing, unknown
 from asprinted.study import limits
+from asprinted.study.arrangement import arrange, matching
 from asprinted.study.expand import expand
 from asprinted.study.source import StudyFile, Tree, Word, read_yaml
 from asprinted.study.study import Study
@@ -41,13 +41,10 @@ def _with_defaults(tree: Tree) -> Tree:
     for model in tree["models"].values():
         model["convention"] = model.get("convention") or tree.get("convention")
     for name, table in _entries(tree, "tables").items():
-        if panels := table.get("panels"):
-            if table.get("models") or not isinstance(panels, dict):
-                advice = "Write panels: {Men: [a, b], Women: [c, d]} in place of `models`."
-                raise UserError(f"the panels of '{name}' cannot be read", advice, line=name.line)
-            table["panels"] = {key: matching(some, tree["models"]) for key, some in panels.items()}
-            table["models"] = [model for some in table["panels"].values() for model in some]
-    for keys in [*tree["models"].values(), *_entries(tree, "tables").values()]:
+        arrange(name, table, tree["models"])
+        if table.get("families"):
+            table["families"] = matching(table["families"], _entries(tree, "families"))
+    for keys in [*tree["models"].values(), *_entries(tree, "families").values()]:
         for key in ("models", "sample"):
             if keys.get(key):
                 keys[key] = matching(keys[key], tree["models"])
@@ -58,15 +55,6 @@ def _entries(tree: Tree, section: str) -> dict[Word, Tree]:
     """Those that are mappings; validation speaks of the rest."""
     found = tree.get(section) if isinstance(tree.get(section), dict) else {}
     return {name: keys for name, keys in found.items() if isinstance(keys, dict)}
-
-
-def matching(names: Tree, models: Tree) -> Tree:
-    """Replace each pattern, such as t2_*, with the models that it fits, in the study's order."""
-    found = []
-    for name in names if isinstance(names, list) else [names]:
-        fits = fnmatch.filter(models, name) if isinstance(name, str) and name not in models else []
-        found += fits or [name]
-    return found
 
 
 def _check_references(study: Study) -> None:
@@ -108,6 +96,8 @@ def _check_references(study: Study) -> None:
     for name, table in study.tables.items():
         for member in table.models:
             need("model", member, study.models, "tables", name, "models")
+        for family in table.families:
+            need("family", family, study.families, "tables", name, "families")
     for name, described in study.descriptives.items():
         need("data set", described.data, study.data, "descriptives", name, "data")
         if name in (*study.data, *study.models, *study.tables):

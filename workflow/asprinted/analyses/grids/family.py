@@ -1,4 +1,4 @@
-"""A family of tests: p-values adjusted as by Holm, Benjamini-Hochberg and Romano-Wolf."""
+"""A family of tests: p-values adjusted as by Holm, Šidák, Benjamini-Hochberg and Romano-Wolf."""
 
 import math
 from collections.abc import Iterable
@@ -19,11 +19,12 @@ from asprinted.wording import counted, named, percent
 
 TITLE = "Families of tests"
 # By statsmodels' names.
-METHODS = {"holm": "holm", "benjamini_hochberg": "fdr_bh"}
+METHODS = {"holm": "holm", "sidak_holm": "holm-sidak", "benjamini_hochberg": "fdr_bh"}
 COLUMNS = {
     "estimate": "Estimate",
     "p_value": "p",
     "holm": "Holm",
+    "sidak_holm": "Šidák-Holm",
     "benjamini_hochberg": "Benjamini-Hochberg",
     "romano_wolf": "Romano-Wolf",
 }

@@ -166,6 +166,7 @@ def estimate(problem: Problem) -> Fit:
         for name, pair in sides.items()
         for side, value in zip(("left", "right"), pair, strict=True)
     }
+    statistics["effective_nobs"] = float(found.rows.sum())
     below, above = map(format_number, found.h)
     width = below if below == above else f"{below} below and {above} above"
     note = (

@@ -48,8 +48,10 @@ def table_to_csv(table: TypesetTable) -> str:
 
 
 def _bare(cell: Cell) -> str:
-    """A spreadsheet reads (0.5) as −0.5, so a number loses its brackets. Text stays as it is."""
+    """A spreadsheet reads (0.5) as −0.5, so a number loses its brackets, and its name as
+    in N = 371. Text stays as it is.
+    """
     if not cell.numeric:
         return cell.text
-    figure = cell.text[1:-1] if cell.bracketed else cell.text
+    figure = cell.text[1:-1] if cell.bracketed else cell.text.rpartition(" = ")[2]
     return figure.replace(",", "").replace(MINUS, "-")

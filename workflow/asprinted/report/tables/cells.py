@@ -13,7 +13,17 @@ from asprinted.study.models import Weights
 from asprinted.verdicts.verdict import Verdict
 from asprinted.wording import MINUS, decimals_for, fixed, format_number, probability
 
-COUNTS = {"nobs", "clusters", "missing", "ndistinct", "df", "count"}
+COUNTS = {
+    "nobs",
+    "clusters",
+    "missing",
+    "ndistinct",
+    "df",
+    "count",
+    "effective_nobs",
+    "nobs_left",
+    "nobs_right",
+}
 SEVERITY = ("match", "explained", "differs")
 STATISTIC_NAMES = {
     "estimate": "estimate",
@@ -56,7 +66,9 @@ def mark(results: Results, *addresses: Address) -> str:
 def number_cell(results: Results, address: Address) -> Cell:
     """Set the number at an address as a cell, with its verdict."""
     text = shown(results.number(*address), address.statistic)
-    return Cell(text, numeric=True, mark=mark(results, address))
+    return Cell(
+        text, numeric=True, mark=mark(results, address), addresses=(address,) if text else ()
+    )
 
 
 def subject(results: Results, address: Address) -> str:

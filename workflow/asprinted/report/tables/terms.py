@@ -136,8 +136,17 @@ def choose(results: Results, keys: Table, is_asked: bool) -> Chosen:
             rows, stems = _indicated(pattern, every, absorbed)
             indicated.setdefault(label, set()).update(stems)
             replaced.update(rows)
-    kept = picked(keys.keep, every) or (treatments if keys.layout == "rows" else [])
+    kept = picked(keys.keep, every)
+    if not kept and keys.layout == "rows" and treatments:
+        untreated = (own for name, own in spelt.items() if not results.models[name].treatment)
+        parameters = (row for own in untreated for row in own if row.name in leading)
+        kept = list(dict.fromkeys([*treatments, *parameters]))
     first, dropped = picked(keys.order, every), set(picked(keys.drop, every))
+    if keys.rd_inference == "robust" and "conventional" in leading:
+        # The term robust lends its inference to the conventional estimate, and has no row.
+        (conventional,), (robust,) = picked(["conventional"], every), picked(["robust"], every)
+        every.remove(robust)
+        kept = list(dict.fromkeys(conventional if row == robust else row for row in kept))
     effects = {stem: _effect_label(results, stem) for stem in absorbed}
     if not kept:
         dropped |= replaced

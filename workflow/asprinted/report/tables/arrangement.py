@@ -1,0 +1,323 @@
+"""The lines of a table of models, laid out with the models in columns or in rows."""
+
+import itertools
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from asprinted.formula.tree import plain
+from asprinted.report.blocks import Cell, Row
+from asprinted.report.results import Results
+from asprinted.report.tables.cells import spanning
+from asprinted.report.tables.lines import Line, Lines, Models
+from asprinted.report.tables.stacks import Effect, Slot
+from asprinted.study.estimators import OLS
+from asprinted.table_statistics import OF_MODEL
+from asprinted.wording import in_words
+
+
+class Place(NamedTuple):
+    """Where a model stands, in a note's words. `row` is empty where `number` is enough."""
+
+    model: str
+    number: str
+    row: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.row} {self.number}".strip()
+
+
+class Arranged(NamedTuple):
+    """A table's cells, the place of each model, and what the cells leave for the note to say.
+
+    `unsaid` has, by the words that lead a sentence, a text for each model.
+    """
+
+    head: list[Row]
+    body: list[list[Row]]
+    places: list[Place]
+    unsaid: dict[str, dict[str, str]]
+
+    def where(self, places: Collection[Place]) -> str:
+        """Name some places in few words: a whole column by its number, a whole row by its name."""
+        others = [place for place in self.places if place not in places]
+        numbers, rows = {place.number for place in others}, {place.row for place in others}
+        names = (
+            p.number if p.number not in numbers else p.row if p.row not in rows else str(p)
+            for p in places
+        )
+        return in_words(dict.fromkeys(names))
+
+
+class PrintedColumn(NamedTuple):
+    """A column of the `rows` layout: its headings from the top, and a stack for each row."""
+
+    headings: tuple[str, ...]
+    stacks: list[list[Cell]]
+    is_estimate: bool = False
+
+
+def arranged(lines: Lines) -> Arranged:
+    """Lay a table out as its keys ask."""
+    if lines.keys.columns:
+        return _side_by_side(lines)
+    return _in_rows(lines) if lines.keys.layout == "rows" else _in_columns(lines)
+
+
+def _letter(panel: int) -> str:
+    return chr(ord("A") + panel % 26) * (1 + panel // 26)
+
+
+def _panel_title(index: int, title: str, width: int) -> list[Row]:
+    text = title if title.lower().startswith("panel ") else f"Panel {_letter(index)}. {title}"
+    return [[Cell(text, span=width + 1, heading=True)]] if title else []
+
+
+def _outcome(results: Results, model: str) -> str:
+    return results.label(plain(results.study.models[model].parsed.outcome))
+
+
+def _estimator(results: Results, model: str) -> str:
+    keys = results.study.models[model]
+    traits = keys.estimator.traits
+    return "2SLS" if traits.least_squares and keys.parsed.endogenous else traits.title
+
+
+def _all_ols(results: Results, models: Sequence[str]) -> bool:
+    """Whether a table can go without naming its estimators."""
+    every = (results.study.models[model] for model in models)
+    return all(keys.estimator == OLS and not keys.parsed.endogenous for keys in every)
+
+
+def _stacked(label: str, stacks: Sequence[Sequence[Cell]]) -> Iterator[Row]:
+    """A short stack that ends as the deepest does, as with N, has that cell on the same row."""
+    deepest = max(stacks, key=len, default=[Cell()])
+
+    def padded(stack: Sequence[Cell]) -> list[Cell]:
+        gap = [Cell()] * (len(deepest) - len(stack))
+        ends_alike = len(stack) > 1 and stack[-1].stands_for == deepest[-1].stands_for
+        return [*stack[:-1], *gap, stack[-1]] if ends_alike else [*stack, *gap]
+
+    for depth, cells in enumerate(zip(*map(padded, stacks), strict=True)):
+        if not depth:
+            yield [Cell(label), *cells]
+        elif any(cell.text for cell in cells):
+            kinds = dict.fromkeys(cell.stands_for for cell in cells if cell.text)
+            yield [Cell(stands_for=" or ".join(kinds)), *cells]
+
+
+def _rows(lines: Iterable[Line]) -> list[Row]:
+    return [row for line in lines for row in _stacked(*line)]
+
+
+def _numbered(lines: Lines) -> list[Place]:
+    return [
+        Place(model, f"{_letter(index)}({number})" if lines.keys.panels else f"({number})")
+        for index, panel in enumerate(lines.keys.arrangement)
+        for number, model in enumerate(panel.models, 1)
+    ]
+
+
+def _in_columns(lines: Lines) -> Arranged:
+    """What is the same in every panel stands once: in the head, or at the foot."""
+    results, keys, across = lines.results, lines.keys, lines.stacks.slots()
+    panels = [panel.models for panel in keys.arrangement]
+    width = len(panels[0])
+
+    def over_models(names: Iterable[str | None]) -> Row:
+        return spanning(name for name in names for _ in across)
+
+    def estimates(models: Models) -> Iterator[Line]:
+        for label, effects in lines.estimates(models):
+            yield Line(label, [lines.stack(one, slots) for one in effects for slots in across])
+
+    def under_estimates(line: Line) -> Line:
+        is_own = [slots[0].kind == "estimate" for slots in across]
+        return Line(line.label, [s if own else [Cell()] for s in line.stacks for own in is_own])
+
+    head = [over_models(names) for names in keys.headers]
+    feet = [list(lines.foot(models, index * width)) for index, models in enumerate(panels)]
+    namers = {} if _all_ols(results, keys.models) else {"Estimator": _estimator}
+    for label, name_of in (namers | {"Outcome": _outcome}).items():
+        names = [[name_of(results, model) for model in models] for models in panels]
+        if all(own == names[0] for own in names):
+            head.insert(len(keys.headers), over_models(names[0]))
+        else:
+            for foot, own in zip(feet, names, strict=True):
+                foot.insert(0, Line(label, [[Cell(name)] for name in own]))
+    common = [line for line in feet[0] if all(line in foot for foot in feet)]
+    body = []
+    for index, panel in enumerate(keys.arrangement):
+        own_foot = (under_estimates(line) for line in feet[index] if line not in common)
+        title = _panel_title(index, panel.title, width * len(across))
+        body.append(title + _rows([*estimates(panel.models), *own_foot]))
+    head.append(over_models(f"({index + 1})" for index in range(width)))
+    if len(across) > 1:
+        headings = [Cell(lines.stacks.heading(slots[0], keys.models)) for slots in across]
+        head.append([Cell(), *headings * width])
+    groups = [group for group in (*body, _rows(map(under_estimates, common))) if group]
+    return Arranged(head, groups, _numbered(lines), {})
+
+
+def _effect_columns(lines: Lines, heading: str | None, models: Models) -> list[PrintedColumn]:
+    """Make the columns of each effect. What is the model's own stands once, before or after."""
+    across, present = lines.stacks.slots(heading), list(filter(None, models))
+
+    def of_model(slots: list[Slot]) -> PrintedColumn:
+        stacks = [lines.stack(Effect(model) if model else None, slots) for model in models]
+        return PrintedColumn((lines.stacks.heading(slots[0], present),), stacks)
+
+    of_effect = [slots for slots in across if slots[0].kind not in OF_MODEL]
+    if not of_effect:
+        return list(map(of_model, across))
+    effects, middle = list(lines.estimates(models)), []
+    for label, own in effects:
+        for slots in of_effect:
+            is_estimate = slots[0].kind == "estimate"
+            names: tuple[str, ...] = (lines.stacks.heading(slots[0], present),)
+            if len(effects) > 1 or heading is None:
+                names = (label, *names) if len(of_effect) > 1 else (label,)
+            middle.append(PrintedColumn(names, [lines.stack(e, slots) for e in own], is_estimate))
+    start = across.index(of_effect[0])
+    after = (slots for slots in across[start:] if slots not in of_effect)
+    return [*map(of_model, across[:start]), *middle, *map(of_model, after)]
+
+
+def _as_columns(lines: Iterable[Line]) -> list[PrintedColumn]:
+    return [PrintedColumn((line.label,), line.stacks) for line in lines]
+
+
+def _estimators(lines: Lines, models: Models) -> list[Line]:
+    results = lines.results
+    stacks = [[Cell(_estimator(results, model) if model else "")] for model in models]
+    return [] if _all_ols(results, lines.keys.models) else [Line("Estimator", stacks)]
+
+
+def _head(columns: Sequence[PrintedColumn], stub: str) -> list[Row]:
+    """Set headings from the bottom up. One spans its neighbours that share all above it too."""
+    depth = max((len(column.headings) for column in columns), default=1)
+    paths = [("",) * (depth - len(column.headings)) + column.headings for column in columns]
+    head = []
+    for level in range(1, depth):
+        runs = itertools.groupby(path[:level] for path in paths)
+        head.append([Cell(), *(Cell(path[-1], span=len(list(run))) for path, run in runs)])
+    return [*head, [Cell(stub), *(Cell(path[-1]) for path in paths)]]
+
+
+def _body(
+    lines: Lines, labels: Sequence[Sequence[str]], columns: Sequence[PrintedColumn]
+) -> list[list[Row]]:
+    """Set each panel of the `rows` layout, given the labels of its rows."""
+    stacks = ([column.stacks[row] for column in columns] for row in itertools.count())
+    return [
+        _panel_title(index, panel.title, len(columns))
+        + _rows(Line(label, next(stacks)) for label in labels[index])
+        for index, panel in enumerate(lines.keys.arrangement)
+    ]
+
+
+def _in_rows(lines: Lines) -> Arranged:
+    """A row for each model, named by its outcome."""
+    keys, models = lines.keys, lines.keys.models
+    columns = _effect_columns(lines, None, models)
+    columns += _as_columns([*lines.foot(models, 0), *_estimators(lines, models)])
+    labels = [
+        [
+            f"({number}) {', '.join(filter(None, [_outcome(lines.results, model), *names]))}"
+            for number, (model, names) in enumerate(
+                zip(panel.models, keys.row_names(index), strict=True), 1
+            )
+        ]
+        for index, panel in enumerate(keys.arrangement)
+    ]
+    return Arranged(_head(columns, "Outcome"), _body(lines, labels, columns), _numbered(lines), {})
+
+
+def _row_labels(lines: Lines, index: int) -> tuple[list[str], dict[str, str]]:
+    """Name a panel's rows, and give the outcomes that neither they nor its title name.
+
+    A row whose models differ in their outcomes names them all.
+    """
+    panel, headers = lines.keys.arrangement[index], lines.keys.row_names(index)
+    outcomes = [
+        " / ".join(dict.fromkeys(_outcome(lines.results, model) for model in row if model))
+        for row in panel.rows
+    ]
+    names = [", ".join(filter(None, own)) for own in headers]
+    if len(set(outcomes)) > 1 or not all(names):
+        return [", ".join(filter(None, both)) for both in zip(outcomes, names, strict=True)], {}
+    is_titled = outcomes[0].casefold() in panel.title.casefold()
+    return names, {} if is_titled else dict.fromkeys(panel.models, outcomes[0])
+
+
+def _side_by_side(lines: Lines) -> Arranged:
+    """Rows of outcomes under `columns` of models. Words that hold down a column stand
+    beneath it.
+    """
+    keys, panels = lines.keys, lines.keys.arrangement
+    labels, outcomes = zip(*(_row_labels(lines, i) for i in range(len(panels))), strict=True)
+    columns: list[PrintedColumn] = []
+    foot: dict[str, dict[int, Cell]] = {}
+    numbers: dict[str, int] = {}
+    terms: dict[str, str] = {}
+    for order, (heading, column) in enumerate(keys.columns.items()):
+        own, words = _under_heading(lines, heading, order)
+        leading = next((i for i, printed in enumerate(own) if printed.is_estimate), None)
+        for model in filter(None, column.models):
+            if leading is not None and model not in terms:
+                numbers[model] = len(columns) + leading
+                effects = list(lines.estimates(column.models))
+                terms[model] = effects[0].label if len(effects) == 1 else ""
+            numbers.setdefault(model, len(columns))
+        for label, cell in words.items():
+            foot.setdefault(label, {})[len(columns) + (leading or 0)] = cell
+        columns += own
+    count = range(len(columns))
+    head = [*_head(columns, ""), spanning(f"({index + 1})" for index in count)]
+    body = _body(lines, labels, columns)
+    if foot:
+        body.append(
+            [[Cell(name), *(own.get(i, Cell()) for i in count)] for name, own in foot.items()]
+        )
+    places = [
+        Place(
+            model, f"({numbers[model] + 1})", f"{_letter(index)}: {label}" if is_repeated else label
+        )
+        for index, panel in enumerate(panels)
+        for label, row in zip(labels[index], panel.rows, strict=True)
+        for is_repeated in [sum(label in own for own in labels) > 1]
+        for model in dict.fromkeys(filter(None, row))
+    ]
+    unsaid = {
+        "Estimates are of": terms,
+        "Outcome": {k: v for own in outcomes for k, v in own.items()},
+    }
+    return Arranged(head, body, places, unsaid)
+
+
+def _under_heading(
+    lines: Lines, heading: str, order: int
+) -> tuple[list[PrintedColumn], dict[str, Cell]]:
+    """Make the columns under one of the table's headings, and the words for its foot."""
+    keys = lines.keys.columns[heading]
+    models, columns = keys.models, _effect_columns(lines, heading, keys.models)
+    foot = {
+        row.label: Cell(row.text[order % len(row.text)] or "")
+        for row in lines.keys.rows
+        if row.text
+    }
+    if any(column.is_estimate for column in columns):
+        words = {}
+        for line in [*_estimators(lines, models), *lines.descriptions(models)]:
+            said = {stack[0] for stack, model in zip(line.stacks, models, strict=True) if model}
+            if len(said) == 1:
+                words[line.label] = said.pop()
+            else:
+                columns += _as_columns([line])
+        foot = words | foot
+    if not keys.show:
+        columns += _as_columns([*lines.extra_rows(models, None), *lines.statistics(models)])
+    above = tuple(heading.split(" / "))
+    if len(columns) <= 1:
+        (alone,) = columns or [PrintedColumn((), [[Cell()] for _ in models])]
+        return [alone._replace(headings=above)], foot
+    return [column._replace(headings=above + column.headings) for column in columns], foot

@@ -1,0 +1,135 @@
+"""A table's patterns written out, and the models of its `columns` matched into rows."""
+
+import fnmatch
+from typing import TypeAlias
+
+from asprinted.errors import UserError, unknown
+from asprinted.study.fields import as_list
+from asprinted.study.source import Tree, Word
+from asprinted.term_names import term_key
+
+ModelRow: TypeAlias = tuple[Word | None, ...]
+
+
+def matching(names: Tree, known: Tree) -> Tree:
+    """Replace each pattern, such as t2_*, with the names that it fits, in the study's order."""
+    found = []
+    for name in as_list(names):
+        fits = fnmatch.filter(known, name) if isinstance(name, str) and name not in known else []
+        found += fits or [name]
+    return found
+
+
+def arrange(name: Word, table: Tree, models: Tree) -> None:
+    """Write out a table's `models`, `panels` and `columns`, as `Table` describes them."""
+    panels, columns = table.get("panels") or {}, table.get("columns") or {}
+    if not isinstance(panels, dict):
+        advice = "Write panels: {Men: [a, b], Women: [c, d]}."
+        raise UserError(f"the panels of '{name}' cannot be read", advice, line=name.line)
+    if not isinstance(columns, dict) or (columns and table.get("models")):
+        advice = "Write columns: {Men: men_*, Women: women_*} in place of `models`."
+        raise UserError(f"the columns of '{name}' cannot be read", advice, line=name.line)
+    if columns:
+        table["layout"] = table.get("layout") or "rows"
+        _arrange_columns(name, table, models)
+    elif panels and table.get("models"):
+        rows: list[ModelRow] = [
+            (model,) for model in _known(table["models"], models, name) if model
+        ]
+        picked = {title: _picked(rows, some, models, title) for title, some in panels.items()}
+        table["panels"] = {title: [row[0] for row in own] for title, own in picked.items()}
+    elif panels:
+        table["panels"] = {title: matching(some, models) for title, some in panels.items()}
+    elif table.get("models"):
+        table["models"] = matching(table["models"], models)
+    if panels and not columns:
+        table["models"] = [model for some in table["panels"].values() for model in some]
+
+
+def _arrange_columns(name: Word, table: Tree, models: Tree) -> None:
+    columns = {
+        heading: keys if isinstance(keys, dict) else {"models": keys}
+        for heading, keys in table["columns"].items()
+    }
+    listed = {head: _known(keys.get("models"), models, head) for head, keys in columns.items()}
+    rows = _in_rows(listed, models)
+    if panels := table.get("panels"):
+        picked = {title: _picked(rows, some, models, title) for title, some in panels.items()}
+        rows = [row for own in picked.values() for row in own]
+        table["panels"] = {
+            title: [next(filter(None, row)) for row in own] for title, own in picked.items()
+        }
+    for heading, own in zip(columns, zip(*rows, strict=True), strict=True):
+        if not any(own):
+            cause = f"no model of the column '{heading}' is in a panel of '{name}'"
+            raise UserError(cause, "Add its outcomes to a panel.", line=heading.line)
+        columns[heading] = {**columns[heading], "models": list(own)}
+    table["columns"] = columns
+    table["models"] = list(dict.fromkeys(model for row in rows for model in row if model))
+
+
+def _known(names: Tree, models: Tree, owner: Word) -> list[Word | None]:
+    """List the models that `names` gives, with None for each gap that it leaves."""
+    found: list[Word | None] = matching(names, models)
+    if not any(found) or not all(name is None or isinstance(name, str) for name in found):
+        advice = "Give a list of models, or a pattern such as iv_*."
+        raise UserError(f"'{owner}' has no models", advice, line=owner.line)
+    for name in filter(None, found):
+        if name not in models:
+            raise unknown("model", name, models)
+    return found
+
+
+def _outcome(model: Word, models: Tree) -> str:
+    return term_key(str(models[model].get("formula")).partition("~")[0])
+
+
+def _in_rows(columns: dict[Word, list[Word | None]], models: Tree) -> list[ModelRow]:
+    """Match columns by position, unless they differ in length or that would part an outcome."""
+    outcomes = [[model and _outcome(model, models) for model in own] for own in columns.values()]
+    if len(set(map(len, outcomes))) == 1:
+        parted = (
+            own[row] != other[row] and own[row] in other
+            for own in outcomes
+            for other in outcomes
+            for row in range(len(own))
+            if own[row] and other[row]
+        )
+        if not any(parted):
+            return [row for row in zip(*columns.values(), strict=True) if any(row)]
+    by_outcome = []
+    for heading, own in columns.items():
+        by_outcome.append({_outcome(model, models): model for model in own if model})
+        if len(by_outcome[-1]) < sum(model is not None for model in own):
+            cause = f"the column '{heading}' repeats an outcome, and does not line up with the rest"
+            advice = "List the models of each column in the order of the rows, with null for a gap."
+            raise UserError(cause, advice, line=heading.line)
+    longest_first = sorted(by_outcome, key=len, reverse=True)
+    order = dict.fromkeys(outcome for own in longest_first for outcome in own)
+    return [tuple(own.get(outcome) for own in by_outcome) for outcome in order]
+
+
+def _picked(rows: list[ModelRow], patterns: Tree, models: Tree, title: Word) -> list[ModelRow]:
+    """Pick a panel's rows, in the order of its patterns, by their models or else their outcomes."""
+    by_model: dict[str, list[ModelRow]] = {}
+    by_outcome: dict[str, list[ModelRow]] = {}
+    for row in rows:
+        for model in filter(None, row):
+            by_model.setdefault(model, []).append(row)
+            by_outcome.setdefault(_outcome(model, models), []).append(row)
+    found: list[ModelRow] = []
+    for pattern in as_list(patterns):
+        if not isinstance(pattern, str):
+            cause = f"the panel '{title}' cannot be read"
+            raise UserError(cause, "List its outcomes or models.", line=title.line)
+        own = [row for name in matching(pattern, by_model) for row in by_model.get(name, [])] or [
+            row
+            for key in matching(term_key(pattern), by_outcome)
+            for row in by_outcome.get(key, [])
+        ]
+        if not own:
+            raise unknown(
+                "outcome or model in this table called", pattern, [*by_outcome, *by_model]
+            )
+        found += sorted(own, key=rows.index)
+    return list(dict.fromkeys(found))
