@@ -1,6 +1,5 @@
 """The PDF, set from the HTML by WeasyPrint."""
 
-import base64
 import contextlib
 import importlib.util
 import io
@@ -29,9 +28,11 @@ def to_pdf(html: str) -> bytes:
         raise UserError(cause, INSTALL_PANGO.get(sys.platform, INSTALL_PANGO["linux"])) from None
     from weasyprint.text.fonts import FontConfiguration
 
-    fonts, fetcher = FontConfiguration(), weasyprint.URLFetcher(allowed_protocols={"data"})
-    faces = weasyprint.CSS(string=_font_faces(), font_config=fonts, url_fetcher=fetcher)
-    document = weasyprint.HTML(string=html, url_fetcher=fetcher)
+    # Only our own list of fonts may open a file; nothing in the report can.
+    of_fonts, of_report = (weasyprint.URLFetcher(allowed_protocols={p}) for p in ("file", "data"))
+    fonts = FontConfiguration()
+    faces = weasyprint.CSS(string=_font_faces(), font_config=fonts, url_fetcher=of_fonts)
+    document = weasyprint.HTML(string=html, url_fetcher=of_report)
     content: bytes = document.write_pdf(stylesheets=[faces], font_config=fonts)
     return content
 
@@ -41,7 +42,7 @@ def _font_faces() -> str:
     package = importlib.util.find_spec("matplotlib")
     folder = Path(str(package and package.origin)).parent / "mpl-data/fonts/ttf"
     return "".join(
-        f"@font-face {{ font-family: STIXGeneral; src: url(data:font/ttf;base64,"
-        f"{base64.b64encode((folder / f'STIXGeneral{face}.ttf').read_bytes()).decode()}); {look} }}"
+        f"@font-face {{ font-family: STIXGeneral; "
+        f"src: url({(folder / f'STIXGeneral{face}.ttf').as_uri()}); {look} }}"
         for face, look in FACES.items()
     )
