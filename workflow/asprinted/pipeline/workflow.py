@@ -1,6 +1,7 @@
 """The plan as the rules see it: input functions, resources and hooks. The rules hold no logic."""
 
 import atexit
+import gc
 import logging
 import os
 import re
@@ -54,6 +55,8 @@ class Pipeline:
         self._stale: set[str] = set()
         self._lock: IO[bytes] | None = None
         atexit.register(self._on_nothing_to_do)
+        # All that is loaded by now lives to the end, where collecting it would take 0.2 s.
+        gc.freeze()
 
     @property
     def reports(self) -> list[str]:

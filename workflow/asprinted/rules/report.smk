@@ -52,6 +52,7 @@ rule html:
     wildcard_constraints:
         study=ASPRINTED.study_pattern,
     localrule: True
+    priority: 1  # The way to the PDF is the longest, so `export` and `index` wait.
     shell:
         "{ASPRINTED.command} html {output:q} > {log:q} 2>&1"
 
@@ -67,6 +68,7 @@ rule pdf:
     wildcard_constraints:
         study=ASPRINTED.study_pattern,
     localrule: True
+    priority: 1
     shell:
         "{ASPRINTED.command} pdf {output:q} > {log:q} 2>&1"
 
