@@ -121,3 +121,10 @@ def test_the_analysis_of_variance_takes_a_group_of_one_and_a_constant_one():
     expected = stats.f_oneway([1, 1, 1], [2, 4, 7], [6]).pvalue
     found = run_study(study, d=frame).number("t", "summary", "", "x", "p_value")
     assert found == pytest.approx(expected)
+
+
+def test_a_tiny_p_value_of_chi_squared_is_not_zero():
+    frame = pd.DataFrame({"a": [0.0, 1.0] * 100, "b": [0.0, 1.0] * 100})
+    found = numbers(described(frame, type="crosstab", of="a", by="b"), "a")
+    # With one degree of freedom, χ² is the square of a standard normal.
+    assert found["p_value"] == pytest.approx(math.erfc(math.sqrt(200 / 2)), rel=1e-9, abs=0)

@@ -12,6 +12,7 @@ import time
 from pathlib import Path
 
 from asprinted.errors import UserError
+from asprinted.pipeline.imports import defer_imports
 from asprinted.pipeline.locks import publishing
 from asprinted.pipeline.messages import INTERRUPTED, STARTED, described
 
@@ -30,6 +31,7 @@ def main() -> int:
     os.environ.update(VECLIB_MAXIMUM_THREADS="1", ASPRINTED_THREADS=options.threads)
     # Imports make many objects and no garbage; collecting less often saves a tenth of a short job.
     gc.set_threshold(100_000)
+    defer_imports(options.rule)
     for interruption in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(interruption) != signal.SIG_IGN:  # As SIGHUP is under nohup.
             signal.signal(interruption, _interrupted)

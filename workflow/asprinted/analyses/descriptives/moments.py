@@ -101,7 +101,6 @@ def compare_means(samples: Sequence[tuple[Weighted, Array]], welch: bool, two: b
     The variance is pooled, as in the analysis of variance, or with `welch` each group's own. Under
     sampling weights it is the robust (HC1) test of a regression on the groups.
     """
-    from statsmodels.stats.oneway import anova_generic
     from statsmodels.stats.weightstats import CompareMeans
 
     if len(samples) < 2:
@@ -124,6 +123,8 @@ def compare_means(samples: Sequence[tuple[Weighted, Array]], welch: bool, two: b
         found = {"difference": difference, "difference_std_error": std_error, "t": t, "df": df}
         found["p_value"] = 2 * special.stdtr(df, -abs(t))
     else:
+        from statsmodels.stats.oneway import anova_generic
+
         # Without Welch's correction this is the Wald test of means with the given variances.
         test = anova_generic(means, of_means * sizes, sizes, "unequal", welch_correction=is_welch)
         df = test.df_denom if is_welch else df
@@ -137,10 +138,11 @@ def independence(counts: Array) -> Statistics:
     from statsmodels.stats.contingency_tables import Table
 
     table = Table(counts[:, counts.sum(axis=0) > 0], shift_zeros=False)
-    test = table.test_nominal_association()
+    df = math.prod(size - 1 for size in table.table.shape)
+    chi2 = float(table.chi2_contribs.sum()) if df else math.nan
     return {
-        "chi2": float(test.statistic) if test.df else math.nan,
-        "df": int(test.df),
-        "p_value": float(test.pvalue),
+        "chi2": chi2,
+        "df": df,
+        "p_value": float(special.chdtrc(df, chi2)),
         "least_expected": float(table.fittedvalues.min()),
     }
