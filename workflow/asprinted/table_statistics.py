@@ -7,11 +7,12 @@ import math
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers
 from asprinted.study.study import Study
-from asprinted.study.tables import Table
+from asprinted.study.tables import ExtraRow, Table
 from asprinted.term_names import term_key
 from asprinted.wording import in_words
 
@@ -66,6 +67,15 @@ AS_RATIO = {
 BANDWIDTHS = {"bandwidth": ("h_left", "h_right"), "bias_bandwidth": ("b_left", "b_right")}
 
 
+class Spot(NamedTuple):
+    """Where a combination stands: at the end of a panel, or of all if that is None, and under the
+    heading or model that has this place in a row of `Table.arrangement`.
+    """
+
+    panel: int | None
+    column: int
+
+
 @dataclass(frozen=True)
 class TableStatistics:
     """This finds the numbers of the table `name`, whose keys are `keys`."""
@@ -93,6 +103,8 @@ class TableStatistics:
         elif statistic in ADJUSTED:
             test = self._family_test(model, term) if analysis == "coef" else None
             found = [test._replace(statistic=statistic)] if test else []
+        elif analysis == "combination":
+            found = [Address(model, analysis, "", term, statistic)]
         elif statistic == "first_stage_f":
             stages = self._first_stages.get(model, [])
             found = [at for at in stages if at.term == term] or stages
@@ -112,6 +124,32 @@ class TableStatistics:
         """Give the term whose error, test and interval stand with the estimate of `term`."""
         is_robust = self.keys.rd_inference == "robust" and term == "conventional"
         return "robust" if is_robust and self.study.models[model].estimator.type == "rd" else term
+
+    def combinations(self, row: ExtraRow) -> dict[Spot, str]:
+        """Place the combinations of a row, each in the last column that has one of its models.
+
+        One whose models are all in one panel ends that panel, and any other follows the panels.
+        """
+        shows = [column.show for column in self.keys.columns.values()]
+        found: dict[Spot, str] = {}
+        for name in row.combination:
+            members = self.study.combinations[name].models
+            spots = [
+                Spot(index, column)
+                for index, panel in enumerate(self.keys.arrangement)
+                for models in panel.rows
+                for column, model in enumerate(models)
+                if model in members and not (shows and shows[column][:1] not in ((), ("estimate",)))
+            ]
+            if not spots:
+                cause = f"no model of the combination '{name}' has an estimate in the table"
+                raise UserError(cause, "Take it out of the row.", about=row.label)
+            panels = {spot.panel for spot in spots}
+            spot = Spot(panels.pop() if len(panels) == 1 else None, max(s.column for s in spots))
+            if found.setdefault(spot, name) != name:
+                cause = f"the combinations '{found[spot]}' and '{name}' would share a cell"
+                raise UserError(cause, "Give each its own row.", about=row.label)
+        return found
 
     def family_of(self, model: str) -> str | None:
         """Name the family that adjusts a model's p-value in this table, if it is in one.

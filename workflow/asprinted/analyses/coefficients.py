@@ -27,7 +27,7 @@ def model_result(fit: Fit) -> ModelResult:
     """Collect a fit's coefficients under each error, its statistics and its unasked findings."""
     model, (headline, *others) = FittedModel(fit), fit.spec.se
     inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
-    statistics = fit.statistics | _of_outcome(fit) | under_headline(model.inference)
+    statistics = fit.statistics | outcome_statistics(fit) | under_headline(model.inference)
     findings, failures = _unasked(model)
     estimands: dict[str, Estimand] = {}
     with suppress(UserError):  # The reading of the effect gives the cause.
@@ -112,7 +112,8 @@ def _coefficients(inference: Inference) -> Iterator[tuple[str, Statistics]]:
         yield term, row
 
 
-def _of_outcome(fit: Fit) -> Statistics:
+def outcome_statistics(fit: Fit) -> Statistics:
+    """Give the outcome's SD, and its mean and SD in the control and treated groups."""
     if "outcome_mean" not in fit.statistics:
         return {}
     sample, values = fit.sample, fit.problem.values(fit.problem.outcome)

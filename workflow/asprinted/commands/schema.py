@@ -11,11 +11,15 @@ from typing import Any, TypeAlias
 from pydantic.json_schema import GenerateJsonSchema
 
 from asprinted.study.analyses.effects import Where
-from asprinted.study.datasets import by_column
+from asprinted.study.combinations import Combination
+from asprinted.study.datasets import VERBS, DataSet, by_column
+from asprinted.study.descriptives import Descriptive
+from asprinted.study.families import Family
 from asprinted.study.fields import as_list, name_alone
+from asprinted.study.grids import Grid
 from asprinted.study.models import Model
 from asprinted.study.study import Study
-from asprinted.study.tables import ModelColumn
+from asprinted.study.tables import ModelColumn, Table
 
 Schema: TypeAlias = dict[str, Any]
 # The loader keeps every scalar as typed, so where it takes text, 2020 and true are text too.
@@ -23,6 +27,7 @@ SCALAR: Schema = {"type": ["string", "number", "boolean"]}
 VARIABLE: Schema = {"type": "string", "pattern": r"\$"}
 NULL: Schema = {"type": "null"}
 NUMERAL = r"^\s*[-+]?([0-9_]+\.?[0-9_]*|\.[0-9]+)([eE][-+]?[0-9]+)?\s*$"
+REPEATABLE = (DataSet, Descriptive, Model, Grid, Table, Family, Combination, *VERBS)
 TRUTHS = [
     form
     for word in ("true", "false", "yes", "no", "on", "off", "y", "n", "t", "f", "1", "0")
@@ -131,12 +136,14 @@ class AsTyped(GenerateJsonSchema):
         found["patternProperties"] = {VARIABLE["pattern"]: {}}
         if issubclass(schema["cls"], Where):
             found["properties"]["at"]["anyOf"].append({"const": "means"})
-        if schema["cls"] is Model:
+        if schema["cls"] in REPEATABLE:
             loop = {"type": "object", "additionalProperties": _one_or_more(SCALAR)}
+            repeats = {"description": "Repeats this with each variable's values."}
+            found["properties"]["for"] = _any_of(_one_or_more(loop), NULL) | repeats
+        if schema["cls"] is Model:
             found["properties"] |= {
                 "data": _any_of(SCALAR, NULL),
                 "like": _any_of(SCALAR, NULL) | {"description": "Copies another model's keys."},
-                "for": _any_of(_one_or_more(loop), NULL) | {"description": "Repeats the model."},
             }
             del found["required"]
             found["anyOf"] = [{"required": ["formula"]}, {"required": ["like"]}]

@@ -121,6 +121,8 @@ def _call(call: Call, scope: Scope) -> Values:
         return finite(OF_NUMBERS[name](*(evaluate_numbers(part, scope) for part in arguments)))
     if name in SUMMARIES:
         return take(summarise(call, scope), scope.groups.codes)
+    if name == "row_number":
+        return _row_number(scope)
     if name in WHOLE_COLUMN:
         return finite(_whole_column(call, scope))
     if name in IN_TIME:
@@ -179,6 +181,17 @@ def _share(call: Call, most: float) -> float:
     if not isinstance(share, float) or not 0 <= share <= most:
         raise UserError(f"{call} needs a share between 0 and {most:g}", "Write 5% as 0.05.")
     return share
+
+
+def _row_number(scope: Scope) -> Array:
+    """Count from 1 within each group, in the order of the time and then of the rows."""
+    codes, times = scope.groups.codes, np.zeros(scope.length)
+    if scope.time:
+        times = time_order(scope.column(scope.time), scope.time)
+    order = np.lexsort((times, codes))
+    found = np.empty(scope.length)
+    found[order] = np.arange(1, scope.length + 1) - np.searchsorted(codes[order], codes[order])
+    return np.where((codes < 0) | np.isnan(times), np.nan, found)
 
 
 def _whole_column(call: Call, scope: Scope) -> Array:

@@ -19,6 +19,7 @@ WHOLE_COLUMN = {
     **dict.fromkeys(["standardize", "center", "rank"], (1, 1)),
     "winsorize": (2, 2),
     "group": (1, MANY),
+    "row_number": (0, 0),
 }
 SUMMARIES = {
     "count": (0, 1),
@@ -43,6 +44,7 @@ ELSEWHERE = {
     "inlist": "x in [1, 2]",
     "poly": "x + x^2",
     "n": "count()",
+    **dict.fromkeys(["seq", "seq_along", "cumcount"], "row_number()"),
 }
 
 

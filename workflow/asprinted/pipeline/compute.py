@@ -9,6 +9,7 @@ from asprinted.analyses.coefficients import model_result
 from asprinted.analyses.descriptives.tables import describe
 from asprinted.analyses.diagnostics import permutation
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.grids.combination import run_combination
 from asprinted.analyses.grids.curve_test import run_curve_test
 from asprinted.analyses.grids.family import run_family
 from asprinted.analyses.grids.grid import run_grid
@@ -104,6 +105,13 @@ def _test_family(worker: Worker, task: Task) -> None:
         record(Findings(found={"family": finding}))
 
 
+def _combine(worker: Worker, task: Task) -> None:
+    keys = worker.study.combinations[task.name]
+    with worker.recording(task, "combinations", "combination") as record:
+        members = ((name, FittedModel(fitted(worker, name))) for name in keys.models)
+        record(Findings(found={"combination": run_combination(members, keys)}))
+
+
 def _fit_shard(worker: Worker, task: Task) -> None:
     grid, size = worker.study.grids[task.name], shard_size(worker.study, task.name)
     with worker.recording(task, "grids", "grid") as record:
@@ -132,6 +140,7 @@ TASKS: TaskFunctions = {
     "fit": _fit,
     "analyses": _analyse,
     "family": _test_family,
+    "combination": _combine,
     "grid": _fit_shard,
     "joint": _test_curve,
 }

@@ -80,6 +80,7 @@ class Gathered:
             store.read_all("analyses", study.models, Findings),
             store.read_all("joint", study.grids, Findings),
             store.read_all("family", study.families, Findings),
+            store.read_all("combination", study.combinations, Findings),
         )
         merged: dict[str, Findings] = {}
         for name, more in (pair for source in sources for pair in source.items()):

@@ -29,7 +29,8 @@ class Store:
     def key(self) -> str:
         """A hash of every result that is published, in the study's own order."""
         study = self.run.study
-        order = [list(part) for part in (study.data, study.models, study.grids, study.families)]
+        sections = (study.data, study.models, study.grids, study.families, study.combinations)
+        order = [list(section) for section in sections]
         published = (task for task in self._folders if task.kind not in SUFFIXES)
         return digest(order, sorted((task.name, task.key(self.run)) for task in published))
 

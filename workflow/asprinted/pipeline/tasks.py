@@ -14,7 +14,17 @@ from asprinted.study.descriptives import LOOK
 from asprinted.study.study import Study
 
 TaskKind: TypeAlias = Literal[
-    "data", "summary", "table", "draws", "shuffles", "fit", "analyses", "family", "grid", "joint"
+    "data",
+    "summary",
+    "table",
+    "draws",
+    "shuffles",
+    "fit",
+    "analyses",
+    "family",
+    "combination",
+    "grid",
+    "joint",
 ]
 JOB_SECONDS = 20.0
 MOST_PARTS = 200
@@ -95,7 +105,7 @@ class StudyTasks:
                 yield self._task("joint", name, model.data, tested, seconds)
 
     def diagnose(self) -> Iterator[Task]:
-        """Each model's analyses and audit, and each family of tests."""
+        """Each model's analyses and audit, each family of tests, and each combination."""
         for name, model in self.study.models.items():
             if model.analyses or model.audit:
                 analysed = (self._fit(name), repr(model.analyses), model.audit)
@@ -108,6 +118,11 @@ class StudyTasks:
             seconds = sum(self.costs[model.data].estimate(model) for model in members.values())
             task = self._task("family", name, datasets[0], tested, seconds)
             yield task._replace(datasets=datasets)
+        for name, combination in self.study.combinations.items():
+            models = [self.study.models[member] for member in combination.models]
+            combined = (repr(combination), list(map(self._fit, combination.models)))
+            seconds = sum(self.costs[model.data].estimate(model) for model in models)
+            yield self._task("combination", name, models[0].data, combined, seconds)
 
     def _fit(self, name: str) -> str:
         """A hash of what decides a model's fit, which includes the models that set its sample."""

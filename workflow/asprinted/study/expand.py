@@ -21,6 +21,14 @@ PROSE = {
     *("headers", "label", "text"),
     *("file", "sheet", "separator", "missing"),
 }
+# The sections whose entries take `for`, with what a message calls them.
+REPEATED = {
+    "data": "data sets",
+    "descriptives": "tables",
+    **{name: name for name in ("models", "grids", "tables", "families", "combinations")},
+}
+# The steps that map names of columns to their sources.
+JOINED = ("derive", "aggregate", "rename", "components")
 
 
 class Lists(NamedTuple):
@@ -41,8 +49,18 @@ class Lists(NamedTuple):
 def expand(tree: dict[Word, Tree]) -> dict[Word, Tree]:
     """Write out a study's `for` loops, then its `$lists`, then what `like` copies."""
     lists = Lists(_lists(_section(tree, "lists")), Allowance("its lists and `for`"))
-    repeated = _repeated(_section(tree, "models"), lists)
-    filled = _splice({**tree, Word("models"): repeated, Word("lists"): None}, lists)
+    for name, model in _section(tree, "models").items():
+        if not isinstance(model, dict):
+            advice = "Write formula: y ~ x on the next line, indented."
+            raise UserError(f"the model '{name}' has no keys", advice, line=name.line)
+    repeated: Tree = {Word("models"): {}} | {
+        key: _repeated(section, REPEATED[key], lists)
+        for key, section in tree.items()
+        if key in REPEATED and isinstance(section, dict)
+    }
+    for name, dataset in repeated.get("data", {}).items():
+        repeated["data"][name] = _with_steps_repeated(dataset, lists)
+    filled = _splice({**tree, **repeated, Word("lists"): None}, lists)
     return {**filled, Word("models"): _inherited(filled["models"]), Word("lists"): lists.items}
 
 
@@ -131,22 +149,62 @@ def _in_expression(word: Word, lists: Lists) -> Word:
     return Word(IN_EXPRESSION.sub(written, word), word.line)
 
 
-def _repeated(models: dict[Word, Tree], lists: Lists) -> dict[Word, Tree]:
+def _repeated(entries: dict[Word, Tree], noun: str, lists: Lists) -> dict[Word, Tree]:
+    """Write out the `for` of each of a section's entries, which `noun` names in the plural."""
     found: dict[Word, Tree] = {}
-    for name, model in models.items():
-        if not isinstance(model, dict):
-            advice = "Write formula: y ~ x on the next line, indented."
-            raise UserError(f"the model '{name}' has no keys", advice, line=name.line)
-        keys = {key: value for key, value in model.items() if key != "for"}
-        for binding in _bindings(_splice(model.get("for"), lists), name):
-            bind = partial(_bind, binding=binding, allowance=lists.allowance)
+    for name, entry in entries.items():
+        for bind in _binders(entry, name, lists):
             own_name = bind(name)
             if own_name in found:
                 advice = "Put each variable of `for` in the name, as in m_${y}."
-                raise UserError(f"two models are called '{own_name}'", advice, line=name.line)
-            found[own_name] = _each_word(keys, bind)
-        limits.check(len(found), MOST_MODELS, "models", "Use a grid for so many.", name.line)
+                raise UserError(f"two {noun} are called '{own_name}'", advice, line=name.line)
+            found[own_name] = _each_word(_without_loop(entry), bind)
+        limits.check(len(found), MOST_MODELS, noun, "Use a grid, or split the study.", name.line)
     return found
+
+
+def _without_loop(entry: Tree) -> Tree:
+    return {k: v for k, v in entry.items() if k != "for"} if isinstance(entry, dict) else entry
+
+
+def _binders(entry: Tree, name: Word, lists: Lists) -> list[Callable[[Word], Word]]:
+    """Give, for each turn of an entry's `for`, the function that puts its values into a word."""
+    loop = entry.get("for") if isinstance(entry, dict) else None
+    bindings = _bindings(_splice(loop, lists), name)
+    return [partial(_bind, binding=binding, allowance=lists.allowance) for binding in bindings]
+
+
+def _with_steps_repeated(dataset: Tree, lists: Lists) -> Tree:
+    if not (isinstance(dataset, dict) and dataset.get("steps")):
+        return dataset
+    steps = []
+    for step in _items(dataset["steps"]):
+        if isinstance(step, dict) and "for" in step:
+            loop = next(key for key in step if key == "for")
+            turns = [_each_word(_without_loop(step), bind) for bind in _binders(step, loop, lists)]
+            steps += _joined(turns, loop)
+        else:
+            steps.append(step)
+    return {**dataset, "steps": steps}
+
+
+def _joined(steps: list[Tree], loop: Word) -> list[Tree]:
+    """Make one step of those that only name different columns. An `aggregate` must be one."""
+    verb = next((verb for verb in JOINED if isinstance(steps[0].get(verb), dict)), None)
+    if verb is None:
+        return steps
+    pairs = [pair for step in steps for pair in step[verb].items()]
+    named = dict(pairs)
+    if verb == "derive":
+        is_distinct = len(named) == len(pairs)
+    else:
+        is_distinct = all(named[name] == source for name, source in pairs)
+    if is_distinct and all(step | {verb: None} == steps[0] | {verb: None} for step in steps):
+        return [steps[0] | {verb: named}]
+    if verb != "derive":
+        advice = "Put each variable of `for` in the columns' names, and nowhere beside the step."
+        raise UserError(f"`for` must make one `{verb}` step", advice, line=loop.line)
+    return steps
 
 
 def _bindings(loop: Tree, name: Word) -> list[dict[str, Tree]]:
@@ -158,7 +216,7 @@ def _bindings(loop: Tree, name: Word) -> list[dict[str, Tree]]:
             advice = "Write for: {y: [a, b]}, or for: [{y: a, x: c}, {y: b, x: d}] to pair them."
             raise UserError("`for` takes variables with their values", advice, line=name.line)
         if len(found) + math.prod(map(len, values)) > MOST_MODELS:
-            cause = f"`for` makes more than {MOST_MODELS:,} models"
+            cause = f"`for` repeats more than {MOST_MODELS:,} times"
             raise UserError(cause, "Use a grid for so many.", line=name.line)
         found += [dict(zip(axes, row, strict=True)) for row in itertools.product(*values)]
     return found
@@ -192,10 +250,19 @@ def _each_word(tree: Tree, change: Callable[..., Word]) -> Tree:
     if not isinstance(tree, Word):
         change(Word(""))  # Brackets and nulls count against the allowance too.
     if isinstance(tree, dict):
-        return {change(key): _each_word(value, change) for key, value in tree.items()}
+        return _each_entry(tree, change)
     if isinstance(tree, list):
         return [_each_word(item, change) for item in tree]
     return None if tree is None else change(tree)
+
+
+def _each_entry(tree: dict[Word, Tree], change: Callable[..., Word]) -> dict[Word, Tree]:
+    found: dict[Word, Tree] = {}
+    for key, value in tree.items():
+        if (own := change(key)) in found:
+            raise UserError(f"`for` repeats the key '{own}'", "Rename one.", line=key.line)
+        found[own] = _each_word(value, change)
+    return found
 
 
 def _inherited(models: dict[Word, Tree]) -> dict[Word, Tree]:

@@ -6,6 +6,7 @@ from asprinted.errors import UserError, listing, unknown
 from asprinted.study import limits
 from asprinted.study.arrangement import arrange, matching
 from asprinted.study.expand import expand
+from asprinted.study.fields import as_list
 from asprinted.study.source import StudyFile, Tree, Word, read_yaml
 from asprinted.study.study import Study
 from asprinted.study.validation import validated
@@ -17,10 +18,11 @@ def load_study(text: str, file: str) -> Study:
         typed = read_yaml(text)
         if not isinstance(typed, dict):
             raise UserError("this is not a study", "It needs the keys `data` and `models`.")
+        tree: Tree = expand(typed)
         for key, most in (("data", limits.MOST_DATA_SETS), ("grids", limits.MOST_GRIDS)):
-            count = len(typed.get(key) or ()) if isinstance(typed.get(key), dict) else 0
+            count = len(tree[key]) if isinstance(tree.get(key), dict) else 0
             limits.check(count, most, f"entries under `{key}`", "Split the study.")
-        source = StudyFile(file, text, _with_defaults(expand(typed)))
+        source = StudyFile(file, text, _with_defaults(tree))
     except UserError as error:
         raise StudyFile(file, text, None).blame(error) from None
     study = validated(Study, source)
@@ -44,10 +46,17 @@ def _with_defaults(tree: Tree) -> Tree:
         arrange(name, table, tree["models"])
         if table.get("families"):
             table["families"] = matching(table["families"], _entries(tree, "families"))
-    for keys in [*tree["models"].values(), *_entries(tree, "families").values()]:
-        for key in ("models", "sample"):
-            if keys.get(key):
-                keys[key] = matching(keys[key], tree["models"])
+        for row in as_list(table.get("rows")):
+            if isinstance(row, dict) and row.get("combination"):
+                row["combination"] = matching(row["combination"], _entries(tree, "combinations"))
+    for section in ("models", "families", "combinations"):
+        for keys in _entries(tree, section).values():
+            for key in ("models", "sample"):
+                if keys.get(key):
+                    keys[key] = matching(keys[key], tree["models"])
+            if keys.get("reverse") and keys.get("models"):
+                own = [name for name in keys["models"] if isinstance(name, str)]
+                keys["reverse"] = matching(keys["reverse"], own)
     return tree
 
 
@@ -98,8 +107,30 @@ def _check_references(study: Study) -> None:
             need("model", member, study.models, "tables", name, "models")
         for family in table.families:
             need("family", family, study.families, "tables", name, "families")
+        for combination in (own for row in table.rows for own in row.combination):
+            need("combination", combination, study.combinations, "tables", name, "rows")
+    for name, combined in study.combinations.items():
+        for member in combined.models:
+            need("model", member, study.models, "combinations", name, "models")
+        try:
+            _check_combination(study, name)
+        except UserError as fault:
+            raise study.origin.blame(fault, "combinations", name) from None
     for name, described in study.descriptives.items():
         need("data set", described.data, study.data, "descriptives", name, "data")
         if name in (*study.data, *study.models, *study.tables):
             error = UserError(f"a data set, model or table is called '{name}' too", "Rename one.")
             raise study.origin.blame(error, "descriptives", name)
+
+
+def _check_combination(study: Study, name: str) -> None:
+    keys = study.combinations[name]
+    if name in study.models:
+        raise UserError(f"a model is called '{name}' too", "Rename one.")
+    if len({study.models[member].data for member in keys.models}) > 1:
+        advice = "Append or merge them into one, and give each model its `subset`."
+        raise UserError(f"the models of '{name}' are fitted on different data sets", advice)
+    for member in keys.models:
+        if not (keys.term or study.models[member].treatment):
+            cause = f"'{name}' combines the treatment's effect in '{member}', which has none"
+            raise UserError(cause, "Give the combination a `term`.")

@@ -6,6 +6,7 @@ from pydantic import Field, PrivateAttr, model_validator
 
 from asprinted.conventions import ConventionName
 from asprinted.errors import UserError, unknown
+from asprinted.study.combinations import Combination
 from asprinted.study.datasets import DataSet
 from asprinted.study.descriptives import Descriptive
 from asprinted.study.families import Family
@@ -39,6 +40,7 @@ class Study(Options):
     tables: dict[FileName, Table] = Field(default_factory=dict)
     descriptives: dict[FileName, Descriptive] = Field(default_factory=dict)
     families: dict[str, Family] = Field(default_factory=dict)
+    combinations: dict[str, Combination] = Field(default_factory=dict)
     published: Many[Published] = ()
     baseline: str | None = None
     prose: str | ProseFile | None = None

@@ -57,19 +57,25 @@ class Exhibit(Options):
 
 
 class ExtraRow(Options):
-    """A further row of a table, with free `text` or a number from each model's `analysis`."""
+    """A further row of a table, with free `text`, a number from each model's `analysis`, or the
+    effects of some of the study's combinations.
+    """
 
     label: str
     text: Many[str | None] = ()
     analysis: str | None = None
+    combination: Many[str] = ()
     term: str | None = None
     statistic: str | None = None
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
-        if bool(self.text) == bool(self.analysis):
-            advice = "Give `text` with an item for each column, or the name of an `analysis`."
+        if sum(map(bool, (self.text, self.analysis, self.combination))) != 1:
+            advice = "Give `text` with an item for each column, an `analysis`, or a `combination`."
             raise UserError(f"the row '{self.label}' needs one source", advice, about=self.label)
+        if self.combination and (self.term or self.statistic):
+            cause = f"the row '{self.label}' shows all of its combination's effects"
+            raise UserError(cause, "Take out `term` and `statistic`.", about=self.label)
         return self
 
 

@@ -1,1 +1,1 @@
-"""Many models together: grids, and families of tests."""
+"""Many models together: grids, families of tests, and combinations of effects."""

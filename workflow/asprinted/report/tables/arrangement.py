@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from asprinted.errors import UserError
 from asprinted.formula.tree import plain
 from asprinted.report.blocks import Cell, Row
 from asprinted.report.results import Results
@@ -12,6 +13,7 @@ from asprinted.report.tables.lines import Line, Lines, Models
 from asprinted.report.tables.stacks import Effect, Slot
 from asprinted.study.estimators import OLS
 from asprinted.table_statistics import OF_MODEL
+from asprinted.term_names import find_term
 from asprinted.wording import in_words
 
 
@@ -49,11 +51,22 @@ class Arranged(NamedTuple):
 
 
 class PrintedColumn(NamedTuple):
-    """A column of the `rows` layout: its headings from the top, and a stack for each row."""
+    """A column of the `rows` layout: its headings from the top, and a stack for each row.
+
+    Where it shows the `effects` of the models under the heading numbered `order`, it does so in
+    `slots`.
+    """
 
     headings: tuple[str, ...]
     stacks: list[list[Cell]]
-    is_estimate: bool = False
+    effects: Sequence[Effect | None] = ()
+    slots: Sequence[Slot] = ()
+    order: int = 0
+
+    @property
+    def is_estimate(self) -> bool:
+        """Whether the column begins with estimates."""
+        return bool(self.slots) and self.slots[0].kind == "estimate"
 
 
 def arranged(lines: Lines) -> Arranged:
@@ -130,6 +143,16 @@ def _in_columns(lines: Lines) -> Arranged:
         for label, effects in lines.estimates(models):
             yield Line(label, [lines.stack(one, slots) for one in effects for slots in across])
 
+    def combined(panel: int | None) -> Iterator[Line]:
+        for label, names in lines.combined(panel):
+            for arm in dict.fromkeys(arm for name in names.values() for arm in lines.arms(name)):
+                effects = (
+                    Effect(names[column], arm, "combination") if column in names else None
+                    for column in range(width)
+                )
+                stacks = [lines.stack(one, slots) for one in effects for slots in across]
+                yield Line(f"{label}: {results.label(arm)}" if arm else label, stacks)
+
     def under_estimates(line: Line) -> Line:
         is_own = [slots[0].kind == "estimate" for slots in across]
         return Line(line.label, [s if own else [Cell()] for s in line.stacks for own in is_own])
@@ -149,12 +172,16 @@ def _in_columns(lines: Lines) -> Arranged:
     for index, panel in enumerate(keys.arrangement):
         own_foot = (under_estimates(line) for line in feet[index] if line not in common)
         title = _panel_title(index, panel.title, width * len(across))
-        body.append(title + _rows([*estimates(panel.models), *own_foot]))
+        body.append(title + _rows([*estimates(panel.models), *combined(index), *own_foot]))
     head.append(over_models(f"({index + 1})" for index in range(width)))
     if len(across) > 1:
         headings = [Cell(lines.stacks.heading(slots[0], keys.models)) for slots in across]
         head.append([Cell(), *headings * width])
-    groups = [group for group in (*body, _rows(map(under_estimates, common))) if group]
+    groups = [
+        group
+        for group in (*body, _rows(combined(None)), _rows(map(under_estimates, common)))
+        if group
+    ]
     return Arranged(head, groups, _numbered(lines), {})
 
 
@@ -172,11 +199,10 @@ def _effect_columns(lines: Lines, heading: str | None, models: Models) -> list[P
     effects, middle = list(lines.estimates(models)), []
     for label, own in effects:
         for slots in of_effect:
-            is_estimate = slots[0].kind == "estimate"
             names: tuple[str, ...] = (lines.stacks.heading(slots[0], present),)
             if len(effects) > 1 or heading is None:
                 names = (label, *names) if len(of_effect) > 1 else (label,)
-            middle.append(PrintedColumn(names, [lines.stack(e, slots) for e in own], is_estimate))
+            middle.append(PrintedColumn(names, [lines.stack(e, slots) for e in own], own, slots))
     start = across.index(of_effect[0])
     after = (slots for slots in across[start:] if slots not in of_effect)
     return [*map(of_model, across[:start]), *middle, *map(of_model, after)]
@@ -208,11 +234,38 @@ def _body(
 ) -> list[list[Row]]:
     """Set each panel of the `rows` layout, given the labels of its rows."""
     stacks = ([column.stacks[row] for column in columns] for row in itertools.count())
-    return [
+    body = [
         _panel_title(index, panel.title, len(columns))
         + _rows(Line(label, next(stacks)) for label in labels[index])
+        + _rows(_combined_rows(lines, index, columns))
         for index, panel in enumerate(lines.keys.arrangement)
     ]
+    return list(filter(None, [*body, _rows(_combined_rows(lines, None, columns))]))
+
+
+def _combined_rows(
+    lines: Lines, panel: int | None, columns: Sequence[PrintedColumn]
+) -> Iterator[Line]:
+    """Set each combination beneath the coefficients that it combines."""
+
+    def effect(name: str | None, column: PrintedColumn) -> Effect | None:
+        if name is None:
+            return None
+        keys, arms = lines.results.study.combinations[name], lines.arms(name)
+        for own in filter(None, column.effects):
+            if own.model in keys.models and own.analysis == "coef":
+                terms = [keys.term] if keys.term else lines.results.models[own.model].treatment
+                if find_term(own.term, terms):
+                    return Effect(name, own.term if own.term in arms else "", "combination")
+        return None
+
+    for label, names in lines.combined(panel):
+        effects = [effect(names.get(column.order), column) for column in columns]
+        for name in names.values():
+            if name not in (own.model for own in effects if own):
+                cause = f"the table does not show the term that '{name}' combines"
+                raise UserError(cause, "Name it in `keep`.", about=label)
+        yield Line(label, [lines.stack(e, c.slots) for e, c in zip(effects, columns, strict=True)])
 
 
 def _in_rows(lines: Lines) -> Arranged:
@@ -270,7 +323,7 @@ def _side_by_side(lines: Lines) -> Arranged:
             numbers.setdefault(model, len(columns))
         for label, cell in words.items():
             foot.setdefault(label, {})[len(columns) + (leading or 0)] = cell
-        columns += own
+        columns += (printed._replace(order=order) for printed in own)
     count = range(len(columns))
     head = [*_head(columns, ""), spanning(f"({index + 1})" for index in count)]
     body = _body(lines, labels, columns)

@@ -117,7 +117,22 @@ class Lines:
 
     def stack(self, effect: Effect | None, slots: Sequence[Slot]) -> list[Cell]:
         """Set an effect's numbers from the top down, with the decimals of its model's others."""
-        return self.stacks.stack(effect, slots, self._usual[effect.model]) if effect else [Cell()]
+        if effect is None:
+            return [Cell()]
+        return self.stacks.stack(effect, slots, self._usual.get(effect.model, 3))
+
+    def combined(self, panel: int | None) -> Iterator[tuple[str, dict[int, str]]]:
+        """Yield the label of each row of combinations that ends a panel, or the table if `panel`
+        is None, with the combination in each column that has one.
+        """
+        for row in self.keys.rows:
+            spots = self.stacks.statistics.combinations(row)
+            if own := {spot.column: name for spot, name in spots.items() if spot.panel == panel}:
+                yield row.label, own
+
+    def arms(self, combination: str) -> list[str]:
+        """List a combination's terms, which are its arms, or one empty term."""
+        return list(self.results.findings[combination].found["combination"].numbers)
 
     def estimates(self, models: Models) -> Iterator[EffectLine]:
         """Yield the lines of the coefficients, and then those of the analyses' effects."""

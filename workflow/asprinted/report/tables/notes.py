@@ -54,7 +54,17 @@ def cautions(lines: Lines, table: Arranged) -> tuple[str, ...]:
             notes += why_empty(results, model, row, addresses.get(model))
         for note in dict.fromkeys(notes):
             places.setdefault(results.text(note), []).append(place)
-    return tuple(f"In {table.where(own)}: {note}" for note, own in places.items())
+    said = [f"In {table.where(own)}: {note}" for note, own in places.items()]
+    return (*said, *_on_combinations(lines))
+
+
+def _on_combinations(lines: Lines) -> Iterator[str]:
+    """Say how each row of combinations is made. It keeps the models' first errors."""
+    for row in lines.keys.rows:
+        found = [lines.results.findings[name].found["combination"] for name in row.combination]
+        notes = (note for one in found for note in (one.tables[0].note, *one.notes))
+        if text := " ".join(dict.fromkeys(notes)):
+            yield f"{row.label}: {lines.results.text(text)}"
 
 
 def _asked_of(lines: Lines, model: str) -> list[str]:

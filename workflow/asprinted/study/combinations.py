@@ -1,0 +1,41 @@
+"""The keys of a combination of effects across models."""
+
+from typing import Literal, Self
+
+from pydantic import model_validator
+
+from asprinted.errors import UserError, unknown
+from asprinted.study.fields import Many, Options, Some
+
+
+class Combination(Options):
+    """The keys of a weighted sum of each model's `term`, or else of its treatment's effect."""
+
+    models: Some[str]
+    term: str | None = None
+    weights: Many[float] = ()
+    reverse: Many[str] = ()
+    divide_by: Literal["control_sd", "outcome_sd"] | None = None
+    factor: Literal["own", "suest", "stacked"] = "own"
+
+    @property
+    def signed_weights(self) -> list[float]:
+        """What multiplies each model's effect. By default they make a mean."""
+        weights = self.weights or [1 / len(self.models)] * len(self.models)
+        pairs = zip(self.models, weights, strict=True)
+        return [-weight if model in self.reverse else weight for model, weight in pairs]
+
+    @model_validator(mode="after")
+    def _coherent(self) -> Self:
+        for model in self.models:
+            if self.models.count(model) > 1:
+                raise UserError(f"'{model}' is listed twice", "Keep one.", about="models")
+        if self.weights and len(self.weights) != len(self.models):
+            cause = f"there are {len(self.weights)} weights for {len(self.models)} models"
+            raise UserError(cause, "Give one for each, or none for their mean.", about="weights")
+        if self.weights and not any(self.weights):
+            raise UserError("every weight is zero", "Give some model a weight.", about="weights")
+        for model in self.reverse:
+            if model not in self.models:
+                raise unknown("model in this combination called", model, self.models)
+        return self
