@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 
 from asprinted.report.blocks import Cell, TypesetTable
 from asprinted.report.document import document
-from asprinted.report.exports import TABLE_FORMATS, exports
+from asprinted.report.exports import exports
 from asprinted.report.formats import latex
 from asprinted.report.formats.plain import table_to_csv, to_markdown
 from asprinted.report.tables import layout
@@ -77,11 +77,13 @@ SYMBOLS = {
 def exported():
     """Each table of the report, with its files by suffix."""
     results = run_study(STUDY, d=cars())
-    recipes = {export.stem: export.recipe for export in exports(results)}
-    return [
-        (table, dict(zip(TABLE_FORMATS, recipes[f"tables/{table.name}"].make(), strict=True)))
-        for table in document(results).tables
-    ]
+    makers = {export.stem: export.make for export in exports(results)}
+
+    def files(table):
+        made = makers[f"tables/{table.name}"]()
+        return {suffix: raw if suffix == "docx" else raw.decode() for suffix, raw in made.items()}
+
+    return [(table, files(table)) for table in document(results).tables]
 
 
 def shown(row):

@@ -26,3 +26,9 @@ def zipped(files: Mapping[str, bytes]) -> bytes:
     stream = io.BytesIO()
     write_zip(stream, files)
     return stream.getvalue()
+
+
+def unzipped(content: bytes) -> dict[str, bytes]:
+    """Give the files in a zip file by name, in their order."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}

@@ -1,6 +1,5 @@
 """Reports and exported files, in which a figure is drawn again only when it changes."""
 
-import functools
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -13,10 +12,11 @@ from asprinted.pipeline.study_run import StudyRun
 from asprinted.pipeline.versions import reporting_key
 from asprinted.records import Chart
 from asprinted.report.blocks import SpecificationCurve
-from asprinted.report.exports import Recipe, drawn_from, exports
+from asprinted.report.exports import Export, drawn_from, exports
 from asprinted.report.formats.html import IndexEntry, index_html, report_html
 from asprinted.report.results import Results
 from asprinted.verification.outcome import Verification
+from asprinted.zips import unzipped, zipped
 
 LISTED = re.compile(r"^((?:tables/|figures/)?[\w.-]+\.[a-z]+),", re.MULTILINE)
 
@@ -46,7 +46,7 @@ def write_exports(results: Results, listing: Path, cache: Cache) -> list[Path]:
     """
     titles: dict[str, str] = {}
     for export in exports(results):
-        for suffix, content in _made(export.recipe, cache).items():
+        for suffix, content in _made(export, cache).items():
             file = f"{export.stem}.{suffix}"
             titles[file] = export.title
             path = listing.parent / file
@@ -60,20 +60,8 @@ def write_exports(results: Results, listing: Path, cache: Cache) -> list[Path]:
     return [listing, *(listing.parent / file for file in titles)]
 
 
-def _made(recipe: Recipe, cache: Cache) -> dict[str, bytes]:
-    """The recipe's files by their suffix. It makes them all at once, and only if one is lacking."""
-    make = functools.cache(recipe.make)
-
-    def content(place: int) -> bytes:
-        made = make()[place]
-        return made.encode() if isinstance(made, str) else made
-
-    return {
-        suffix: cache.get(
-            (reporting_key(), recipe.source, suffix), functools.partial(content, place)
-        )
-        for place, suffix in enumerate(recipe.suffixes)
-    }
+def _made(export: Export, cache: Cache) -> dict[str, bytes]:
+    return unzipped(cache.get((reporting_key(), export.source), lambda: zipped(export.make())))
 
 
 def index_page(runs: Iterable[StudyRun]) -> str:

@@ -1,7 +1,7 @@
 """The report's tables, figures and numbers, as files for a paper."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -13,25 +13,17 @@ from asprinted.report.formats import latex
 from asprinted.report.formats.plain import table_to_csv, to_markdown
 from asprinted.report.results import Results
 
-TABLE_FORMATS = ("tex", "docx", "md", "csv")
-
-
-class Recipe(NamedTuple):
-    """How to make an export's files. `make` gives one for each suffix, and depends on `source`
-    alone.
-    """
-
-    source: str
-    suffixes: tuple[str, ...]
-    make: Callable[[], Sequence[str | bytes]]
-
 
 class Export(NamedTuple):
-    """One table, figure or list of macros for a paper. `stem` is its path without a suffix."""
+    """One table, figure or list of macros for a paper. `stem` is its path without a suffix.
+
+    `make` gives its files by their suffixes, and depends on `source` alone.
+    """
 
     stem: str
     title: str
-    recipe: Recipe
+    source: str
+    make: Callable[[], dict[str, bytes]]
 
 
 def drawn_from(chart: Chart | SpecificationCurve) -> str:
@@ -40,7 +32,7 @@ def drawn_from(chart: Chart | SpecificationCurve) -> str:
 
 
 def exports(results: Results) -> list[Export]:
-    """List the files for a paper, each with its recipe. Nothing is drawn or written yet."""
+    """List the files for a paper, each with the way to make it. Nothing is drawn or written yet."""
     report, taken, found = document(results), set[str](), []
 
     def stem(folder: str, name: str) -> str:
@@ -58,11 +50,11 @@ def exports(results: Results) -> list[Export]:
     for shown in sorted(report.tables, key=lambda table: table.name not in own):
         table, path = _unmarked(shown), stem("tables", shown.name)
         make = partial(_table_files, table, path.removeprefix("tables/"))
-        found.append(Export(path, table.title, Recipe(repr(make.args), TABLE_FORMATS, make)))
+        found.append(Export(path, table.title, repr(make.args), make))
     listing = latex.document(export.stem for export in found)
     for chart in report.charts:
-        recipe = Recipe(drawn_from(chart), ("pdf", "png"), partial(_figure_files, chart))
-        found.append(Export(stem("figures", chart.name), chart.caption, recipe))
+        make = partial(_figure_files, chart)
+        found.append(Export(stem("figures", chart.name), chart.caption, drawn_from(chart), make))
     return [
         *found,
         _tex("tables", "Every table, as one LaTeX document", listing),
@@ -71,7 +63,7 @@ def exports(results: Results) -> list[Export]:
 
 
 def _tex(stem: str, title: str, text: str) -> Export:
-    return Export(stem, title, Recipe(text, ("tex",), lambda: [text]))
+    return Export(stem, title, text, lambda: {"tex": text.encode()})
 
 
 def _unmarked(table: TypesetTable) -> TypesetTable:
@@ -80,13 +72,18 @@ def _unmarked(table: TypesetTable) -> TypesetTable:
     return replace(table, body=body, remarks=())
 
 
-def _table_files(table: TypesetTable, label: str) -> list[str | bytes]:
+def _table_files(table: TypesetTable, label: str) -> dict[str, bytes]:
     from asprinted.report.formats.word import to_docx
 
-    return [latex.to_latex(table, label), to_docx(table), to_markdown(table), table_to_csv(table)]
+    return {
+        "tex": latex.to_latex(table, label).encode(),
+        "docx": to_docx(table),
+        "md": to_markdown(table).encode(),
+        "csv": table_to_csv(table).encode(),
+    }
 
 
-def _figure_files(chart: Chart | SpecificationCurve) -> list[bytes]:
+def _figure_files(chart: Chart | SpecificationCurve) -> dict[str, bytes]:
     from asprinted.report.figures.draw import to_pdf_and_png
 
     return to_pdf_and_png(chart)

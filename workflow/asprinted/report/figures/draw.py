@@ -26,7 +26,7 @@ def to_svg(chart: Chart | SpecificationCurve) -> bytes:
     return content.getvalue().replace(b"'STIXGeneral', ", style.FALLBACK_FONTS)
 
 
-def to_pdf_and_png(chart: Chart | SpecificationCurve) -> list[bytes]:
+def to_pdf_and_png(chart: Chart | SpecificationCurve) -> dict[str, bytes]:
     """Draw a chart as PDF and as PNG for a paper, with no date in either."""
     pdf, png = io.BytesIO(), io.BytesIO()
     with mpl.rc_context(style.SETTINGS):  # type: ignore[arg-type]
@@ -34,7 +34,7 @@ def to_pdf_and_png(chart: Chart | SpecificationCurve) -> list[bytes]:
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
         figure.set_layout_engine("none")  # It is laid out already, which is half the cost.
         figure.savefig(png, format="png")
-    return [pdf.getvalue(), png.getvalue()]
+    return {"pdf": pdf.getvalue(), "png": png.getvalue()}
 
 
 def _chart(chart: Chart) -> Figure:

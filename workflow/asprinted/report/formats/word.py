@@ -2,7 +2,6 @@
 
 import io
 import re
-import zipfile
 
 import docx
 from docx.document import Document
@@ -14,7 +13,7 @@ from docx.table import _Cell
 
 from asprinted.report.blocks import Cell, TypesetTable
 from asprinted.report.tables.layout import column_widths, split
-from asprinted.zips import zipped
+from asprinted.zips import unzipped, zipped
 
 TEXT_INCHES = 6.5
 # In eighths of a point.
@@ -42,7 +41,8 @@ def to_docx(table: TypesetTable) -> bytes:
         document.add_paragraph().add_run(_printable(note)).font.size = Pt(8)
     saved = io.BytesIO()
     document.save(saved)
-    return _undated(saved)
+    # Packed again, since each member carries the time at which it was written.
+    return zipped(unzipped(saved.getvalue()))
 
 
 def _add(document: Document, table: TypesetTable) -> None:
@@ -84,9 +84,3 @@ def _fill(target: _Cell, cell: Cell, centred: bool, rules: dict[str, str]) -> No
 def _printable(text: str) -> str:
     """XML has no place for control characters."""
     return re.sub("[\x00-\x1f\ufffe\uffff]", " ", text)
-
-
-def _undated(archive: io.BytesIO) -> bytes:
-    """Write the archive again, since each member carries the time at which it was written."""
-    with zipfile.ZipFile(archive) as source:
-        return zipped({name: source.read(name) for name in source.namelist()})
