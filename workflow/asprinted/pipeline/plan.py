@@ -81,6 +81,11 @@ class Plan:
         """The names of the studies."""
         return list(self.record.studies)
 
+    @property
+    def runs(self) -> list[StudyRun]:
+        """Every study, parsed."""
+        return list(map(self.run, self.studies))
+
     def run(self, study: str) -> StudyRun:
         """The study of that name, which is parsed only when a job needs it."""
         if study not in self._runs:

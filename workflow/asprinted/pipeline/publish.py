@@ -1,19 +1,16 @@
 """Reports and exported files, in which a figure is drawn again only when it changes."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
 from asprinted.numbers import to_csv
 from asprinted.pipeline.cache import Cache
 from asprinted.pipeline.files import write
-from asprinted.pipeline.gather import gather_verdicts
-from asprinted.pipeline.study_run import StudyRun
 from asprinted.pipeline.versions import reporting_key
 from asprinted.records import Chart
 from asprinted.report.blocks import SpecificationCurve
 from asprinted.report.exports import Export, drawn_from, exports
-from asprinted.report.formats.html import IndexEntry, index_html, report_html
+from asprinted.report.formats.html import report_html
 from asprinted.report.results import Results
 from asprinted.verification.outcome import Verification
 from asprinted.zips import unzipped, zipped
@@ -27,7 +24,7 @@ def report_page(results: Results, verification: Verification, cache: Cache) -> s
     def svg(chart: Chart | SpecificationCurve) -> bytes:
         return cache.get((reporting_key(), drawn_from(chart)), lambda: _draw(chart))
 
-    page = report_html(results, verification, lambda charts: list(map(svg, charts)))
+    page = report_html(results, verification, svg)
     cache.prune()
     return page
 
@@ -62,15 +59,3 @@ def write_exports(results: Results, listing: Path, cache: Cache) -> list[Path]:
 
 def _made(export: Export, cache: Cache) -> dict[str, bytes]:
     return unzipped(cache.get((reporting_key(), export.source), lambda: zipped(export.make())))
-
-
-def index_page(runs: Iterable[StudyRun]) -> str:
-    """The HTML page that lists the studies, each with its verdict."""
-    entries = []
-    for run in runs:
-        study, verdicts = run.study, gather_verdicts(run)
-        title, source = study.title or run.name, study.source or ""
-        entries.append(
-            IndexEntry(run.name, title, source, verdicts.replication, verdicts.in_brief())
-        )
-    return index_html(entries)

@@ -116,16 +116,16 @@ def export(plan: Plan, job: Job) -> list[Path]:
 
 def index(plan: Plan, job: Job) -> list[Path]:
     """Write the page that lists every study with its verdict."""
-    from asprinted.pipeline.publish import index_page
+    from asprinted.report.formats.html import index_html
 
     (page,) = _outputs(plan, job)
-    write(page, index_page(map(plan.run, plan.studies)))
+    write(page, index_html((run.name, run.study, gather_verdicts(run)) for run in plan.runs))
     return [page]
 
 
 def check(plan: Plan, job: Job) -> list[Path]:
     """Fail while a library disagrees with us, or a printed number is not matched or accepted."""
-    runs = list(map(plan.run, plan.studies))
+    runs = plan.runs
     doubts = [f"{r.name}: {line}" for r in runs for line in gather_verification(r).failures()]
     failures = [f"{r.name}: {line}" for r in runs for line in gather_verdicts(r).failures()]
     if doubts:
@@ -144,7 +144,7 @@ def package(plan: Plan, job: Job) -> list[Path]:
     from asprinted.pipeline.archive import write_archive
 
     (archive,) = _outputs(plan, job)
-    write_archive(plan.project, list(map(plan.run, plan.studies)), archive)
+    write_archive(plan.project, plan.runs, archive)
     return []
 
 

@@ -3,8 +3,7 @@
 import base64
 import itertools
 import re
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
@@ -17,27 +16,22 @@ from asprinted.report.opening import opening
 from asprinted.report.prose import Exhibit, prose_html
 from asprinted.report.results import Results
 from asprinted.report.tables import layout
+from asprinted.study.study import Study
+from asprinted.verdicts.verdict import Verdicts
 from asprinted.verification.outcome import Verification
 from asprinted.wording import format_number
 
-Drawer = Callable[[Sequence[Chart | SpecificationCurve]], list[bytes]]
 MARKS = {"match": "✓", "explained": "≈", "differs": "✗"}
 
 
-class IndexEntry(NamedTuple):
-    """One study's line on the page that lists the project's reports."""
-
-    name: str
-    title: str
-    source: str
-    replication: str
-    summary: str
-
-
-def report_html(results: Results, verification: Verification, draw: Drawer) -> str:
-    """Write the study's report as one HTML page. `draw` turns the charts into SVG."""
+def report_html(
+    results: Results,
+    verification: Verification,
+    draw: Callable[[Chart | SpecificationCurve], bytes],
+) -> str:
+    """Write the study's report as one HTML page. `draw` turns a chart into SVG."""
     report = document(results)
-    images = dict(zip(map(id, report.charts), draw(report.charts), strict=True))
+    images = {id(chart): draw(chart) for chart in report.charts}
     names = {
         id(exhibit): f"{kind} {number}"
         for kind, exhibits in (("Table", report.tables), ("Figure", report.charts))
@@ -67,8 +61,8 @@ def report_html(results: Results, verification: Verification, draw: Drawer) -> s
     )
 
 
-def index_html(studies: Sequence[IndexEntry]) -> str:
-    """Write the page that lists the project's reports."""
+def index_html(studies: Iterable[tuple[str, Study, Verdicts]]) -> str:
+    """Write the page that lists the project's reports, from each one's name, study and verdicts."""
     return _template("index.html").render(title="Replication reports", studies=studies)
 
 
