@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from functools import partial
 
-from asprinted.errors import UserError
 from asprinted.labels import Labels
 from asprinted.numbers import Numbers, with_unidentified
 from asprinted.pipeline.cache import Cache
 from asprinted.pipeline.gather import Gathered
 from asprinted.records import Record
-from asprinted.study.project import decode
 from asprinted.verdicts.baseline import moved_since
 from asprinted.verdicts.judge import judge
 from asprinted.verdicts.read.entries import Entry, entries
@@ -74,8 +72,5 @@ def moved_numbers(gathered: Gathered) -> tuple[Moved, ...]:
     """The numbers that differ from those in the study's baseline, if it has one."""
     if (file := gathered.study.baseline) is None:
         return ()
-    try:
-        text = decode(gathered.run.project.existing(file).read_bytes(), file)
-        return moved_since(text, file, gathered.numbers)
-    except UserError as error:
-        raise gathered.study.origin.blame(error, "baseline") from None
+    with gathered.study.origin.blaming("baseline"):
+        return moved_since(gathered.run.project.text(file), file, gathered.numbers)

@@ -21,8 +21,8 @@ from asprinted.model.fit import Fit
 from asprinted.model.spec import Spec
 from asprinted.pipeline.files import replacing
 from asprinted.pipeline.tasks import Task, TaskKind, shard_size
-from asprinted.pipeline.worker import TaskFunctions, Worker
-from asprinted.records import Findings
+from asprinted.pipeline.worker import TaskFunctions, Worker, recorded
+from asprinted.records import Description, Findings, GridResult, ModelResult
 from asprinted.study.fields import Options
 from asprinted.study.standard_errors import Bootstrap
 from asprinted.variance import bootstrap
@@ -52,10 +52,9 @@ def _with_draws(worker: Worker, model: str) -> Fit:
     return fit.with_draws(draws)
 
 
-def _describe(worker: Worker, task: Task) -> None:
+def _describe(worker: Worker, task: Task) -> Description:
     table = worker.study.descriptives[task.name]
-    with worker.recording(task, "descriptives", "table") as record:
-        record(describe(worker.data(table.data), table))
+    return describe(worker.data(table.data), table)
 
 
 def _bootstraps(fit: Fit) -> list[Bootstrap]:
@@ -86,61 +85,55 @@ def _save_draws(worker: Worker, task: Task, drawn: list[Array]) -> None:
         np.savez(file, *drawn, allow_pickle=False)
 
 
-def _fit(worker: Worker, task: Task) -> None:
-    with worker.recording(task, "models", "model") as record:
-        record(model_result(_with_draws(worker, task.name)))
+def _fit(worker: Worker, task: Task) -> ModelResult:
+    return model_result(_with_draws(worker, task.name))
 
 
-def _analyse(worker: Worker, task: Task) -> None:
+def _analyse(worker: Worker, task: Task) -> Findings:
     model = worker.study.models[task.name]
-    with worker.recording(task, "models", "model") as record:
-        record(run_analyses(_with_draws(worker, task.name), model.analyses, model.audit))
+    return run_analyses(_with_draws(worker, task.name), model.analyses, model.audit)
 
 
-def _test_family(worker: Worker, task: Task) -> None:
+def _test_family(worker: Worker, task: Task) -> Findings:
     study, on_one_dataset = worker.study, len(task.datasets) == 1
-    with worker.recording(task, "families", "family") as record:
-        members = ((name, FittedModel(fitted(worker, name))) for name in study.members(task.name))
-        finding = run_family(members, study.families[task.name], on_one_dataset)
-        record(Findings(found={"family": finding}))
+    members = ((name, FittedModel(fitted(worker, name))) for name in study.members(task.name))
+    finding = run_family(members, study.families[task.name], on_one_dataset)
+    return Findings(found={"family": finding})
 
 
-def _combine(worker: Worker, task: Task) -> None:
+def _combine(worker: Worker, task: Task) -> Findings:
     keys = worker.study.combinations[task.name]
-    with worker.recording(task, "combinations", "combination") as record:
-        members = ((name, FittedModel(fitted(worker, name))) for name in keys.models)
-        record(Findings(found={"combination": run_combination(members, keys)}))
+    members = ((name, FittedModel(fitted(worker, name))) for name in keys.models)
+    return Findings(found={"combination": run_combination(members, keys)})
 
 
-def _fit_shard(worker: Worker, task: Task) -> None:
+def _fit_shard(worker: Worker, task: Task) -> GridResult:
     grid, size = worker.study.grids[task.name], shard_size(worker.study, task.name)
-    with worker.recording(task, "grids", "grid") as record:
-        data, base = worker.data(task.datasets[0]), Spec.in_study(worker.study, grid.like)
-        record(run_grid(data, base, grid, task.part * size, (task.part + 1) * size))
+    data, base = worker.data(task.datasets[0]), Spec.in_study(worker.study, grid.like)
+    return run_grid(data, base, grid, task.part * size, (task.part + 1) * size)
 
 
-def _test_curve(worker: Worker, task: Task) -> None:
+def _test_curve(worker: Worker, task: Task) -> Findings:
     """A joint test that comes with the audit, and not by name, may be left out with a note."""
     grid = worker.study.grids[task.name]
-    with worker.recording(task, "grids", "grid") as record:
-        model = FittedModel(fitted(worker, grid.like))
-        try:
-            record(Findings(found={"joint_test": run_curve_test(model, grid)}))
-        except UserError as error:
-            if grid.joint_test:
-                cause = f"the joint test of the curve cannot be made: {error.cause}"
-                raise UserError(cause, "Remove `joint_test`.", about="joint_test") from None
-            record(Findings(found={}, notes=(f"The audit leaves out joint_test: {error.cause}.",)))
+    model = FittedModel(fitted(worker, grid.like))
+    try:
+        return Findings(found={"joint_test": run_curve_test(model, grid)})
+    except UserError as error:
+        if grid.joint_test:
+            cause = f"the joint test of the curve cannot be made: {error.cause}"
+            raise UserError(cause, "Remove `joint_test`.", about="joint_test") from None
+        return Findings(found={}, notes=(f"The audit leaves out joint_test: {error.cause}.",))
 
 
 TASKS: TaskFunctions = {
-    "table": _describe,
+    "table": recorded(_describe, "descriptives", "table"),
     "draws": _draw_bootstraps,
     "shuffles": _draw_permutations,
-    "fit": _fit,
-    "analyses": _analyse,
-    "family": _test_family,
-    "combination": _combine,
-    "grid": _fit_shard,
-    "joint": _test_curve,
+    "fit": recorded(_fit, "models", "model"),
+    "analyses": recorded(_analyse, "models", "model"),
+    "family": recorded(_test_family, "families", "family"),
+    "combination": recorded(_combine, "combinations", "combination"),
+    "grid": recorded(_fit_shard, "grids", "grid"),
+    "joint": recorded(_test_curve, "grids", "grid"),
 }

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from asprinted.analyses.grids.indicators import grid_findings
-from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers, addressed
 from asprinted.pipeline.store import Store
 from asprinted.pipeline.study_run import StudyRun
@@ -19,7 +18,6 @@ from asprinted.records import (
     ModelResult,
 )
 from asprinted.report.results import Results
-from asprinted.study.project import decode
 from asprinted.study.study import ProseFile
 from asprinted.verdicts.verdict import Verdicts
 from asprinted.verification.outcome import Verification
@@ -144,7 +142,5 @@ def _prose(run: StudyRun) -> str:
     prose = run.study.prose
     if not isinstance(prose, ProseFile):
         return prose or ""
-    try:
-        return decode(run.project.existing(prose.file).read_bytes(), prose.file)
-    except UserError as error:
-        raise run.study.origin.blame(error, "prose") from None
+    with run.study.origin.blaming("prose"):
+        return run.project.text(prose.file)

@@ -7,7 +7,8 @@ from asprinted.analyses.descriptives.summary import summarise_data
 from asprinted.errors import UserError
 from asprinted.pipeline.files import replacing
 from asprinted.pipeline.tasks import Task
-from asprinted.pipeline.worker import TaskFunctions, Worker
+from asprinted.pipeline.worker import TaskFunctions, Worker, recorded
+from asprinted.records import DataSummary
 
 
 def _load(worker: Worker, task: Task) -> None:
@@ -25,10 +26,9 @@ def _load(worker: Worker, task: Task) -> None:
         feather.write_feather(table, scratch, "uncompressed", chunksize=max(len(table), 1))
 
 
-def _summarise(worker: Worker, task: Task) -> None:
-    with worker.recording(task, "data", "data set") as record:
-        names, right_sides = worker.run.variables(task.name), worker.run.right_sides(task.name)
-        record(summarise_data(worker.data(task.name), names, right_sides))
+def _summarise(worker: Worker, task: Task) -> DataSummary:
+    names, right_sides = worker.run.variables(task.name), worker.run.right_sides(task.name)
+    return summarise_data(worker.data(task.name), names, right_sides)
 
 
-TASKS: TaskFunctions = {"data": _load, "summary": _summarise}
+TASKS: TaskFunctions = {"data": _load, "summary": recorded(_summarise, "data", "data set")}

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
-from asprinted.errors import UserError
 from asprinted.formula.terms import Formula
 from asprinted.formula.tree import Name, variables
 from asprinted.pipeline.files import WORK, Fingerprint, digest, fingerprint
@@ -54,10 +53,8 @@ class StudyRun:
 
     def fingerprint(self, file: str) -> Fingerprint:
         """The present fingerprint of a file that the study names. One outside it is refused."""
-        try:
+        with self.study.origin.blaming():
             path = self.project.locate(file)
-        except UserError as error:
-            raise self.study.origin.blame(error) from None
         is_settled = path.is_file() and time.time() - path.stat().st_ctime > SETTLED_SECONDS
         found = fingerprint(path, self.known.get(file))
         return found if is_settled else Fingerprint(found.sha256)

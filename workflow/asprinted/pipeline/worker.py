@@ -2,8 +2,7 @@
 
 import gc
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 
 import pyarrow as pa
@@ -12,7 +11,6 @@ from pyarrow import feather
 from asprinted.arrays import granted_threads
 from asprinted.data.build import Builder
 from asprinted.data.dataset import Dataset
-from asprinted.errors import UserError
 from asprinted.pipeline.store import Store
 from asprinted.pipeline.tasks import Task, TaskKind
 from asprinted.records import DataFacts, DataSummary, Description, Findings, GridResult, ModelResult
@@ -50,28 +48,28 @@ class Worker:
             frame = frame.reindex(range(int(table.schema.metadata[b"rows"])))
         return Dataset(frame, facts)
 
-    @contextmanager
-    def recording(self, task: Task, section: str, noun: str) -> Iterator[Callable[[Result], None]]:
-        """Give the function that stores the task's result, and blame errors on its line.
 
-        A library's warning would be lost in a batch run, so each becomes a note of the result.
-        """
+TaskFunction = Callable[[Worker, Task], None]
+TaskFunctions = Mapping[TaskKind, TaskFunction]
 
-        def record(result: Result) -> None:
-            notes = dict.fromkeys(f"A library warned: {warning.message}" for warning in caught)
-            self.store.save(task, result.model_copy(update={"notes": (*result.notes, *notes)}))
 
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
+def recorded(compute: Callable[[Worker, Task], Result], section: str, noun: str) -> TaskFunction:
+    """Make the function that stores what `compute` gives, and blames errors on the task's line.
+
+    A library's warning would be lost in a batch run, so each becomes a note of the result.
+    """
+
+    def carry_out(worker: Worker, task: Task) -> None:
+        with (
+            worker.study.origin.blaming(section, task.name, subject=f"{noun} '{task.name}'"),
+            warnings.catch_warnings(record=True, action="always") as caught,
+        ):
             warnings.simplefilter("ignore", DeprecationWarning)
-            try:
-                yield record
-            except UserError as error:
-                subject = f"{noun} '{task.name}'"
-                raise self.study.origin.blame(error, section, task.name, subject=subject) from None
+            result = compute(worker, task)
+        notes = dict.fromkeys(f"A library warned: {warning.message}" for warning in caught)
+        worker.store.save(task, result.model_copy(update={"notes": (*result.notes, *notes)}))
 
-
-TaskFunctions = Mapping[TaskKind, Callable[[Worker, Task], None]]
+    return carry_out
 
 
 def compute_tasks(store: Store, tasks: Iterable[Task], functions: TaskFunctions) -> None:

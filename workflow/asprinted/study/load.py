@@ -14,7 +14,7 @@ from asprinted.study.validation import validated
 
 def load_study(text: str, file: str) -> Study:
     """Read, expand and check the text of a study. An error names `file` and the line."""
-    try:
+    with StudyFile(file, text, None).blaming():
         typed = read_yaml(text)
         if not isinstance(typed, dict):
             raise UserError("this is not a study", "It needs the keys `data` and `models`.")
@@ -23,8 +23,6 @@ def load_study(text: str, file: str) -> Study:
             count = len(tree[key]) if isinstance(tree.get(key), dict) else 0
             limits.check(count, most, f"entries under `{key}`", "Split the study.")
         source = StudyFile(file, text, _with_defaults(tree))
-    except UserError as error:
-        raise StudyFile(file, text, None).blame(error) from None
     study = validated(Study, source)
     study._origin = source
     _check_references(study)
@@ -112,10 +110,8 @@ def _check_references(study: Study) -> None:
     for name, combined in study.combinations.items():
         for member in combined.models:
             need("model", member, study.models, "combinations", name, "models")
-        try:
+        with study.origin.blaming("combinations", name):
             _check_combination(study, name)
-        except UserError as fault:
-            raise study.origin.blame(fault, "combinations", name) from None
     for name, described in study.descriptives.items():
         need("data set", described.data, study.data, "descriptives", name, "data")
         if name in (*study.data, *study.models, *study.tables):

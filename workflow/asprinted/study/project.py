@@ -58,10 +58,8 @@ class Project:
         """The project in a folder. `overrides` is Snakemake's `config`, which may hold any key."""
         config = root / CONFIG
         text = decode(config.read_bytes(), CONFIG) if config.is_file() else ""
-        try:
+        with StudyFile(CONFIG, text, None).blaming():
             tree = read_yaml(text) or {}
-        except UserError as error:
-            raise StudyFile(CONFIG, text, None).blame(error) from None
         settings = validated(Settings, StudyFile(CONFIG, text, tree))
         if given := {k: v for k, v in (overrides or {}).items() if k in Settings.model_fields}:
             settings = validated(Settings, StudyFile("--config", "", settings.model_dump() | given))
@@ -142,3 +140,7 @@ class Project:
             others = [str(folder / other.name) for other in sorted(path.parent.glob("*"))]
             raise unknown("file", file, others)
         return path
+
+    def text(self, file: str) -> str:
+        """Read a text file that a study names."""
+        return decode(self.existing(file).read_bytes(), file)

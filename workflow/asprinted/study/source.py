@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, TypeAlias
@@ -213,3 +214,11 @@ class StudyFile:
         cause = f"{subject}: {error.cause}" if subject else error.cause
         line = error.line or self.line(path, error.about)
         return UserError(cause, error.advice, file=self.file, line=line, cells=error.cells)
+
+    @contextmanager
+    def blaming(self, *path: str | int, subject: str = "") -> Iterator[None]:
+        """Raise any `UserError` of the block as `blame` gives it."""
+        try:
+            yield
+        except UserError as error:
+            raise self.blame(error, *path, subject=subject) from None
