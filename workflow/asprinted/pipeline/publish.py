@@ -36,7 +36,7 @@ def _draw(chart: Chart | SpecificationCurve) -> bytes:
 
 
 def write_exports(results: Results, listing: Path, cache: Cache) -> list[Path]:
-    """Write the tables and figures beside `listing`, which names them, and give every file.
+    """Write the tables and figures beside `listing`, which names them, and give their paths.
 
     A file whose content is the same keeps its time, so a paper's build sees no change. Only
     files that the last list names are removed, so a user's own beside them are safe.
@@ -54,7 +54,7 @@ def write_exports(results: Results, listing: Path, cache: Cache) -> list[Path]:
         (listing.parent / removed).unlink(missing_ok=True)
     write(listing, to_csv(["file", "title"], titles.items()))
     cache.prune()
-    return [listing, *(listing.parent / file for file in titles)]
+    return [listing.parent / file for file in titles]
 
 
 def _made(export: Export, cache: Cache) -> dict[str, bytes]:

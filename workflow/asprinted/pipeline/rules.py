@@ -1,6 +1,6 @@
 """What each Snakemake rule does. A function imports its heavy libraries only if it needs them.
 
-Each takes the plan and its job, and gives the files that it wrote, which are then stamped.
+Each takes the plan, its job and the job's outputs, and gives any further files that it wrote.
 """
 
 from collections.abc import Callable
@@ -24,106 +24,96 @@ def run_job(plan: Plan, job: Job) -> None:
     """Carry out the job, and stamp what it wrote."""
     # Taken first: if a file changes while the job runs, the stamp must not vouch for it.
     key = plan.key(job)
-    if written := RULES[job.rule](plan, job):
-        write_stamp(plan.root, job.stamp, key, written)
+    outputs = [plan.root / output for output in job.outputs]
+    further = RULES[job.rule](plan, job, *outputs) or []
+    if job.rule not in ALWAYS_RUN:
+        write_stamp(plan.root, job.stamp, key, further if job.tasks else outputs + further)
 
 
-def load(plan: Plan, job: Job) -> list[Path]:
+def load(plan: Plan, job: Job, folder: Path) -> list[Path]:
     """Read the study's data sets, and store their columns in use with their summary statistics."""
-    return _fill_folder(plan, job, "asprinted.pipeline.loading:TASKS")
+    return _fill_folder(plan, job, folder, "asprinted.pipeline.loading:TASKS")
 
 
-def compute(plan: Plan, job: Job) -> list[Path]:
+def compute(plan: Plan, job: Job, folder: Path) -> list[Path]:
     """Carry out a batch of descriptive tables, draws, fits or analyses on the stored data."""
-    return _fill_folder(plan, job, "asprinted.pipeline.compute:TASKS")
+    return _fill_folder(plan, job, folder, "asprinted.pipeline.compute:TASKS")
 
 
-def grid(plan: Plan, job: Job) -> list[Path]:
+def grid(plan: Plan, job: Job, folder: Path) -> list[Path]:
     """Fit shards of grids, and write each grid's rows as a piece of its CSV file."""
-    store, written = plan.store(job.study), compute(plan, job)
+    store, written = plan.store(job.study), compute(plan, job, folder)
     pieces: dict[Path, list[str]] = {}
     for task in (task for task in job.tasks if task.kind == "grid"):
         lines = to_csv(GridRow._fields, store.read(task, GridResult).rows)
         piece = lines.partition("\n")[2] if task.part else lines
-        pieces.setdefault(plan.root / job.outputs[0] / f"{task.name}.csv", []).append(piece)
+        pieces.setdefault(folder / f"{task.name}.csv", []).append(piece)
     for path, texts in pieces.items():
         write(path, "".join(texts))
     return [*written, *pieces]
 
 
-def verify(plan: Plan, job: Job) -> list[Path]:
+def verify(plan: Plan, job: Job, table: Path, record: Path) -> None:
     """Fit each model again with statsmodels or linearmodels, and compare the numbers."""
     from asprinted.pipeline.verify import verification_of
 
-    table, record = written = _outputs(plan, job)
     verification = verification_of(plan.store(job.study), _cache(plan, job))
     write(record, verification.model_dump_json())
     write(table, verification.to_csv())
-    return written
 
 
-def collect(plan: Plan, job: Job) -> list[Path]:
+def collect(plan: Plan, job: Job, numbers: Path, estimates: Path, indicators: Path) -> list[Path]:
     """Gather the stored results into the table of numbers, and say what each whole grid shows."""
-    numbers, estimates, indicators = written = _outputs(plan, job)
     gathered = Gathered(plan.store(job.study))
     write(indicators, gathered.summarise_grids().model_dump_json())
     write(numbers, numbers_to_csv(gathered.numbers))
     write(estimates, estimates_to_csv(gathered.models))
-    grids = [numbers.parent / "grids" / f"{name}.csv" for name in gathered.study.grids]
+    grids = [plan.root / file for file in gathered.run.grid_files]
     for removed in set((numbers.parent / "grids").glob("*.csv")) - set(grids):
         removed.unlink()
     # Stamped here, the grids' files are joined again whenever this job is stale.
-    return [*written, *grids]
+    return grids
 
 
-def compare(plan: Plan, job: Job) -> list[Path]:
+def compare(plan: Plan, job: Job, table: Path, record: Path) -> None:
     """Judge each printed number against ours, and search for the cause of each difference."""
     from asprinted.pipeline.compare import verdicts_of
 
-    table, record = written = _outputs(plan, job)
     verdicts = verdicts_of(Gathered(plan.store(job.study)), _cache(plan, job))
     write(record, verdicts.model_dump_json())
     write(table, verdicts.to_csv())
-    return written
 
 
-def html(plan: Plan, job: Job) -> list[Path]:
+def html(plan: Plan, job: Job, page: Path) -> None:
     """Write the report as one HTML file."""
     from asprinted.pipeline.publish import report_page
 
-    (page,) = _outputs(plan, job)
     verification = gather_verification(plan.run(job.study))
     write(page, report_page(_results(plan, job), verification, _cache(plan, job)))
-    return [page]
 
 
-def pdf(plan: Plan, job: Job) -> list[Path]:
+def pdf(plan: Plan, job: Job, path: Path) -> None:
     """Set the HTML report as a PDF."""
     from asprinted.report.formats.pdf import to_pdf
 
-    (path,) = _outputs(plan, job)
     write(path, to_pdf(read(path.with_suffix(".html"))))
-    return [path]
 
 
-def export(plan: Plan, job: Job) -> list[Path]:
+def export(plan: Plan, job: Job, listing: Path) -> list[Path]:
     """Write each table and figure as a file for a paper, and the list of those files."""
     from asprinted.pipeline.publish import write_exports
 
-    (listing,) = _outputs(plan, job)
     return write_exports(_results(plan, job), listing, _cache(plan, job))
 
 
-def index(plan: Plan, job: Job) -> list[Path]:
+def index(plan: Plan, job: Job, page: Path) -> None:
     """Write the page that lists every study with its verdict."""
     from asprinted.report.formats.html import index_html
 
-    (page,) = _outputs(plan, job)
     write(page, index_html((run.name, run.study, gather_verdicts(run)) for run in plan.runs))
-    return [page]
 
 
-def check(plan: Plan, job: Job) -> list[Path]:
+def check(plan: Plan, job: Job) -> None:
     """Fail while a library disagrees with us, or a printed number is not matched or accepted."""
     runs = plan.runs
     doubts = [f"{r.name}: {line}" for r in runs for line in gather_verification(r).failures()]
@@ -136,19 +126,18 @@ def check(plan: Plan, job: Job) -> list[Path]:
         count = counted(len(failures), "printed number is", "printed numbers are")
         advice = "Mend the study, or record what you found with `accept: REASON`."
         raise UserError(f"{count} neither matched nor accepted", "\n  ".join([*failures, advice]))
-    return []
 
 
-def package(plan: Plan, job: Job) -> list[Path]:
-    """Pack the replication archive. It takes no stamp, and so is packed anew each time."""
+def package(plan: Plan, job: Job, archive: Path) -> None:
+    """Pack the replication archive."""
     from asprinted.pipeline.archive import write_archive
 
-    (archive,) = _outputs(plan, job)
     write_archive(plan.project, plan.runs, archive)
-    return []
 
 
-RULES: dict[str, Callable[[Plan, Job], list[Path]]] = {
+# These take no stamp, and so are never up to date.
+ALWAYS_RUN = ("check", "package")
+RULES: dict[str, Callable[..., list[Path] | None]] = {
     "load": load,
     "describe": compute,
     "resample": compute,
@@ -167,19 +156,15 @@ RULES: dict[str, Callable[[Plan, Job], list[Path]]] = {
 }
 
 
-def _fill_folder(plan: Plan, job: Job, functions: str) -> list[Path]:
+def _fill_folder(plan: Plan, job: Job, folder: Path, functions: str) -> list[Path]:
     """Reuse what results the job can, and import the table of `functions` only for the others."""
     store = plan.store(job.study)
-    (plan.root / job.outputs[0]).mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     if tasks := job.tasks if plan.is_forced(job) else store.reuse(job):
         from asprinted.pipeline.worker import compute_tasks
 
         compute_tasks(store, tasks, resolve_name(functions))
     return list(map(store.path, job.tasks))
-
-
-def _outputs(plan: Plan, job: Job) -> list[Path]:
-    return [plan.root / output for output in job.outputs]
 
 
 def _results(plan: Plan, job: Job) -> Results:

@@ -51,6 +51,11 @@ class StudyRun:
         prose = study.prose.file if isinstance(study.prose, ProseFile) else None
         return list(filter(None, [*files, study.baseline, prose]))
 
+    @property
+    def grid_files(self) -> list[str]:
+        """The CSV file that each of the study's grids is written to."""
+        return [f"results/{self.name}/grids/{grid}.csv" for grid in self.study.grids]
+
     def fingerprint(self, file: str) -> Fingerprint:
         """The present fingerprint of a file that the study names. One outside it is refused."""
         with self.study.origin.blaming():

@@ -87,10 +87,7 @@ class Pipeline:
 
     def grid_files(self, wildcards: Any) -> list[str]:
         """The CSV file of each of the study's grids."""
-        return self._grid_files(wildcards.study)
-
-    def _grid_files(self, study: str) -> list[str]:
-        return [f"results/{study}/grids/{name}.csv" for name in self.plan.run(study).study.grids]
+        return self.plan.run(wildcards.study).grid_files
 
     def data_files(self, wildcards: Any) -> list[str]:
         """The study's file and its data files.
@@ -147,7 +144,8 @@ class Pipeline:
         self._judged.add(study)
         forced = self.workflow.dag.forcefiles
         for job in self.plan.jobs(study):
-            files = [*job.outputs, *(self._grid_files(study) if job.rule == "collect" else ())]
+            grids = self.plan.run(study).grid_files if job.rule == "collect" else []
+            files = [*job.outputs, *grids]
             present = [file for file in files if Path(file).exists()]
             if present and (any(map(_is_dated_ahead, present)) or not self.plan.is_current(job)):
                 self._stale |= set(files) - forced
