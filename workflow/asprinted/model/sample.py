@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from asprinted.arrays import Array
+from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import Groups, Values, as_numbers, group_by, is_missing
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
@@ -125,6 +126,16 @@ class Sample:
         """Group the rows by columns or expressions, none of which may be missing."""
         nodes = tuple(Name(key) if isinstance(key, str) else key for key in keys)
         return self.memo(("groups", nodes), lambda: self._grouped(nodes))
+
+    def timeline(self, time: str, unit: str | None = None) -> Timeline:
+        """Place the rows in time, as one series or within each unit."""
+        units = self.groups(unit) if unit else None
+        return Timeline(self.values(Name(time)), time, units)
+
+    def periods(self, time: str) -> tuple[Groups, Timeline]:
+        """Group the rows by period, and place those groups in time."""
+        groups = self.groups(time)
+        return groups, Timeline(self.values(Name(time))[groups.first], time)
 
     def intersections(self, ways: Sequence[Way]) -> Iterator[tuple[int, Groups]]:
         """Each way of clustering and each intersection of ways, with its sign in their union."""

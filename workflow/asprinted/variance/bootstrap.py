@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import Groups
 from asprinted.conventions import LARGE, SMALL, SMALL_GROUPS, Scale
 from asprinted.errors import UserError
@@ -16,7 +15,6 @@ from asprinted.estimators.refit import (
     solve_products,
     with_dummies,
 )
-from asprinted.formula.tree import Name
 from asprinted.model.fit import Fit
 from asprinted.model.sample import MOST_LISTED_COPIES
 from asprinted.study.standard_errors import Bootstrap
@@ -82,8 +80,7 @@ def _drawn_groups(fit: Fit, se: Bootstrap) -> Groups | None:
 def _periods(fit: Fit, se: Bootstrap) -> Groups:
     """All the rows of a period are drawn together. A block may not span a gap unawares."""
     time = time_column(se)
-    groups = fit.sample.groups(time)
-    timeline = Timeline(fit.sample.values(Name(time))[groups.first], time)
+    groups, timeline = fit.sample.periods(time)
     if timeline.span > groups.count:
         cause = f"'{time}' has gaps, so blocks of it would join periods that are not neighbours"
         raise UserError(cause, "Use hac, or derive a count of the periods.", about=time)

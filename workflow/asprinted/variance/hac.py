@@ -6,7 +6,6 @@ from asprinted.arrays import Array
 from asprinted.columns.timeline import Timeline
 from asprinted.conventions import SMALL_GROUPS
 from asprinted.errors import UserError
-from asprinted.formula.tree import Name
 from asprinted.model.equations import EstimatingEquations
 from asprinted.study.standard_errors import Bootstrap, Hac
 from asprinted.variance.adjustment import applied, attributed, chosen
@@ -24,10 +23,7 @@ def newey_west(equations: EstimatingEquations, se: Hac) -> Inference:
         raise UserError(cause, "Use inverse_variance weights, or cluster.", about="hac")
     # Fama-MacBeth has one estimate for each period, whatever the panel's unit.
     unit = None if equations.spec.estimator.traits.row == "period" else se.unit
-    units = sample.groups(unit) if unit else None
-    timeline = sample.memo(
-        ("timeline", time, unit), lambda: Timeline(sample.values(Name(time)), time, units)
-    )
+    timeline = sample.memo(("timeline", time, unit), lambda: sample.timeline(time, unit))
     name = f"Newey-West within {named(unit)}" if unit else "Newey-West"
     return _long_run(equations, se, equations.scores.rows, timeline, name)
 
@@ -36,9 +32,7 @@ def driscoll_kraay(equations: EstimatingEquations, se: Hac) -> Inference:
     """Give the Driscoll-Kraay covariance, which is Newey-West's on the sums of each period's
     scores, so units may be correlated in any way.
     """
-    time = time_column(se)
-    periods = equations.sample.groups(time)
-    timeline = Timeline(equations.sample.values(Name(time))[periods.first], time)
+    periods, timeline = equations.sample.periods(time_column(se))
     return _long_run(equations, se, equations.scores.sums(periods), timeline, "Driscoll-Kraay")
 
 

@@ -8,8 +8,6 @@ import numpy as np
 import pandas as pd
 
 from asprinted.arrays import Array
-from asprinted.columns.timeline import Timeline
-from asprinted.formula.tree import Name
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.verification.rows import CannotVerify, LibraryFit, Rows, Sandwich, conditioned
 from asprinted.verification.sandwiches import sandwich_of
@@ -176,8 +174,7 @@ def _panel_index(rows: Rows) -> pd.MultiIndex:
     """Each row's unit and period. Where the estimator needs only one, the other counts rows."""
     sample, panel, traits = rows.sample, rows.fit.spec.panel, rows.fit.spec.estimator.traits
     if traits.row == "change":
-        units = sample.groups(panel.unit) if panel.unit else None
-        timeline = Timeline(sample.values(Name(str(panel.time))), str(panel.time), units)
+        timeline = sample.timeline(str(panel.time), panel.unit)
         order, keys = timeline.sorted
         return pd.MultiIndex.from_arrays(np.divmod(keys[np.argsort(order)], timeline.span))
     codes = sample.groups(str(panel.time if traits.row == "period" else panel.unit)).codes

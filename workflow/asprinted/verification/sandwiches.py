@@ -3,8 +3,6 @@
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.columns.timeline import Timeline
-from asprinted.formula.tree import Name
 from asprinted.study.standard_errors import Cluster, Hac, Independent, StandardError
 from asprinted.verification.rows import Rows, Sandwich
 
@@ -31,16 +29,12 @@ def _over_time(rows: Rows, se: Hac) -> Sandwich | None:
     usual = rows.fit.spec.rules.prewhitens and not by_period
     if se.lags is None or not se.time or (usual if se.prewhite is None else se.prewhite):
         return None
-    times, periods = sample.values(Name(se.time)), sample.groups(se.time)
-    if by_period:
-        timeline = Timeline(times[periods.first], se.time)
-    else:
-        timeline = Timeline(times, se.time, sample.groups(se.unit) if se.unit else None)
+    timeline = sample.periods(se.time)[1] if by_period else sample.timeline(se.time, se.unit)
     order, keys = timeline.sorted
     places = (keys + keys // timeline.span * se.lags)[np.argsort(order)]
     if places.max() > MOST_PLACES or se.lags >= places.max():
         return None
-    places = places[periods.codes] if by_period else places
+    places = places[sample.groups(se.time).codes] if by_period else places
     return Sandwich("hac", places=rows.repeated(places), lags=se.lags)
 
 

@@ -14,7 +14,6 @@ from asprinted.analyses.stacked import sandwich_notes, stacked
 from asprinted.arrays import Array
 from asprinted.columns.timeline import Timeline
 from asprinted.errors import UserError
-from asprinted.formula.tree import Name
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fixed_effects import MOST_LEVELS
 from asprinted.model.shared_qr import SharedQR, independent
@@ -53,7 +52,8 @@ SIGNS = {
 
 def run(model: FittedModel, options: Residuals) -> Finding:
     """Test the residuals for unequal variance, curvature, normality and serial correlation."""
-    found, timeline = _scaled(model), _timeline(model, options)
+    found, time = _scaled(model), options.time or model.spec.panel.time
+    timeline = model.sample.timeline(time, model.spec.panel.unit) if time else None
     numbers = _variance(model, found) | _curvature(model, found) | _serial(model, found, timeline)
     ordered = {name: numbers[name] for name in HEADINGS if name in numbers}
     return _present(model, found, timeline, ordered)
@@ -71,13 +71,6 @@ def _scaled(model: FittedModel) -> tests.ScaledResiduals:
     return tests.ScaledResiduals(
         scores.residual / np.sqrt(mass), mass, sample.nobs - parameters(fit)
     )
-
-
-def _timeline(model: FittedModel, options: Residuals) -> Timeline | None:
-    sample, unit, time = model.sample, model.spec.panel.unit, options.time or model.spec.panel.time
-    if not time:
-        return None
-    return Timeline(sample.values(Name(time)), time, sample.groups(unit) if unit else None)
 
 
 def _present(

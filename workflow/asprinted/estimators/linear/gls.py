@@ -6,11 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.columns.timeline import Timeline
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
 from asprinted.estimators.linear.least_squares import transforms_once
-from asprinted.formula.tree import Name
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -71,10 +69,8 @@ def prais(problem: Problem) -> Fit:
     """Fit the iterated Prais-Winsten regression for AR(1) errors, as Stata's prais. ρ is the
     residual's slope on its lag, and the series starts afresh after a gap.
     """
-    sample, panel = problem.sample, problem.spec.panel
-    assert panel.time
-    units = sample.groups(panel.unit) if panel.unit else None
-    before = Timeline(sample.values(Name(panel.time)), panel.time, units).earlier(1)
+    panel = problem.spec.panel
+    before = problem.sample.timeline(str(panel.time), panel.unit).earlier(1)
     follows = before >= 0
     if follows.sum() < 2:
         advice = "Derive a count of periods that goes up by one."

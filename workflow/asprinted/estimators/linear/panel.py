@@ -6,13 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from asprinted.arrays import Array
-from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError
 from asprinted.estimators.linear import least_squares
 from asprinted.estimators.linear.least_squares import transforms_once
 from asprinted.estimators.refit import solve_products
-from asprinted.formula.tree import Name
 from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -51,9 +49,8 @@ def first_difference(problem: Problem) -> Fit:
     """Fit least squares on changes from the period before. A gap gives no change, and an intercept
     is a common trend.
     """
-    sample, panel = problem.sample, problem.spec.panel
-    units = sample.groups(panel.unit) if panel.unit else None
-    before = Timeline(sample.values(Name(str(panel.time))), str(panel.time), units).earlier(1)
+    panel = problem.spec.panel
+    before = problem.sample.timeline(str(panel.time), panel.unit).earlier(1)
 
     def change(column: Column, values: Array) -> Array:
         return values if column == INTERCEPT else values - values[before]
@@ -83,7 +80,7 @@ def random_effects(problem: Problem) -> Fit:
     sample, panel = problem.sample, problem.spec.panel
     units = sample.groups(str(panel.unit))
     if panel.time:
-        Timeline(sample.values(Name(panel.time)), panel.time, units)
+        sample.timeline(panel.time, panel.unit)  # It refuses a repeated period.
     pooled = least_squares.estimate(problem)
     if min(units.count, len(sample) - units.count + 1) <= pooled.rank:
         cause = "random_effects needs more units than terms, and units that are seen repeatedly"
