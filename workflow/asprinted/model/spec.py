@@ -1,7 +1,7 @@
 """A specification: all that decides a fit, parsed and with the study's defaults filled in."""
 
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Literal, TypeVar
 
 from asprinted.conventions import CONVENTIONS, Convention, ConventionName
 from asprinted.formula.expression_parser import parse_expression
@@ -11,6 +11,8 @@ from asprinted.study.estimators import Estimator
 from asprinted.study.models import Model, Panel, Weights
 from asprinted.study.standard_errors import StandardError
 from asprinted.study.study import Study
+
+SomeOptions = TypeVar("SomeOptions")
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,11 @@ class Spec:
     def row_column(self) -> str | None:
         """The panel's unit or time, where each row of the fit stands for a whole one of them."""
         return {"unit": self.panel.unit, "period": self.panel.time}.get(self.estimator.traits.row)
+
+    def estimator_as(self, kind: type[SomeOptions]) -> SomeOptions:
+        """Give the estimator's options, which the caller knows to be of this kind."""
+        assert isinstance(self.estimator, kind)
+        return self.estimator
 
     def check(self) -> None:
         """Refuse what the estimator does not take. A study's own models were checked on loading."""

@@ -29,8 +29,7 @@ COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "std_
 
 
 def _options(model: FittedModel) -> Discontinuity:
-    assert isinstance(model.spec.estimator, Discontinuity)
-    return model.spec.estimator
+    return model.spec.estimator_as(Discontinuity)
 
 
 def _running(model: FittedModel) -> Array:

@@ -17,8 +17,7 @@ MOST_STUDIES = 30
 
 def heterogeneity(model: FittedModel) -> Finding:
     """Draw a meta-analysis's forest plot, and report Cochran's Q, I² and τ²."""
-    found, options = model.fit.detail_as(Studies), model.spec.estimator
-    assert isinstance(options, Meta)
+    found, options = model.fit.detail_as(Studies), model.spec.estimator_as(Meta)
     return _present(model, options, found.heterogeneity, _studies(model, options, found))
 
 

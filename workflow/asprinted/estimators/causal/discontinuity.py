@@ -119,8 +119,7 @@ def _rdrobust(arguments: dict[str, Any]) -> Jump:
 
 
 def _arguments(problem: Problem, se: StandardError, rows: Array | None) -> dict[str, Any]:
-    options, sample, qr = problem.spec.estimator, problem.sample, problem.qr
-    assert isinstance(options, Discontinuity)
+    options, sample, qr = problem.spec.estimator_as(Discontinuity), problem.sample, problem.qr
     options.check_error(se.type)
     by = se.dependence.clusters
     if len(by) > 1:
@@ -149,8 +148,7 @@ def estimate(problem: Problem) -> Fit:
     """Estimate the jump at the cutoff by rdrobust. The first standard error chooses the bandwidths,
     and the others keep them.
     """
-    options, headline = problem.spec.estimator, problem.spec.se[0]
-    assert isinstance(options, Discontinuity)
+    options, headline = problem.spec.estimator_as(Discontinuity), problem.spec.se[0]
     found = jump(problem, headline)
 
     def variance(se: StandardError) -> OwnVariance:

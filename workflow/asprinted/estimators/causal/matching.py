@@ -88,8 +88,7 @@ def estimate(problem: Problem) -> Fit:
     The estimate is that of Stata's teffects psmatch. The error is not, since Stata estimates the
     variance's parts in another way.
     """
-    options = problem.spec.estimator
-    assert isinstance(options, Matching)
+    options = problem.spec.estimator_as(Matching)
     propensity = propensity_of(problem, options.estimand)
     score, freq_weights, outcome = (
         propensity.score,

@@ -28,8 +28,7 @@ def doubly_robust(problem: Problem) -> Fit:
 
 def _weighted_effect(problem: Problem, augmented: bool) -> Fit:
     """A row's influence includes what it does to the first steps."""
-    options = problem.spec.estimator
-    assert isinstance(options, Weighting)
+    options = problem.spec.estimator_as(Weighting)
     propensity = propensity_of(problem, options.estimand)
     treated, p, design = propensity.treated, propensity.score, propensity.design
     weights, outcome = row_weights(problem), problem.values(problem.outcome)

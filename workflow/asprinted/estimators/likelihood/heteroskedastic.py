@@ -67,8 +67,7 @@ def _attempt(problem: Problem) -> Fit:
 
 def _spread(problem: Problem) -> tuple[Equation, Array]:
     """The equation of the centred z, and their means."""
-    options, sample = problem.spec.estimator, problem.sample
-    assert isinstance(options, HeteroskedasticProbit)
+    options, sample = problem.spec.estimator_as(HeteroskedasticProbit), problem.sample
     original = sample.drawn_from[0] if sample.drawn_from else sample
     columns = layout(parse_terms(*options.variance), True, original)
     qr = SharedQR(sample, columns)

@@ -40,8 +40,7 @@ def estimate(problem: Problem) -> Fit:
 
 
 def _attempt(problem: Problem) -> Fit:
-    options, sample = problem.spec.estimator, problem.sample
-    assert isinstance(options, Tobit)
+    options, sample = problem.spec.estimator_as(Tobit), problem.sample
     limits = {s: at for s, at in ((-1, options.left), (1, options.right)) if at is not None}
     observed = outcome_of(problem)
     outcome = np.clip(observed, options.left, options.right)

@@ -18,8 +18,7 @@ EXACT = 1e-14
 
 def estimate(problem: Problem) -> Fit:
     """Fit Deming's line, whose slope b solves sxy·b² − (syy − ratio·sxx)·b − ratio·sxy = 0."""
-    options, sample, columns = problem.spec.estimator, problem.sample, problem.exogenous
-    assert isinstance(options, Deming)
+    options, sample, columns = problem.spec.estimator_as(Deming), problem.sample, problem.exogenous
     if len(columns) != 2 or columns[0] != INTERCEPT:
         cause = "deming fits an intercept and one regressor"
         raise UserError(cause, "Write y ~ x.", about="formula")

@@ -29,8 +29,7 @@ def estimate(problem: Problem) -> Fit:
     """Pool estimates with weights of 1/(se² + τ²), where τ² is zero or is found by REML. Under iid
     the covariance is (X'WX)⁻¹, with normal tests.
     """
-    options = problem.spec.estimator
-    assert isinstance(options, Meta)
+    options = problem.spec.estimator_as(Meta)
     if problem.sample.origin:  # A resample: τ² is estimated afresh from its studies.
         problem = replace(problem, sample=replace(problem.sample, origin=None), given={})
     std_errors = problem.sample.numbers(parse_expression(options.std_error))

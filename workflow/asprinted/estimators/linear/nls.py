@@ -26,8 +26,8 @@ def estimate(problem: Problem) -> Fit:
     """Fit nonlinear least squares, as Stata's nl and R's nls. The errors are those of least squares
     on the curve's derivatives.
     """
-    options, sample, curve = problem.spec.estimator, problem.sample, problem.spec.formula.curve
-    assert isinstance(options, NonlinearLeastSquares)
+    options = problem.spec.estimator_as(NonlinearLeastSquares)
+    sample, curve = problem.sample, problem.spec.formula.curve
     if curve is None:
         advice = "Give nls a model of its own, as in y ~ a * exp(b * x)."
         raise UserError("nls needs a formula written in its parameters", advice, about="nls")

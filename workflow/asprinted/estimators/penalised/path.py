@@ -52,8 +52,8 @@ class Shrinkage(Detail):
     @classmethod
     def of(cls, problem: Problem, outcome: Column, columns: Sequence[Column]) -> "Shrinkage":
         """Set up the regression of `outcome` on those `columns` that vary."""
-        options, qr, formula = problem.spec.estimator, problem.qr, problem.spec.formula
-        assert isinstance(options, Penalised)
+        options = problem.spec.estimator_as(Penalised)
+        qr, formula = problem.qr, problem.spec.formula
         if not (formula.intercept or formula.fixed_effects):
             raise UserError(f"{options.type} needs an intercept", "Remove `0 +`.", about="formula")
         known = [term.name for term in formula.terms]
