@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -17,19 +18,19 @@ from asprinted.verification.sandwiches import as_asked
 
 LIBRARY_FITS: dict[str, Callable[[Rows], LibraryFit]] = {
     "ols": linear.least_squares,
-    "liml": linear.liml,
+    "liml": partial(linear.instrumented, estimator="IVLIML"),
     "gmm": linear.gmm,
-    "random_effects": linear.random_effects,
-    "between": linear.between,
-    "first_difference": linear.first_difference,
-    "fama_macbeth": linear.fama_macbeth,
-    "logit": likelihoods.logit,
-    "probit": likelihoods.probit,
-    "poisson": likelihoods.poisson,
+    "random_effects": partial(linear.on_panel, estimator="RandomEffects"),
+    "between": partial(linear.on_panel, estimator="BetweenOLS"),
+    "first_difference": partial(linear.on_panel, estimator="FirstDifferenceOLS"),
+    "fama_macbeth": partial(linear.on_panel, estimator="FamaMacBeth"),
+    "logit": partial(likelihoods.generalised, family="Binomial", link="Logit"),
+    "probit": partial(likelihoods.generalised, family="Binomial", link="Probit"),
+    "poisson": partial(likelihoods.generalised, family="Poisson", link="Log"),
     "negative_binomial": likelihoods.negative_binomial,
     "multinomial": likelihoods.multinomial,
-    "ordered_logit": likelihoods.ordered("logit"),
-    "ordered_probit": likelihoods.ordered("probit"),
+    "ordered_logit": partial(likelihoods.ordered, distribution="logit"),
+    "ordered_probit": partial(likelihoods.ordered, distribution="probit"),
 }
 MOST_OBSERVATIONS = 200_000
 # Observations times the square of terms.

@@ -1,6 +1,5 @@
 """Likelihoods maximised by statsmodels, from its own starting values."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,28 +16,9 @@ MOST_ORDERED_WORK = 5e6
 SETTLED = 1e-5
 
 
-def logit(rows: Rows) -> LibraryFit:
-    """The logit, as a generalised linear model."""
+def generalised(rows: Rows, family: str, link: str) -> LibraryFit:
+    """A generalised linear model by statsmodels' names, with any absorbed effects as dummies."""
     from statsmodels.genmod import families
-
-    return _generalised(rows, families.Binomial())
-
-
-def probit(rows: Rows) -> LibraryFit:
-    """The probit, as a generalised linear model."""
-    from statsmodels.genmod import families
-
-    return _generalised(rows, families.Binomial(families.links.Probit()))
-
-
-def poisson(rows: Rows) -> LibraryFit:
-    """Poisson regression, with any absorbed effects as dummies."""
-    from statsmodels.genmod import families
-
-    return _generalised(rows, families.Poisson())
-
-
-def _generalised(rows: Rows, family: Any) -> LibraryFit:
     from statsmodels.genmod.generalized_linear_model import GLM
 
     if (dummies := rows.dummies) is None:
@@ -47,7 +27,8 @@ def _generalised(rows: Rows, family: Any) -> LibraryFit:
     if rows.sample.kind == "inverse_variance" and not rules.rescales_weights:
         weights = rows.sample.raw_weights
     design, back = conditioned(np.hstack([dummies, rows.columns(rows.fit.columns)]))
-    model = GLM(rows.outcome, design, family, offset=_offset(rows), var_weights=weights)
+    distribution = getattr(families, family)(getattr(families.links, link)())
+    model = GLM(rows.outcome, design, distribution, offset=_offset(rows), var_weights=weights)
     found = model.fit(tol=1e-10, tol_criterion="params").params
     hessian = model.hessian(found, observed=rules.information == "observed")
     back = back[dummies.shape[1] :]
@@ -80,31 +61,27 @@ def multinomial(rows: Rows) -> LibraryFit:
     return _at_maximum(back @ found, back, model.score_obs(found), model.hessian(found))
 
 
-def ordered(distribution: str) -> Callable[[Rows], LibraryFit]:
+def ordered(rows: Rows, distribution: str) -> LibraryFit:
     """The ordered logit or probit, whose cuts statsmodels holds as one cut and log increments."""
+    from statsmodels.miscmodels.ordinal_model import OrderedModel
 
-    def refit(rows: Rows) -> LibraryFit:
-        from statsmodels.miscmodels.ordinal_model import OrderedModel
-
-        if rows.sample.nobs * len(rows.fit.terms) ** 2 > MOST_ORDERED_WORK:
-            raise CannotVerify("too large")
-        _refuse_weights(rows)
-        values = rows.columns(rows.fit.columns)
-        if not values.size:
-            raise CannotVerify("statsmodels needs a regressor")
-        means = values.mean(axis=0)
-        design, back = conditioned(values - means)
-        model = OrderedModel(_levels(rows), design, distr=distribution)
-        found, slopes = _maximised(model), len(back)
-        coef = back @ found[:slopes]
-        cuts = model.transform_threshold_params(found)[1:-1] + means @ coef
-        by_increments = np.tri(len(cuts)) * np.append(1, np.exp(found[slopes + 1 :]))
-        jacobian = linalg.block_diag(back, by_increments)
-        jacobian[slopes:, :slopes] = means @ back
-        scores, hessian = model.score_obs(found), model.hessian(found)
-        return _at_maximum(np.append(coef, cuts), jacobian, scores, hessian)
-
-    return refit
+    if rows.sample.nobs * len(rows.fit.terms) ** 2 > MOST_ORDERED_WORK:
+        raise CannotVerify("too large")
+    _refuse_weights(rows)
+    values = rows.columns(rows.fit.columns)
+    if not values.size:
+        raise CannotVerify("statsmodels needs a regressor")
+    means = values.mean(axis=0)
+    design, back = conditioned(values - means)
+    model = OrderedModel(_levels(rows), design, distr=distribution)
+    found, slopes = _maximised(model), len(back)
+    coef = back @ found[:slopes]
+    cuts = model.transform_threshold_params(found)[1:-1] + means @ coef
+    by_increments = np.tri(len(cuts)) * np.append(1, np.exp(found[slopes + 1 :]))
+    jacobian = linalg.block_diag(back, by_increments)
+    jacobian[slopes:, :slopes] = means @ back
+    scores, hessian = model.score_obs(found), model.hessian(found)
+    return _at_maximum(np.append(coef, cuts), jacobian, scores, hessian)
 
 
 def _maximised(model: Any) -> Array:

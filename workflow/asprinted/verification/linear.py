@@ -20,7 +20,7 @@ ABSORBED_TO = 1e-7
 def least_squares(rows: Rows) -> LibraryFit:
     """OLS or WLS by statsmodels, or with instruments 2SLS by linearmodels."""
     if rows.fit.problem.endogenous:
-        return _instrumented(rows, "IV2SLS")
+        return instrumented(rows, "IV2SLS")
     from statsmodels.regression.linear_model import WLS
 
     values, dummies = _net_of_effects(rows, rows.columns(rows.fit.columns))
@@ -42,28 +42,24 @@ def least_squares(rows: Rows) -> LibraryFit:
     return LibraryFit(library, back @ result.params, back, covariance)
 
 
-def liml(rows: Rows) -> LibraryFit:
-    """Limited-information maximum likelihood by linearmodels."""
-    return _instrumented(rows, "IVLIML")
-
-
 def gmm(rows: Rows) -> LibraryFit:
     """Two-step GMM by linearmodels, with the weight matrix that the first error implies."""
     if rows.fit.spec.se[0].is_classical:
-        return _instrumented(rows, "IV2SLS")
+        return instrumented(rows, "IV2SLS")
     ways = rows.fit.dependence().clusters
     if len(ways) > 1:
         raise CannotVerify("linearmodels weights moments by one way of clustering only")
     clusters = [rows.repeated(rows.sample.groups(*way).codes) for way in ways]
     weighting = {"weight_type": "clustered", "clusters": clusters[0]} if ways else {}
-    found = _instrumented(rows, "IVGMM", **weighting)
+    found = instrumented(rows, "IVGMM", **weighting)
     # Moments that were weighted for unequal variances have no one classical covariance.
     return found._replace(
         covariance=lambda asked: None if asked.kind == "iid" else found.covariance(asked)
     )
 
 
-def _instrumented(rows: Rows, estimator: str, **options: Any) -> LibraryFit:
+def instrumented(rows: Rows, estimator: str, **options: Any) -> LibraryFit:
+    """Fit by the instrumental-variables model of linearmodels that has this name."""
     from linearmodels import iv
 
     problem, kept = rows.fit.problem, rows.fit.columns
@@ -121,27 +117,11 @@ def _net_of_effects(rows: Rows, columns: Array) -> tuple[Array, Array]:
     return net * spreads, np.empty((len(values), 0))
 
 
-def random_effects(rows: Rows) -> LibraryFit:
-    """Swamy and Arora's random effects by linearmodels."""
-    return _on_panel(rows, "RandomEffects")
+def on_panel(transformed: Rows, estimator: str) -> LibraryFit:
+    """Fit by the panel model of linearmodels that has this name, on the rows as the data have them.
 
-
-def between(rows: Rows) -> LibraryFit:
-    """Least squares on the units' means by linearmodels."""
-    return _on_panel(rows, "BetweenOLS")
-
-
-def first_difference(rows: Rows) -> LibraryFit:
-    """Least squares on changes by linearmodels, in which the intercept is the slope on time."""
-    return _on_panel(rows, "FirstDifferenceOLS")
-
-
-def fama_macbeth(rows: Rows) -> LibraryFit:
-    """The mean of a regression for each period by linearmodels."""
-    return _on_panel(rows, "FamaMacBeth")
-
-
-def _on_panel(transformed: Rows, estimator: str) -> LibraryFit:
+    In first differences the intercept is the slope on time.
+    """
     from linearmodels import panel
 
     fit = transformed.fit
