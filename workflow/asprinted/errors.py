@@ -1,7 +1,7 @@
 """The one kind of error that users see."""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 
 class UserError(ValueError):
@@ -68,3 +68,10 @@ def unknown(kind: str, word: str, known: Iterable[str]) -> UserError:
         advice = f"Choose from: {listing(names, 30)}." if names else "None is defined."
     line = getattr(word, "line", None)
     return UserError(f"there is no {kind} '{word}'", advice, about=str(word), line=line)
+
+
+def check_known(kind: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse the first of `names` that is not among `known`."""
+    for name in names:
+        if name not in known:
+            raise unknown(kind, name, known)

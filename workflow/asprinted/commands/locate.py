@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known, unknown
 from asprinted.pipeline.study_run import StudyRun
 from asprinted.study.project import CONFIG, Project
 
@@ -41,6 +41,5 @@ def find_study(study: str) -> StudyRun:
         raise unknown("file", study, map(str, sorted(path.parent.glob("*.y*ml"))))
     project = project_here()
     files = project.study_files()
-    if study not in files:
-        raise unknown("study", study, files)
+    check_known("study", [study], files)
     return StudyRun(project, study, project.study(files[study]))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from asprinted.arrays import Array
 from asprinted.columns.values import Values, take, values_of
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.formula.evaluate import Scope
 from asprinted.records import Count, DataFacts
 
@@ -35,9 +35,7 @@ class Dataset:
 
     def require(self, names: Iterable[str]) -> None:
         """Refuse a name that is not among the columns, read or not."""
-        known = dict.fromkeys(self.names)
-        if absent := [name for name in names if name not in known]:
-            raise unknown("column", absent[0], known)
+        check_known("column", names, dict.fromkeys(self.names))
 
     def at(self, rows: Array) -> dict[str, Values]:
         """Pick every column's values at `rows`, where -1 gives a missing value."""

@@ -1,6 +1,6 @@
 """The functions of the language, and how many arguments each takes. No other can be called."""
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.formula.tree import Call, Node, walk
 
 MANY = 10_000
@@ -54,8 +54,7 @@ def check_function(name: str) -> None:
         raise UserError(f"there is no function '{name}'", f"Write {ELSEWHERE[name]}.")
     if name == "C":
         raise UserError("C() makes a term of a formula", "Use it alone, or joined by : or *.")
-    if name not in FUNCTIONS:
-        raise unknown("function", name, FUNCTIONS)
+    check_known("function", [name], FUNCTIONS)
 
 
 def check_count(name: str, given: int) -> None:

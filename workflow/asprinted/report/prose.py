@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.records import Chart
 from asprinted.report.blocks import Block, Figures, Prose, SpecificationCurve, TypesetTable
 from asprinted.report.quoted import ADVICE, quote
@@ -100,8 +100,7 @@ class ProseReader:
             raise UserError("{{ has no address and }} after it", rf"{ADVICE} \{{{{ is plain text.")
         if found := EXHIBIT.fullmatch(token.content):
             known = self.exhibits[found[1]]
-            if found[2] not in known:
-                raise unknown(found[1], found[2], known)
+            check_known(found[1], [found[2]], known)
             token.meta["exhibit"] = known[found[2]]
             self.mentioned.append(known[found[2]])
             return

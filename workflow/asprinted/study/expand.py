@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.formula.tree import PLAIN_NAME
 from asprinted.study import limits
 from asprinted.study.limits import MOST_MODELS, Allowance
@@ -39,8 +39,7 @@ class Lists(NamedTuple):
 
     def look_up(self, name: Word) -> list[Word]:
         """Give the items of a list, and count them against the allowance."""
-        if name not in self.items:
-            raise unknown("list", name, self.items)
+        check_known("list", [name], self.items)
         for item in self.items[name]:
             self.allowance.spend(item, name.line)
         return self.items[name]
@@ -100,8 +99,7 @@ def _lists(declared: dict[Word, Tree]) -> dict[str, list[Word]]:
         return [item] if name is None else resolve(name, inside)
 
     def resolve(name: Word, inside: tuple[str, ...]) -> list[Word]:
-        if name not in declared:
-            raise unknown("list", name, declared)
+        check_known("list", [name], declared)
         if name in inside:
             raise UserError(f"the list '{name}' contains itself", "Take it out.", line=name.line)
         advice = "Write the inner ones out."
@@ -273,8 +271,7 @@ def _inherited(models: dict[Word, Tree]) -> dict[Word, Tree]:
         while (parent := models[line_of_descent[-1]].get("like")) is not None:
             if not isinstance(parent, Word):
                 raise UserError("`like` names one model", "Write like: main.", line=name.line)
-            if parent not in models:
-                raise unknown("model", parent, models)
+            check_known("model", [parent], models)
             if parent in line_of_descent:
                 cause = f"the model '{parent}' is like itself"
                 raise UserError(cause, "Break the circle of `like`.", line=parent.line)

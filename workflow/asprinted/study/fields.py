@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_effects, parse_term, parse_terms
 from asprinted.formula.tree import Name
@@ -26,10 +26,9 @@ class Options(BaseModel):
     def _known_keys(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in given:
-            if key not in known and cls.model_config["extra"] == "forbid":
-                raise unknown("key", key, known)
+        if cls.model_config["extra"] == "forbid":
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            check_known("key", given, known)
         return {key: value for key, value in given.items() if value is not None}
 
 

@@ -8,7 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import model_validator
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.study.estimators import Estimator
 from asprinted.study.fields import (
     Draws,
@@ -120,11 +120,9 @@ class Grid(Options):
             raise _too_large()
         check_distinct((se.label for se in self.vary.se or ()), "standard errors")
         for axis, names in (pair for rule in self.exclude for pair in rule.items()):
-            if axis not in self.axes:
-                raise unknown("varied axis", axis, self.axes)
+            check_known("varied axis", [axis], self.axes)
             known = {name for value in self.axes[axis] for name in _names(axis, value)}
-            if strangers := [name for name in names if name is not None and name not in known]:
-                raise unknown(f"choice of {axis}", strangers[0], sorted(known))
+            check_known(f"choice of {axis}", (n for n in names if n is not None), sorted(known))
         return self
 
     def name_of(self, axis: str, value: Any) -> str:

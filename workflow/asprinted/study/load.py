@@ -1,8 +1,9 @@
 """From the text of a study file to a checked `Study`."""
 
+from collections.abc import Iterable
 from graphlib import CycleError, TopologicalSorter
 
-from asprinted.errors import UserError, listing, unknown
+from asprinted.errors import UserError, check_known, listing
 from asprinted.study import limits
 from asprinted.study.arrangement import arrange, matching
 from asprinted.study.expand import expand
@@ -65,13 +66,12 @@ def _entries(tree: Tree, section: str) -> dict[Word, Tree]:
 
 
 def _check_references(study: Study) -> None:
-    def need(kind: str, name: str, known: dict[str, Tree], *path: str) -> None:
-        if name not in known:
-            raise study.origin.blame(unknown(kind, name, known), *path)
+    def need(kind: str, names: Iterable[str], known: dict[str, Tree], *path: str) -> None:
+        with study.origin.blaming(*path):
+            check_known(kind, names, known)
 
     for name, dataset in study.data.items():
-        for needed in dataset.needs:
-            need("data set", needed, study.data, "data", name)
+        need("data set", dataset.needs, study.data, "data", name)
     try:
         needs = {name: data.needs for name, data in study.data.items()}
         ordered = list(TopologicalSorter(needs).static_order())
@@ -86,34 +86,31 @@ def _check_references(study: Study) -> None:
             cause = f"more than {limits.MOST_ANCESTORS} data sets are made one from another"
             raise study.origin.blame(UserError(cause, "Put their steps in one."), "data", name)
     for name, model in study.models.items():
-        need("data set", model.data, study.data, "models", name, "data")
+        need("data set", [model.data], study.data, "models", name, "data")
         for other in model.sample:
-            need("model", other, study.models, "models", name, "sample")
+            need("model", [other], study.models, "models", name, "sample")
             if study.models[other].data != model.data:
                 error = UserError(
                     f"'{other}' is fitted on another data set", "Use `subset` instead."
                 )
                 raise study.origin.blame(error, "models", name, "sample")
     for name, grid in study.grids.items():
-        need("model", grid.like, study.models, "grids", name, "like")
+        need("model", [grid.like], study.models, "grids", name, "like")
         if not study.models[grid.like].treatment:
             cause = f"the grid '{name}' follows the treatment of '{grid.like}', which has none"
             error = UserError(cause, "Give that model a `treatment`.")
             raise study.origin.blame(error, "grids", name, "like")
     for name, table in study.tables.items():
-        for member in table.models:
-            need("model", member, study.models, "tables", name, "models")
-        for family in table.families:
-            need("family", family, study.families, "tables", name, "families")
-        for combination in (own for row in table.rows for own in row.combination):
-            need("combination", combination, study.combinations, "tables", name, "rows")
+        need("model", table.models, study.models, "tables", name, "models")
+        need("family", table.families, study.families, "tables", name, "families")
+        for row in table.rows:
+            need("combination", row.combination, study.combinations, "tables", name, "rows")
     for name, combined in study.combinations.items():
-        for member in combined.models:
-            need("model", member, study.models, "combinations", name, "models")
+        need("model", combined.models, study.models, "combinations", name, "models")
         with study.origin.blaming("combinations", name):
             _check_combination(study, name)
     for name, described in study.descriptives.items():
-        need("data set", described.data, study.data, "descriptives", name, "data")
+        need("data set", [described.data], study.data, "descriptives", name, "data")
         if name in (*study.data, *study.models, *study.tables):
             error = UserError(f"a data set, model or table is called '{name}' too", "Rename one.")
             raise study.origin.blame(error, "descriptives", name)

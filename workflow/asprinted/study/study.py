@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import Field, PrivateAttr, model_validator
 
 from asprinted.conventions import ConventionName
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.study.combinations import Combination
 from asprinted.study.datasets import DataSet
 from asprinted.study.descriptives import Descriptive
@@ -55,11 +55,9 @@ class Study(Options):
     @model_validator(mode="after")
     def _families_are_known(self) -> Self:
         for name, family in self.families.items():
-            if family.table and family.table not in self.tables:
-                raise unknown("table", family.table, self.tables)
+            check_known("table", filter(None, [family.table]), self.tables)
             for member in self.members(name):
-                if member not in self.models:
-                    raise unknown("model", member, self.models)
+                check_known("model", [member], self.models)
                 if not (family.term or self.models[member].treatment):
                     cause = f"the family '{name}' tests the treatment of '{member}', which has none"
                     raise UserError(cause, "Give the family a `term`.", about=name)

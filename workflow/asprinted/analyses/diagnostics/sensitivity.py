@@ -10,7 +10,7 @@ from asprinted.analyses.charts import short
 from asprinted.analyses.diagnostics.partial import net_of_rest, require_least_squares
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.arrays import Array
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import Term
 from asprinted.model.design_matrix import Column
@@ -136,8 +136,7 @@ def _benchmark(model: FittedModel, options: Sensitivity) -> tuple[Sequence[Term]
         bounds = [([term], _bound(model, [term], options.multiple)) for term in controls.values()]
         return max(bounds, key=lambda at: at[1].bias_factor if at[1] else -1, default=([], None))
     names = [term.name for term in parse_terms(*options.benchmark)]
-    if strangers := [name for name in names if name not in controls]:
-        raise unknown("estimated control", strangers[0], controls)
+    check_known("estimated control", names, controls)
     terms = [controls[name] for name in names]
     if bound := _bound(model, terms, options.multiple):
         return terms, bound

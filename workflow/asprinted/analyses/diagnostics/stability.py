@@ -11,7 +11,7 @@ from asprinted.analyses.diagnostics.oster import SelectionOnUnobservables
 from asprinted.analyses.diagnostics.partial import basis_of, net_of_rest, require_least_squares
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.stacked import sandwich_notes, stacked_row
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import Term
 from asprinted.records import Finding, NumberTable, Statistics
@@ -100,8 +100,7 @@ def _present(
 def _controls(model: FittedModel, options: Stability) -> tuple[list[Term], list[Term]]:
     controls = {control.name: control for control in model.controls}
     names = [control.name for control in parse_terms(*options.short)]
-    if strangers := [name for name in names if name not in controls]:
-        raise unknown("control", strangers[0], controls)
+    check_known("control", names, controls)
     estimated = {column.term for column in model.fit.columns}
     added = [term for name, term in controls.items() if name not in names and term in estimated]
     if not added:

@@ -18,7 +18,7 @@ from asprinted.data.read.delimited import read_delimited
 from asprinted.data.read.parquet import read_parquet
 from asprinted.data.read.rds import read_rds
 from asprinted.data.read.table import RawTable, Wanted
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.records import Count, DataFacts
 from asprinted.study.datasets import EVERY_COLUMN, DataSet
 from asprinted.wording import counted, named
@@ -46,9 +46,8 @@ def read_file(path: Path, keys: DataSet, wanted: Wanted, is_used: Wanted) -> Dat
     _check_pin(path, keys)
     table = _table(path, keys, wanted)
     names = Counter(filter(None, table.names))
-    for name in (*keys.text, *keys.numbers, *keys.missing):
-        if name not in names and name != EVERY_COLUMN:
-            raise unknown("column", name, names)
+    listed = (*keys.text, *keys.numbers, *keys.missing)
+    check_known("column", (name for name in listed if name != EVERY_COLUMN), names)
     for name in filter(is_used, table.unreadable):
         raise _placed(unreadable(name, table.unreadable[name]), table, file)
     columns, notes = dict[str, Values](), list[str]()

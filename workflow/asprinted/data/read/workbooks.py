@@ -19,7 +19,7 @@ from asprinted.data.read.table import (
     gathered,
 )
 from asprinted.data.read.unpack import check_unpacked_size
-from asprinted.errors import UserError, listing, unknown
+from asprinted.errors import UserError, check_known, listing
 from asprinted.study.datasets import DataSet
 
 ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -36,13 +36,9 @@ def read_workbook(path: Path, keys: DataSet, wanted: Wanted) -> RawTable:
             is_ods = "content.xml" in archive.namelist()
         content, lines = closed_up(content)
     with CalamineWorkbook.from_filelike(io.BytesIO(content)) as book:
-        names = book.sheet_names
-        if keys.sheet and keys.sheet not in names:
-            raise unknown("sheet", str(keys.sheet), names)
-        sheets = [
-            book.get_sheet_by_name(name, load_merged_cells=not is_ods)
-            for name in ([keys.sheet] if keys.sheet else names)
-        ]
+        names = [keys.sheet] if keys.sheet else book.sheet_names
+        check_known("sheet", names, book.sheet_names)
+        sheets = [book.get_sheet_by_name(name, load_merged_cells=not is_ods) for name in names]
     sheet, *others = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     if others:
         advice = (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from asprinted.errors import UserError, unknown
+from asprinted.errors import UserError, check_known
 from asprinted.numbers import Address
 from asprinted.report.blocks import Cell
 from asprinted.report.results import Results
@@ -70,9 +70,7 @@ class Stacks:
         own, asked = list(self.results.models[model].errors), list(self.keys.errors)
         if asked == ["all"]:
             return own
-        for name in asked:
-            if name not in own:
-                raise unknown(f"standard error of '{model}' called", name, own)
+        check_known(f"standard error of '{model}' called", asked, own)
         return asked or own[:1]
 
     @cached_property
