@@ -6,12 +6,12 @@ may be edited while they work.
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from pydantic import ValidationError
 
+from asprinted.collation import collated
 from asprinted.pipeline.files import WORK, Fingerprint, digest, write
 from asprinted.pipeline.jobs import PROJECT, PROJECT_JOBS, Job, study_jobs
 from asprinted.pipeline.stamps import is_current
@@ -46,6 +46,7 @@ class Plan:
         self.record = record
         self.project = Project(root, record.settings)
         self._runs = dict(runs)
+        self._by_study = collated((job.study, job) for job in record.jobs)
         self._stores: dict[str, Store] = {}
 
     @classmethod
@@ -103,13 +104,6 @@ class Plan:
     def jobs(self, study: str, *rules: str) -> list[Job]:
         """The study's jobs of these rules, or of every rule if none is named."""
         return [job for job in self._by_study[study] if job.rule in rules or not rules]
-
-    @cached_property
-    def _by_study(self) -> dict[str, list[Job]]:
-        found: dict[str, list[Job]] = {}
-        for job in self.record.jobs:
-            found.setdefault(job.study, []).append(job)
-        return found
 
     def is_forced(self, job: Job) -> bool:
         """Whether the user forced the job, so that it must not reuse earlier results."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from asprinted.collation import collated
 from asprinted.numbers import Address
 from asprinted.records import Count
 from asprinted.report.blocks import Block, Cell, Heading, Notes, Row, TypesetTable
@@ -44,10 +45,8 @@ def data_blocks(results: Results) -> Iterator[Block]:
 def _account(results: Results, dataset: str) -> TypesetTable:
     """Models that lose the same rows for the same causes share an entry."""
     steps = results.data[dataset].facts.account
-    samples: dict[tuple[Count, ...], list[str]] = {}
-    for name, model in results.models.items():
-        if results.study.models[name].data == dataset:
-            samples.setdefault(model.account, []).append(name)
+    own = (name for name in results.models if results.study.models[name].data == dataset)
+    samples = collated((results.models[name].account, name) for name in own)
     body = [_lines(steps, None)]
     for account, names in samples.items():
         total = Count(f"Sample of {some_of(names)}", (steps + account)[-1].rows)

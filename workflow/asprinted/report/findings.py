@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from asprinted.collation import collated
 from asprinted.numbers import Address
 from asprinted.records import Chart, Finding, NumberTable
 from asprinted.report.blocks import Block, Cell, Figures, Heading, Notes, Paragraph, TypesetTable
@@ -28,12 +29,9 @@ def finding_blocks(results: Results, section: str) -> Iterator[Block]:
     """Yield a section's findings, kind by kind. The main model and those that need a look have the
     first claim on sentences and exhibits.
     """
-    by_title: dict[str, list[tuple[str, str, Finding]]] = {}
     # What a grid says comes first, so that it follows its curve.
-    for model in sorted(results.findings, key=lambda name: name not in results.grids):
-        for name, finding in results.findings[model].found.items():
-            if finding.section == section:
-                by_title.setdefault(finding.title, []).append((model, name, finding))
+    every = sorted(results.every_finding, key=lambda item: item[0] not in results.grids)
+    by_title = collated((item[2].title, item) for item in every if item[2].section == section)
     for title, items in by_title.items():
         yield Heading(title)
         ranked = sorted(items, key=lambda item: (item[0] != results.main, not item[2].needs_look))
@@ -60,17 +58,17 @@ def _others(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator
 
 def every_exhibit(results: Results) -> Iterator[Block]:
     """Yield the tables and figures of every finding, whether the report shows them or not."""
-    for model, findings in results.findings.items():
-        for name, finding in findings.found.items():
-            yield from _exhibits(results, model, name, finding, drawn=True)
+    for model, name, finding in results.every_finding:
+        yield from _exhibits(results, model, name, finding, drawn=True)
 
 
 def _notes(results: Results, items: list[tuple[str, str, Finding]]) -> Iterator[str]:
     """Each once, with its models unless it holds for all."""
-    owners: dict[str, list[str]] = {}
-    for model, _, finding in items:
-        for note in dict.fromkeys(finding.notes):
-            owners.setdefault(results.text(note), []).append(model)
+    owners = collated(
+        (results.text(note), model)
+        for model, _, finding in items
+        for note in dict.fromkeys(finding.notes)
+    )
     for note, models in owners.items():
         yield note if len(models) == len(items) else f"{some_of(models)}: {note}"
 

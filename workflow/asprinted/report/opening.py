@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from asprinted.collation import collated
 from asprinted.formula.tree import plain
 from asprinted.records import Statistics
 from asprinted.report.blocks import TypesetTable
@@ -44,15 +45,12 @@ def _importance(results: Results, model: str, name: str) -> tuple[int, bool]:
 
 def _flags(results: Results) -> list[tuple[str, str, str]]:
     """One for each kind of finding, however many models it concerns."""
-    kinds: dict[str, list[tuple[str, str]]] = {}
-    every = [(model, name) for model, own in results.findings.items() for name in own.found]
-    for model, name in sorted(every, key=lambda pair: _importance(results, *pair)):
-        if (finding := results.findings[model].found[name]).needs_look:
-            kinds.setdefault(finding.title, []).append((model, name))
+    ranked = sorted(results.every_finding, key=lambda item: _importance(results, *item[:2]))
+    kinds = collated((item[2].title, item) for item in ranked if item[2].needs_look)
     flags = []
-    for title, ((model, name), *others) in kinds.items():
-        sentence = results.text(results.findings[model].found[name].sentence)
-        if more := [other for other, _ in others if other != model]:
+    for title, ((model, name, finding), *others) in kinds.items():
+        sentence = results.text(finding.sentence)
+        if more := [other for other, _, _ in others if other != model]:
             sentence += f" See also {some_of(more, 3)}."
         flags.append((anchor(results, model, name), f"{title}, {model}", sentence))
     return flags

@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from asprinted.collation import collated
 from asprinted.labels import Labels
 from asprinted.numbers import Address, Numbers
-from asprinted.records import DataSummary, Description, Findings, GridRow, ModelResult
+from asprinted.records import DataSummary, Description, Finding, Findings, GridRow, ModelResult
 from asprinted.study.study import Study
 from asprinted.term_names import term_key
 from asprinted.verdicts.verdict import Verdict, Verdicts
@@ -41,6 +42,12 @@ class Results:
         models = self.study.models
         return min(models, key=lambda m: (not models[m].audit, not models[m].treatment), default="")
 
+    @cached_property
+    def every_finding(self) -> list[tuple[str, str, Finding]]:
+        """Each finding, after the names of its model and its analysis."""
+        owners = self.findings.items()
+        return [(model, *named) for model, own in owners for named in own.found.items()]
+
     def number(self, *address: str) -> float:
         """Look a number up by its address, and give NaN where there is none."""
         return self.numbers.get(Address(*address), math.nan)
@@ -52,10 +59,7 @@ class Results:
     @cached_property
     def verdicts_at(self) -> dict[Address, list[Verdict]]:
         """The verdicts by address. A number may be printed in several places."""
-        found: dict[Address, list[Verdict]] = {}
-        for verdict in self.verdicts.items:
-            found.setdefault(verdict.address, []).append(verdict)
-        return found
+        return collated((verdict.address, verdict) for verdict in self.verdicts.items)
 
     @cached_property
     def label(self) -> Labels:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from asprinted.collation import collated
 from asprinted.report.blocks import Block, Cell, Heading, Listing, Notes, Section, TypesetTable
 from asprinted.report.data_section import data_blocks
 from asprinted.report.figures.forest import forest_blocks
@@ -82,10 +83,8 @@ def _moved(results: Results) -> Iterator[Block]:
 
 
 def _analysis_notes(results: Results) -> Iterator[Block]:
-    models: dict[str, list[str]] = {}
-    for model, findings in results.findings.items():
-        for note in findings.notes:
-            models.setdefault(results.text(note), []).append(model)
+    every = results.findings.items()
+    models = collated((results.text(note), model) for model, own in every for note in own.notes)
     if notes := tuple(f"{some_of(names)}: {note}" for note, names in models.items()):
         yield from (Heading("Notes"), Notes(notes))
 

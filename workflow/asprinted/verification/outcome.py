@@ -3,6 +3,7 @@
 import math
 from typing import Literal
 
+from asprinted.collation import collated
 from asprinted.numbers import to_csv
 from asprinted.records import Record
 from asprinted.wording import counted, in_words, some_of
@@ -63,10 +64,11 @@ class Verification(Record):
             line += f" by {in_words(libraries)}"
         if partly := [name for name, found in confirmed.items() if not found.errors]:
             line += f" (estimates only for {some_of(partly)})"
-        reasons: dict[str, list[str]] = {}
-        for name, found in self.models.items():
-            if name not in confirmed:
-                reasons.setdefault(found.note or f"{found.library} disagrees", []).append(name)
+        reasons = collated(
+            (found.note or f"{found.library} disagrees", name)
+            for name, found in self.models.items()
+            if name not in confirmed
+        )
         others = (f"; not {some_of(names)} ({reason})" for reason, names in reasons.items())
         return f"{line}{''.join(others)}."
 

@@ -10,6 +10,7 @@ from operator import attrgetter
 from typing import Final
 
 from asprinted.analyses.arms import across_arms
+from asprinted.collation import collated
 from asprinted.formula.terms import joined
 from asprinted.formula.tree import plain
 from asprinted.records import Chart, Finding, GridRow, Layer, ModelResult, NumberTable, Statistics
@@ -159,9 +160,7 @@ def _mean_ranges(grid: Grid, rows: list[GridRow], field: str) -> dict[str, tuple
     """The range of a number among specifications that differ in one choice alone, averaged."""
     found, values = {}, list(map(attrgetter(field), rows))
     for name, words, keys in _all_else(grid, rows):
-        sets: dict[Hashable, list[float]] = {}
-        for key, value in zip(keys, values, strict=True):
-            sets.setdefault(key, []).append(value)
+        sets = collated(zip(keys, values, strict=True))
         if ranges := [max(one) - min(one) for one in sets.values() if len(one) > 1]:
             found[name] = words, _mean(ranges)
     return found

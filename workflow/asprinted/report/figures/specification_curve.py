@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from asprinted.analyses.grids.indicators import rows_of_arm
+from asprinted.collation import collated
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.terms import joined
 from asprinted.records import GridRow
@@ -120,10 +121,11 @@ def _curve(
     choices: dict[str, dict[str, tuple[int, ...]]] = {}
     controls = _controls(grid, rows)
     for axis, heading in AXES.items():
-        places: dict[str, list[int]] = {}
-        for place, row in enumerate(rows):
-            for option in _options(row, axis, controls):
-                places.setdefault(results.label(option), []).append(place)
+        places = collated(
+            (results.label(option), place)
+            for place, row in enumerate(rows)
+            for option in _options(row, axis, controls)
+        )
         room = MOST_CHOICES - sum(map(len, choices.values()))
         varying = [(option, tuple(at)) for option, at in sorted(places.items()) if len(at) < count]
         choices |= {heading: dict(varying[:room])} if varying[:room] else {}

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
+from asprinted.collation import collated
 from asprinted.report.tables.arrangement import Arranged, Place
 from asprinted.report.tables.cells import remarks, weights_in_words
 from asprinted.report.tables.extra_rows import why_empty
@@ -142,9 +143,7 @@ def _under_other_errors(lines: Lines, model: str) -> str:
 
 def _by_place(table: Arranged, text_of: Callable[[str], str]) -> str:
     """Give a text that holds for all models once, and otherwise each with its places."""
-    places: dict[str, list[Place]] = {}
-    for place in table.places:
-        places.setdefault(text_of(place.model), []).append(place)
+    places = collated((text_of(place.model), place) for place in table.places)
     alike = len(places) == 1
     return "; ".join(
         t if alike else f"in {table.where(own)}, {t}" for t, own in places.items() if t
