@@ -1,6 +1,8 @@
 """A table's patterns written out, and the models of its `columns` matched into rows."""
 
 import fnmatch
+import itertools
+from collections.abc import Callable
 from typing import TypeAlias
 
 from asprinted.errors import UserError, unknown
@@ -84,29 +86,47 @@ def _outcome(model: Word, models: Tree) -> str:
     return term_key(str(models[model].get("formula")).partition("~")[0])
 
 
+def _subject(model: Word, models: Tree) -> tuple[str, ...]:
+    """What a model is of: its outcome, and the rows on which that is taken."""
+    return _outcome(model, models), str(models[model].get("data")), str(models[model].get("subset"))
+
+
 def _in_rows(columns: dict[Word, list[Word | None]], models: Tree) -> list[ModelRow]:
-    """Match columns by position, unless they differ in length or that would part an outcome."""
-    outcomes = [[model and _outcome(model, models) for model in own] for own in columns.values()]
-    if len(set(map(len, outcomes))) == 1:
-        parted = (
-            own[row] != other[row] and own[row] in other
-            for own in outcomes
-            for other in outcomes
-            for row in range(len(own))
-            if own[row] and other[row]
-        )
-        if not any(parted):
-            return [row for row in zip(*columns.values(), strict=True) if any(row)]
-    by_outcome = []
-    for heading, own in columns.items():
-        by_outcome.append({_outcome(model, models): model for model in own if model})
-        if len(by_outcome[-1]) < sum(model is not None for model in own):
-            cause = f"the column '{heading}' repeats an outcome, and does not line up with the rest"
-            advice = "List the models of each column in the order of the rows, with null for a gap."
-            raise UserError(cause, advice, line=heading.line)
-    longest_first = sorted(by_outcome, key=len, reverse=True)
-    order = dict.fromkeys(outcome for own in longest_first for outcome in own)
-    return [tuple(own.get(outcome) for own in by_outcome) for outcome in order]
+    """Match columns by position, unless they differ in length or that would part like from like."""
+    listed = list(columns.values())
+    is_even = len(set(map(len, listed))) == 1
+    if is_even and not any(_is_parted(listed, key, models) for key in (_outcome, _subject)):
+        return [row for row in zip(*listed, strict=True) if any(row)]
+    by_outcome: dict[str, dict[Word, list[Word]]] = {}
+    for heading, own in sorted(columns.items(), key=lambda column: -len(column[1])):
+        for model in filter(None, own):
+            by_outcome.setdefault(_outcome(model, models), {}).setdefault(heading, []).append(model)
+    rows: list[ModelRow] = []
+    for outcome, found in by_outcome.items():
+        subjects = [_subject(model, models) for model in next(iter(found.values()))]
+        for heading, having in found.items():
+            if len(having) != len(subjects):
+                cause = f"the column '{heading}' has {len(having)} models of {outcome}, and another has {len(subjects)}"
+                advice = "List each column's models in the order of the rows, with null for a gap."
+                raise UserError(cause, advice, line=heading.line)
+            own_subjects = {_subject(model, models): model for model in having}
+            if len(own_subjects) == len(having) and set(own_subjects) == set(subjects):
+                found[heading] = [own_subjects[subject] for subject in subjects]
+        gaps = [None] * len(subjects)
+        rows += zip(*(found.get(heading, gaps) for heading in columns), strict=True)
+    return rows
+
+
+def _is_parted(
+    columns: list[list[Word | None]], key: Callable[[Word, Tree], object], models: Tree
+) -> bool:
+    """Whether two models in a row differ in `key`, though one has its like in the other's column."""
+    keys = [[key(model, models) if model else None for model in own] for own in columns]
+    return any(
+        mine and theirs and mine != theirs and mine in other
+        for own, other in itertools.permutations(keys, 2)
+        for mine, theirs in zip(own, other, strict=True)
+    )
 
 
 def _picked(rows: list[ModelRow], patterns: Tree, models: Tree, title: Word) -> list[ModelRow]:

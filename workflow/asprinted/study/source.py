@@ -21,7 +21,7 @@ TAGS = [
 _COLON = re.compile(r"\s*:")
 QUOTE_ADVICE = (
     "Put quotes around an expression that starts with ! or a backtick, or that holds a comma,"
-    " a colon or square brackets inside [...] or {...}."
+    " a colon, square brackets or ${name} inside [...] or {...}."
 )
 
 

@@ -286,9 +286,9 @@ def _in_rows(lines: Lines) -> Arranged:
 
 
 def _row_labels(lines: Lines, index: int) -> tuple[list[str], dict[str, str]]:
-    """Name a panel's rows, and give the outcomes that neither they nor its title name.
+    """Name a panel's rows, and give its one outcome if neither they nor its title name it.
 
-    A row whose models differ in their outcomes names them all.
+    `headers` that tell the rows apart are enough. Otherwise a row names each of its outcomes.
     """
     panel, headers = lines.keys.arrangement[index], lines.keys.row_names(index)
     outcomes = [
@@ -296,10 +296,10 @@ def _row_labels(lines: Lines, index: int) -> tuple[list[str], dict[str, str]]:
         for row in panel.rows
     ]
     names = [", ".join(filter(None, own)) for own in headers]
-    if len(set(outcomes)) > 1 or not all(names):
+    if len(set(names)) < len(names) or not all(names):
         return [", ".join(filter(None, both)) for both in zip(outcomes, names, strict=True)], {}
-    is_titled = outcomes[0].casefold() in panel.title.casefold()
-    return names, {} if is_titled else dict.fromkeys(panel.models, outcomes[0])
+    is_said = len(set(outcomes)) > 1 or outcomes[0].casefold() in panel.title.casefold()
+    return names, {} if is_said else dict.fromkeys(panel.models, outcomes[0])
 
 
 def _side_by_side(lines: Lines) -> Arranged:
