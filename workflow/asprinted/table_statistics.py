@@ -130,7 +130,7 @@ class TableStatistics:
 
         One whose models are all in one panel ends that panel, and any other follows the panels.
         """
-        shows = [column.show for column in self.keys.columns.values()]
+        aside = [i for i, own in enumerate(self.keys.columns.values()) if not own.has_estimate]
         found: dict[Spot, str] = {}
         for name in row.combination:
             members = self.study.combinations[name].models
@@ -139,7 +139,7 @@ class TableStatistics:
                 for index, panel in enumerate(self.keys.arrangement)
                 for models in panel.rows
                 for column, model in enumerate(models)
-                if model in members and not (shows and shows[column][:1] not in ((), ("estimate",)))
+                if model in members and column not in aside
             ]
             if not spots:
                 cause = f"no model of the combination '{name}' has an estimate in the table"

@@ -106,7 +106,7 @@ def _in_rows(columns: dict[Word, list[Word | None]], models: Tree) -> list[Model
         subjects = [_subject(model, models) for model in next(iter(found.values()))]
         for heading, having in found.items():
             if len(having) != len(subjects):
-                cause = f"the column '{heading}' has {len(having)} models of {outcome}, and another has {len(subjects)}"
+                cause = f"the column '{heading}' has more or fewer models of {outcome} than another"
                 advice = "List each column's models in the order of the rows, with null for a gap."
                 raise UserError(cause, advice, line=heading.line)
             own_subjects = {_subject(model, models): model for model in having}
@@ -120,11 +120,15 @@ def _in_rows(columns: dict[Word, list[Word | None]], models: Tree) -> list[Model
 def _is_parted(
     columns: list[list[Word | None]], key: Callable[[Word, Tree], object], models: Tree
 ) -> bool:
-    """Whether two models in a row differ in `key`, though one has its like in the other's column."""
+    """Whether two models in a row differ in `key`, though one has its like in the
+    other's column.
+    """
     keys = [[key(model, models) if model else None for model in own] for own in columns]
     return any(
-        mine and theirs and mine != theirs and mine in other
-        for own, other in itertools.permutations(keys, 2)
+        mine and theirs and mine != theirs and mine in known
+        for (own, _), (other, known) in itertools.permutations(
+            zip(keys, map(set, keys), strict=True), 2
+        )
         for mine, theirs in zip(own, other, strict=True)
     )
 

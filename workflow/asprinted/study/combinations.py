@@ -6,6 +6,14 @@ from pydantic import model_validator
 
 from asprinted.errors import UserError, unknown
 from asprinted.study.fields import Many, Options, Some
+from asprinted.wording import format_number, in_words, named
+
+SCALES = {"control_sd": "its control group's SD", "outcome_sd": "its outcome's SD"}
+FACTORS = {
+    "own": "each model's own small-sample factor and the fewest degrees of freedom among them",
+    "suest": "the factor G/(G−1) and normal tests, as in Stata's suest",
+    "stacked": "the factor G/(G−1) × (N−1)/(N−K) and t(G−1), as in a regression on stacked rows",
+}
 
 
 class Combination(Options):
@@ -24,6 +32,24 @@ class Combination(Options):
         weights = self.weights or [1 / len(self.models)] * len(self.models)
         pairs = zip(self.models, weights, strict=True)
         return [-weight if model in self.reverse else weight for model, weight in pairs]
+
+    @property
+    def method(self) -> str:
+        """What the combination is and how its error is found, in sentences for a note."""
+        effects = f"coefficients of {named(self.term)}" if self.term else "effects"
+        parts = [f"The mean of the {effects} in {len(self.models)} models"]
+        if self.weights:
+            pairs = zip(self.weights, self.models, strict=True)
+            terms = in_words(f"{format_number(weight)} × {model}" for weight, model in pairs)
+            parts = [f"The sum of the {effects} in {terms}"]
+        if self.divide_by:
+            parts.append(f"each divided by {SCALES[self.divide_by]}, which is taken as fixed")
+        if self.reverse:
+            parts.append(f"with the sign turned in {in_words(self.reverse)}")
+        return (
+            f"{', '.join(parts)}. Its error is a sandwich across the models, under the dependence"
+            f" of their first errors, with {FACTORS[self.factor]}."
+        )
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:

@@ -88,6 +88,11 @@ class ModelColumn(Options):
     models: Some[str | None]
     show: Many[Shown] = ()
 
+    @property
+    def has_estimate(self) -> bool:
+        """Whether the column shows its models' estimates, and not only a statistic of theirs."""
+        return not self.show or self.show[0] == "estimate"
+
     @model_validator(mode="before")
     @classmethod
     def _models_alone(cls, given: Any) -> Any:

@@ -27,14 +27,6 @@ from asprinted.variance.inference import Inference, tested
 from asprinted.variance.registry import infer_sandwich
 from asprinted.wording import counted, format_number, in_words, named, percent
 
-SCALES = {"control_sd": "its control group's SD", "outcome_sd": "its outcome's SD"}
-FACTORS = {
-    "own": "each model keeps its own small-sample factor, and tests have the fewest degrees of"
-    " freedom among them",
-    "suest": "factor G/(G−1) and normal tests, as in Stata's suest",
-    "stacked": "factor G/(G−1) × (N−1)/(N−K) and t(G−1), as in one regression on stacked rows",
-}
-
 
 @dataclass(frozen=True, eq=False)
 class Member:
@@ -139,8 +131,8 @@ def _stacked_equations(
 
 def _combined(
     first: FittedModel, members: Sequence[Member], arm: str, keys: Combination
-) -> tuple[Statistics, str]:
-    """Give the sum with its inference, and words for the dependence that this allows for."""
+) -> Statistics:
+    """Give one arm's sum, with its error, test and interval."""
     equations, se = _stacked_equations(first, members, arm), first.fit.sandwich()
     weights = np.array(keys.signed_weights) / [member.scale for member in members]
     if keys.factor == "own":
@@ -153,8 +145,7 @@ def _combined(
         stretch = np.full(len(members), factor**0.5)
     (error,) = joint.std_errors((weights * stretch)[None])
     row = tested(weights @ equations.coef, error, df, first.spec.level)
-    row |= {"nobs": equations.sample.nobs} | ({"df": df} if math.isfinite(df) else {})
-    return row, joint.words.rpartition(" (")[0]
+    return row | {"nobs": equations.sample.nobs} | ({"df": df} if math.isfinite(df) else {})
 
 
 def _shared_factor(
@@ -172,25 +163,8 @@ def _shared_factor(
 
 
 def _present(
-    found: dict[str, tuple[Statistics, str]],
-    keys: Combination,
-    level: float,
-    notes: tuple[str, ...],
+    numbers: dict[str, Statistics], keys: Combination, level: float, notes: tuple[str, ...]
 ) -> Finding:
-    numbers = {arm: row for arm, (row, _) in found.items()}
-    _, dependence = next(iter(found.values()))
-    what = "sum" if keys.weights else "mean"
-    subject = f"coefficients of {named(keys.term)}" if keys.term else "effects"
-    weighted = [
-        f"{format_number(w)} × {m}" for w, m in zip(keys.weights, keys.models, strict=False)
-    ]
-    method = f"The {what} of the {subject} in {in_words(weighted or keys.models)}"
-    if keys.divide_by:
-        method += f", each divided by {SCALES[keys.divide_by]}, which is taken as fixed"
-    if keys.reverse:
-        method += f", with the sign turned in {in_words(keys.reverse)}"
-    method += f". Its error is {dependence}, across the models too: {FACTORS[keys.factor]}."
-
     def reading(arm: str, row: Statistics) -> str:
         low, high = map(format_number, (row["conf_low"], row["conf_high"]))
         interval = (
@@ -200,15 +174,20 @@ def _present(
 
     if any(math.isnan(row["std_error"]) for row in numbers.values()):
         notes += ("There is no standard error, since the models' errors cancel exactly.",)
-    unit = " standard deviations" if keys.divide_by else ""
+    what, note = (
+        "sum" if keys.weights else "mean",
+        f"{keys.method} Models: {in_words(keys.models)}.",
+    )
+    subject = f"The {what} over {counted(len(keys.models), 'model')}"
+    if keys.divide_by:
+        subject += ", in standard deviations,"
     readings = in_words(reading(arm, row) for arm, row in numbers.items())
     rows = {arm: named(arm) if arm else what.capitalize() for arm in numbers}
     return Finding(
         title="Effects combined across models",
-        sentence=f"The {what} over {counted(len(keys.models), 'model')} is{unit and f', in{unit},'}"
-        f" {readings}.",
+        sentence=f"{subject} is {readings}.",
         numbers=numbers,
-        tables=(NumberTable(rows=rows, columns=ESTIMATES, note=method),),
+        tables=(NumberTable(rows=rows, columns=ESTIMATES, note=note),),
         notes=notes,
         section="effects",
     )

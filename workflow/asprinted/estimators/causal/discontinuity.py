@@ -18,7 +18,7 @@ from asprinted.model.fit import Detail, Fit, OwnVariance
 from asprinted.model.problem import Problem
 from asprinted.study.estimators.causal import Discontinuity
 from asprinted.study.standard_errors import StandardError
-from asprinted.wording import format_number, named
+from asprinted.wording import named
 
 ROWS = ["Conventional", "Robust"]
 # rdrobust speaks through the process's own output and warnings.
@@ -165,13 +165,7 @@ def estimate(problem: Problem) -> Fit:
         for side, value in zip(("left", "right"), pair, strict=True)
     }
     statistics["effective_nobs"] = float(found.rows.sum())
-    below, above = map(format_number, found.h)
-    width = below if below == above else f"{below} below and {above} above"
-    note = (
-        f"{'Fuzzy' if options.fuzzy else 'Sharp'} discontinuity, with a {options.kernel} kernel and"
-        f" a bandwidth of {width}, with {found.rows[0]:,} rows"
-        f" below the cutoff and {found.rows[1]:,} above. The term robust is bias-corrected."
-    )
+    note = f"{'Fuzzy' if options.fuzzy else 'Sharp'} discontinuity, with a {options.kernel} kernel."
     fit = bare_fit(problem, options.parameters, found.coef)
     return replace(
         fit,

@@ -18,11 +18,16 @@ from asprinted.wording import in_words
 
 
 class Place(NamedTuple):
-    """Where a model stands, in a note's words. `row` is empty where `number` is enough."""
+    """Where a model stands, in a note's words. `row` is empty where `number` is enough.
+
+    A model `is_aside` if it lends a statistic, such as a mean, and shows no estimate.
+    """
 
     model: str
     number: str
     row: str = ""
+    panel: str = ""
+    is_aside: bool = False
 
     def __str__(self) -> str:
         return f"{self.row} {self.number}".strip()
@@ -40,14 +45,17 @@ class Arranged(NamedTuple):
     unsaid: dict[str, dict[str, str]]
 
     def where(self, places: Collection[Place]) -> str:
-        """Name some places in few words: a whole column by its number, a whole row by its name."""
-        others = [place for place in self.places if place not in places]
-        numbers, rows = {place.number for place in others}, {place.row for place in others}
-        names = (
-            p.number if p.number not in numbers else p.row if p.row not in rows else str(p)
-            for p in places
-        )
-        return in_words(dict.fromkeys(names))
+        """Name some places in few words, by whole columns, panels and rows where they fill them."""
+
+        def names(place: Place) -> list[str]:
+            in_panel = f"{place.number} of {place.panel}" if place.panel else ""
+            return list(filter(None, [place.number, place.panel, in_panel, place.row, str(place)]))
+
+        has_aside = any(place.is_aside for place in places)
+        others = (p for p in set(self.places) - set(places) if has_aside or not p.is_aside)
+        shared = {name for place in others for name in names(place)}
+        shortest = (next((n for n in names(p) if n not in shared), str(p)) for p in places)
+        return in_words(dict.fromkeys(shortest))
 
 
 class PrintedColumn(NamedTuple):
@@ -306,23 +314,15 @@ def _side_by_side(lines: Lines) -> Arranged:
     """Rows of outcomes under `columns` of models. Words that hold down a column stand
     beneath it.
     """
-    keys, panels = lines.keys, lines.keys.arrangement
-    labels, outcomes = zip(*(_row_labels(lines, i) for i in range(len(panels))), strict=True)
+    panels = range(len(lines.keys.arrangement))
+    labels, outcomes = zip(*(_row_labels(lines, index) for index in panels), strict=True)
     columns: list[PrintedColumn] = []
     foot: dict[str, dict[int, Cell]] = {}
-    numbers: dict[str, int] = {}
-    terms: dict[str, str] = {}
-    for order, (heading, column) in enumerate(keys.columns.items()):
+    for order, heading in enumerate(lines.keys.columns):
         own, words = _under_heading(lines, heading, order)
-        leading = next((i for i, printed in enumerate(own) if printed.is_estimate), None)
-        for model in filter(None, column.models):
-            if leading is not None and model not in terms:
-                numbers[model] = len(columns) + leading
-                effects = list(lines.estimates(column.models))
-                terms[model] = effects[0].label if len(effects) == 1 else ""
-            numbers.setdefault(model, len(columns))
+        leading = next((index for index, printed in enumerate(own) if printed.is_estimate), 0)
         for label, cell in words.items():
-            foot.setdefault(label, {})[len(columns) + (leading or 0)] = cell
+            foot.setdefault(label, {})[len(columns) + leading] = cell
         columns += (printed._replace(order=order) for printed in own)
     count = range(len(columns))
     head = [*_head(columns, ""), spanning(f"({index + 1})" for index in count)]
@@ -331,20 +331,28 @@ def _side_by_side(lines: Lines) -> Arranged:
         body.append(
             [[Cell(name), *(own.get(i, Cell()) for i in count)] for name, own in foot.items()]
         )
-    places = [
-        Place(
-            model, f"({numbers[model] + 1})", f"{_letter(index)}: {label}" if is_repeated else label
-        )
-        for index, panel in enumerate(panels)
-        for label, row in zip(labels[index], panel.rows, strict=True)
-        for is_repeated in [sum(label in own for own in labels) > 1]
-        for model in dict.fromkeys(filter(None, row))
-    ]
-    unsaid = {
-        "Estimates are of": terms,
-        "Outcome": {k: v for own in outcomes for k, v in own.items()},
-    }
-    return Arranged(head, body, places, unsaid)
+    terms: dict[str, str] = {}
+    for column in lines.keys.columns.values():
+        if column.has_estimate and len(shown := list(lines.estimates(column.models))) == 1:
+            terms |= dict.fromkeys(filter(None, column.models), shown[0].label)
+    unnamed = {model: outcome for own in outcomes for model, outcome in own.items()}
+    places = list(_places_under_headings(lines, labels, columns))
+    return Arranged(head, body, places, {"Estimates are of": terms, "Outcome": unnamed})
+
+
+def _places_under_headings(
+    lines: Lines, labels: Sequence[Sequence[str]], columns: Sequence[PrintedColumn]
+) -> Iterator[Place]:
+    """A model that is under several headings is placed at its first estimate."""
+    numbered = sorted(enumerate(columns, 1), key=lambda pair: not pair[1].is_estimate)
+    for index, panel in enumerate(lines.keys.arrangement):
+        name = f"Panel {_letter(index)}" if lines.keys.panels else ""
+        for label, row in zip(labels[index], panel.rows, strict=True):
+            is_repeated = sum(label in own for own in labels) > 1
+            row_name = f"{name}'s {label}" if is_repeated else label
+            for model in dict.fromkeys(filter(None, row)):
+                number, column = next(pair for pair in numbered if row[pair[1].order] == model)
+                yield Place(model, f"({number})", row_name, name, not column.is_estimate)
 
 
 def _under_heading(

@@ -18,7 +18,17 @@ from asprinted.table_statistics import HEADINGS, OF_MODEL, TableStatistics
 from asprinted.term_names import term_key
 from asprinted.wording import in_words
 
-USUAL = ("nobs", "clusters", "r2", "within_r2", "pseudo_r2", "first_stage_f")
+USUAL = (
+    "nobs",
+    "clusters",
+    "r2",
+    "within_r2",
+    "pseudo_r2",
+    "first_stage_f",
+    "bandwidth",
+    "nobs_left",
+    "nobs_right",
+)
 # None is a gap among a column's models.
 Models: TypeAlias = Sequence[str | None]
 

@@ -60,12 +60,14 @@ def cautions(lines: Lines, table: Arranged) -> tuple[str, ...]:
 
 
 def _on_combinations(lines: Lines) -> Iterator[str]:
-    """Say how each row of combinations is made. It keeps the models' first errors."""
+    """Say how each row of combinations is made."""
+    results, labels = lines.results, dict[str, list[str]]()
     for row in lines.keys.rows:
-        found = [lines.results.findings[name].found["combination"] for name in row.combination]
-        notes = (note for one in found for note in (one.tables[0].note, *one.notes))
-        if text := " ".join(dict.fromkeys(notes)):
-            yield f"{row.label}: {lines.results.text(text)}"
+        for name in row.combination:
+            found = results.findings[name].found["combination"]
+            for note in (results.study.combinations[name].method, *found.notes):
+                labels.setdefault(results.text(note), []).append(row.label)
+    yield from (f"{'; '.join(dict.fromkeys(own))}: {note}" for note, own in labels.items())
 
 
 def _asked_of(lines: Lines, model: str) -> list[str]:
@@ -173,8 +175,17 @@ def _on_cells(lines: Lines, table: Arranged) -> dict[str, str]:
 
     def family(model: str) -> str:
         name = stacks.statistics.family_of(model) if _adjustments(lines, model) else None
-        rows = results.findings[name].found["family"].numbers.values() if name else ()
-        return f"{name} ({counted(sum(r['p_value'] >= 0 for r in rows), 'test')})" if name else ""
+        if name is None:
+            return ""
+        rows, term = (
+            results.findings[name].found["family"].numbers,
+            results.study.families[name].term,
+        )
+        count = counted(sum(row["p_value"] >= 0 for row in rows.values()), "test")
+        # In a row or column of its own, an adjusted p-value stands beside no coefficient.
+        if ADJUSTED.keys() & set(lines.keys.statistics or ()):
+            count += f" of {results.label(term) if term else 'the treatment'}"
+        return f"{name} ({count})"
 
     parts: dict[str, str] = {}
     tests = (slot for slots in stacks.every_slot for slot in slots if slot.kind in OF_TEST)
@@ -193,11 +204,15 @@ def _on_cells(lines: Lines, table: Arranged) -> dict[str, str]:
         lead = f"Beneath each {_in_sentence(HEADINGS[kind])}"
         parts[lead] = in_words(map(in_brackets, dict.fromkeys(slots)))
     families = dict.fromkeys(filter(None, map(family, lines.keys.models)))
-    parts["p is adjusted within" + (" each of" if len(families) > 1 else "")] = in_words(families)
+    parts[f"p is adjusted within {'each' if len(families) > 1 else 'the'} family"] = in_words(
+        families
+    )
     if any(stacks.statistics.tested_term(m, "conventional") == "robust" for m in lines.keys.models):
         parts["Discontinuities"] = (
             "conventional estimates, whose errors, tests and intervals are robust bias-corrected"
         )
+    elif any(row.name == "robust" and not row.term.columns for row in lines.chosen.shown):
+        parts["Discontinuities"] = f"the term {results.label('robust')} is bias-corrected"
     return parts
 
 

@@ -180,8 +180,7 @@ class Stacks:
         """A mean and its SD have the same decimals."""
         group = at.statistic.partition("_")[0]
         mean, sd = (self.results.number(*at[:4], f"{group}_{name}") for name in ("mean", "sd"))
-        usual = min(3, decimals_for(max(abs(mean), sd), 4))
-        usual = max(usual, decimals_beside(mean, sd, usual)) if sd > 0 else usual
+        usual = decimals_beside(mean, sd if sd > 0 else 0, min(3, decimals_for(mean, 4)))
         return usual if self.keys.digits is None else self.keys.digits
 
     def _beneath(self, cell: Cell, slot: Slot) -> Cell:
