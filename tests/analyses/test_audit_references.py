@@ -124,9 +124,11 @@ def test_common_support_against_statsmodels():
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("block_rows", [2**16, 64])
 @pytest.mark.slow
-def test_the_hull_against_linear_programming(seed):
+def test_the_hull_against_linear_programming(seed, block_rows, monkeypatch):
     """Dummies and counts put many points on the boundary."""
+    monkeypatch.setattr("asprinted.analyses.diagnostics.hull.BLOCK_ROWS", block_rows)
     rng = np.random.default_rng(seed)
     rows = np.column_stack([np.ones(540), rng.poisson(1, (540, 3)), rng.normal(size=(540, seed))])
     points, cloud = rows[:40], rows[40:]

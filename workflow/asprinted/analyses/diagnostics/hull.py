@@ -7,6 +7,7 @@ from asprinted.arrays import Array
 
 ON_BOUNDARY = 1e-7
 FIRST_CORNERS, MOST_CORNERS = 200, 600
+BLOCK_ROWS = 2**16
 
 
 def outside_hull(points: Array, cloud: Array) -> Array:
@@ -26,10 +27,21 @@ def outside_hull(points: Array, cloud: Array) -> Array:
             resid = point - near @ nnls(near, point, maxiter=30 * len(corners) + 100)[0]
             if np.linalg.norm(resid) <= ON_BOUNDARY:
                 break
-            reach = cloud @ resid
-            best = int(reach.argmax())
-            if reach[best] < resid @ resid / 2 or best in corners:
+            best = _next_corner(cloud, resid, corners)
+            if best is None:
                 outside[index] = True
                 break
             corners = np.append(corners, best)
     return outside[back.ravel()]
+
+
+def _next_corner(cloud: Array, resid: Array, corners: Array) -> int | None:
+    """A new row that lies along the residual, if there is one. Any will do, so the search stops at
+    the first block that has one, and only a point outside costs a pass over all the rows.
+    """
+    for start in range(0, len(cloud), BLOCK_ROWS):
+        reach = cloud[start : start + BLOCK_ROWS] @ resid
+        best = int(reach.argmax())
+        if reach[best] >= resid @ resid / 2 and start + best not in corners:
+            return start + best
+    return None
