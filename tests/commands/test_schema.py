@@ -21,7 +21,7 @@ seed: "7"
 level: null
 lists: {one: x, all: [$one, [z, 2020]], kinds: [iid, robust]}
 data:
-  d: {file: d.csv, missing: -99, share: yes, steps: {filter: x > 1}}
+  d: {file: d.csv, missing: -99, share: yes, steps: {filter: $v > 1, for: {v: [x, y]}}}
   e: {file: d.csv, missing: {x: [-99, NA]}, steps: [{merge: d, by: $all, keep: all}]}
 models:
   a: {data: d, formula: y ~ x, treatment: x, se: $kinds, estimator: logit, analyses: vif}
@@ -34,6 +34,10 @@ models:
     analyses: {type: predict, at: {x: 1}}
 grids:
   g: {like: a, vary: {fixed_effects: [[], g], subset: {all: null}, weights: [null, {sampling: w}]}}
+tables:
+  t$n: {for: {n: 1}, columns: {A: [a, b], B: [b, null], C: {models: [a, b], show: nobs}}, beside: p}
+combinations:
+  sum$n: {for: {n: 1}, models: [a, b], term: x, weights: [1, -1]}
 published: {model: a, nobs: 10, r2: "<0.1"}
 """
 STUDIES = {**SHIPPED, **EXAMPLES, "short forms": SHORT_FORMS}

@@ -103,3 +103,10 @@ def test_formula(source, expected):
 @pytest.mark.parametrize("source", ["y ~ a - b", "y ~ a / b", "y ~ x > 1", "y ~ 2*x"])
 def test_arithmetic_in_a_formula_is_not_guessed_at(source):
     assert "I(" in refusal(parse_formula, source)
+
+
+def test_row_number_counts_within_groups_in_the_order_of_time():
+    np.testing.assert_array_equal(value("row_number()"), [1, 2, 3, 4])
+    np.testing.assert_array_equal(value("row_number()", by=("class",)), [1, 1, 2, 2])
+    np.testing.assert_array_equal(value("row_number()", by=("x",)), [1, 1, NAN, 1])
+    np.testing.assert_array_equal(value("row_number()", by=("class",), time="x"), [2, 1, NAN, 1])

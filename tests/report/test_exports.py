@@ -25,6 +25,14 @@ tables:
   one: {{title: "{LABEL}", models: m1}}
   wide: {{models: "m*", keep: [hp, wt], beneath: [se, interval], errors: all}}
   long: {{panels: {{A: many, B: many}}, beneath: [se, p]}}
+  side:
+    columns: {{M: {{models: m1, show: [outcome_mean, nobs]}}, All / A: m2, All / B: m3}}
+    headers: First
+    beneath: [se, interval, sidak_holm, nobs]
+    beside: p
+    rows: {{label: Both, combination: both}}
+families: {{f: {{table: side}}}}
+combinations: {{both: {{models: [m2, m3]}}}}
 descriptives:
   cross: {{type: crosstab, of: cyl, by: am}}
 prose: "{{{{ m1 / hp / estimate }}}} {{{{ m1 / r2, % }}}}"
@@ -60,7 +68,7 @@ def test_the_latex_compiles(project, engine, tmp_path):
     assert done.returncode == 0, log[-1500:]
     assert "Overfull" not in log
     text = pdf_text(tmp_path / "tables.pdf")
-    for words in ("β<5%&a", "−0.03", "(13)", "(continued)", r"\input{x}$1#2", "≥"):
+    for words in ("β<5%&a", "−0.03", "(13)", "(continued)", r"\input{x}$1#2", "≥", "N=32", "Šidák"):
         assert words in "".join(text.split())
     macros = (project / "reports/study/numbers.tex").read_text("utf-8")
     assert r"\newcommand{\MOneHpEstimate}{\ensuremath{-}0.0318}" in macros

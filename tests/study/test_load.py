@@ -86,3 +86,56 @@ def test_what_yaml_would_misread_is_refused(text):
 def test_planning_imports_no_numerical_library():
     code = "import sys, asprinted.pipeline.workflow; print({'pandas', 'numpy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def steps(text):
+    loaded = load_study(
+        f"lists: {{both: [a, b]}}\ndata: {{d: {{file: d.csv, steps: {text}}}}}", "s"
+    )
+    return [step.model_dump(exclude_defaults=True) for step in loaded.data["d"].steps]
+
+
+def test_for_repeats_every_section():
+    loaded = load_study(
+        "data: {d$i: {for: {i: 1..2}, file: $i.csv, steps: {drop: '${x}$i', for: {x: [a, b]}}}}\n"
+        "models: {m$i: {for: {i: 1..2}, data: d$i, formula: y ~ x, treatment: x}}\n"
+        "tables: {t$i: {for: {i: 1..2}, models: m$i, title: Site $i costs $5}}\n"
+        "descriptives: {s$i: {for: {i: 1..2}, data: d$i, of: y}}\n"
+        "families: {f$i: {for: {i: 1..2}, models: '*$i'}}\n",
+        "s.yaml",
+    )
+    assert loaded.data["d2"].file == "2.csv"
+    assert [step.drop for step in loaded.data["d2"].steps] == [("a2",), ("b2",)]
+    assert loaded.tables["t2"].title == "Site 2 costs $5"
+    assert (loaded.descriptives["s1"].data, loaded.members("f2")) == ("d1", ["m2"])
+
+
+def test_a_step_over_many_columns_is_one_step_unless_it_builds_on_itself():
+    assert steps("{for: {x: $both}, aggregate: {m$x: mean($x), n: count()}, by: g}") == [
+        {"aggregate": {"ma": "mean(a)", "n": "count()", "mb": "mean(b)"}, "by": ("g",)}
+    ]
+    assert steps("{for: {x: $both}, rename: {$x: new_$x}}") == [
+        {"rename": {"a": "new_a", "b": "new_b"}}
+    ]
+    assert steps("{for: {x: $both}, derive: {t: t + $x}}") == [
+        {"derive": {"t": "t + a"}},
+        {"derive": {"t": "t + b"}},
+    ]
+    assert [step["by"] for step in steps("{for: {g: $both}, derive: {m$g: mean(x)}, by: $g}")] == [
+        ("a",),
+        ("b",),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("{for: {x: $both}, aggregate: {m: mean($x)}}", "must make one `aggregate` step"),
+        ("{for: {x: $both}, derive: {t: t * 2}}", "the very same step"),
+        ("{for: {x: $both}, derive: {$x: 1, a: 2}}", "repeats the key 'a'"),
+        ("{for: x, drop: $x}", "takes variables with their values"),
+    ],
+)
+def test_a_loop_that_would_lose_or_repeat_work_is_refused(text, words):
+    assert words in refusal(steps, text)
+    assert "line 2" in refusal(steps, text)

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from asprinted.collation import collated
 from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers
 from asprinted.study.study import Study
 from asprinted.study.tables import ExtraRow, Table
-from asprinted.term_names import term_key
+from asprinted.term_names import find_term, term_key
 from asprinted.wording import in_words
 
 OF_TEST = {"se": "SE", "t": "t", "p": "p", "interval": "Interval"}
@@ -125,6 +126,22 @@ class TableStatistics:
         is_robust = self.keys.rd_inference == "robust" and term == "conventional"
         return "robust" if is_robust and self.study.models[model].estimator.type == "rd" else term
 
+    def row_address(self, row: ExtraRow, model: str) -> Address | None:
+        """Find the number that a row with an `analysis` shows for a model, if it has one.
+
+        By default that is an effect's estimate, or else a test's p-value.
+        """
+        terms = self._of_analyses.get((model, str(row.analysis)), {})
+        if row.term is None and len(terms) > 1:
+            cause = f"the analysis '{row.analysis}' of '{model}' has several terms"
+            raise UserError(cause, f"Give `term`, such as {next(iter(terms))}.", about=row.label)
+        term = next(iter(terms), None) if row.term is None else find_term(row.term, terms)
+        if term is None:
+            return None
+        statistic = row.statistic or ("estimate" if "estimate" in terms[term] else "p_value")
+        at = Address(model, str(row.analysis), "", term, statistic)
+        return at if at in self.numbers else None
+
     def combinations(self, row: ExtraRow) -> dict[Spot, str]:
         """Place the combinations of a row, each in the last column that has one of its models.
 
@@ -168,11 +185,8 @@ class TableStatistics:
 
     @cached_property
     def _families(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for family in self.keys.families or self.study.families:
-            for model in self.study.members(family):
-                found.setdefault(model, []).append(family)
-        return found
+        families = self.keys.families or self.study.families
+        return collated((model, name) for name in families for model in self.study.members(name))
 
     def _family_test(self, model: str, term: str) -> Address | None:
         """Find the family's test of this very coefficient, or with no term its one test."""
@@ -195,8 +209,14 @@ class TableStatistics:
 
     @cached_property
     def _first_stages(self) -> dict[str, list[Address]]:
-        found: dict[str, list[Address]] = {}
-        for at in self.numbers:
-            if at.analysis == "first_stage" and at.statistic == "f":
-                found.setdefault(at.model, []).append(at)
-        return found
+        stages = (at for at in self.numbers if (at.analysis, at.statistic) == ("first_stage", "f"))
+        return collated((at.model, at) for at in stages)
+
+    @cached_property
+    def _of_analyses(self) -> dict[tuple[str, str], dict[str, list[str]]]:
+        """By model and analysis, the statistics of each term, for the analyses in `rows`."""
+        wanted = {row.analysis for row in self.keys.rows} - {"coef", "fit"}
+        found = collated(
+            ((at.model, at.analysis), at) for at in self.numbers if at.analysis in wanted
+        )
+        return {key: collated((at.term, at.statistic) for at in own) for key, own in found.items()}

@@ -188,6 +188,11 @@ def _with_steps_repeated(dataset: Tree, lists: Lists) -> Tree:
 
 def _joined(steps: list[Tree], loop: Word) -> list[Tree]:
     """Make one step of those that only name different columns. An `aggregate` must be one."""
+    if steps[1:] and steps[0] == steps[1]:
+        advice = (
+            "Use each of its variables in the step, and name none as the data set's `for` does."
+        )
+        raise UserError("`for` repeats the very same step", advice, line=loop.line)
     verb = next((verb for verb in JOINED if isinstance(steps[0].get(verb), dict)), None)
     if verb is None:
         return steps

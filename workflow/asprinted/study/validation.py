@@ -44,7 +44,8 @@ def _explained(details: ErrorDetails) -> UserError:
         known = context["expected_tags"].split("'")[1::2]
         return unknown(KINDS.get(key, key), context["tag"], known)
     if kind == "literal_error":
-        return unknown(key, str(given), context["expected"].split("'")[1::2])
+        noun = "statistic" if key in ("beneath", "beside", "show", "statistics") else key
+        return unknown(noun, str(given), context["expected"].split("'")[1::2])
     shown = f", not '{given}'" if isinstance(given, str) else ""
     if kind in EXPECTED:
         return UserError(f"'{key}' takes {EXPECTED[kind]}{shown}", "See docs/study-file.md.")

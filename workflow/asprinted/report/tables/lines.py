@@ -129,7 +129,10 @@ class Lines:
         """Set an effect's numbers from the top down, with the decimals of its model's others."""
         if effect is None:
             return [Cell()]
-        return self.stacks.stack(effect, slots, self._usual.get(effect.model, 3))
+        if effect.analysis == "combination":
+            usual = usual_decimals([self.stacks.value(effect, "estimate")])
+            return self.stacks.stack(effect, slots, usual)
+        return self.stacks.stack(effect, slots, self._usual[effect.model])
 
     def combined(self, panel: int | None) -> Iterator[tuple[str, dict[int, str]]]:
         """Yield the label of each row of combinations that ends a panel, or the table if `panel`
@@ -166,7 +169,7 @@ class Lines:
 
     def addresses(self, row: ExtraRow) -> dict[str, Address]:
         """Find an extra row's number in each of the table's models that has it."""
-        return row_addresses(self.results, self.keys.models, row)
+        return row_addresses(self.results, self.stacks.statistics, row)
 
     def _is_effect(self, row: ExtraRow) -> bool:
         return bool(row.analysis) and any(
