@@ -162,6 +162,8 @@ def test_the_arms_means_are_weighted_and_follow_the_reference(results):
     made = table(results, "models: [arms, slope], statistics: [control_mean, treated_mean]")
     assert body(made)[-1] == ["Control mean", "16.11", ""]
     assert made.cautions[0].startswith("In (1): There is no treated mean.")
+    (caution,) = table(results, "models: [a_mpg, iv_mpg], statistics: control_mean").cautions
+    assert caution == "In (2): The control and treated groups are by am, and not by its instrument."
 
 
 def test_a_row_of_different_outcomes_names_them_all(results):

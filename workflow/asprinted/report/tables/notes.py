@@ -50,7 +50,7 @@ def cautions(lines: Lines, table: Arranged) -> tuple[str, ...]:
             for s in _adjustments(lines, model)
             if (model, s) not in tested
         )
-        notes += _why_no_group_means(lines, model)
+        notes += _on_group_means(lines, model)
         for row, addresses in extra:
             notes += why_empty(results, model, row, addresses.get(model))
         for note in dict.fromkeys(notes):
@@ -94,14 +94,18 @@ def _why_unadjusted(lines: Lines, model: str, name: str) -> str:
     return f"{lead}, since the family {family} has no test of just what is shown."
 
 
-def _why_no_group_means(lines: Lines, model: str) -> Iterator[str]:
-    asked = (name for name in _asked_of(lines, model) if name.startswith(("control_", "treated_")))
+def _on_group_means(lines: Lines, model: str) -> Iterator[str]:
+    asked = [name for name in _asked_of(lines, model) if name.startswith(("control_", "treated_"))]
+    keys = lines.results.study.models[model]
     own = lines.results.models[model].statistics
     if lacking := [_in_sentence(HEADINGS[name]) for name in asked if name not in own]:
         yield (
             f"There is no {in_words(lacking, 'or')}. A control group needs a treatment that is 0 or"
             " 1, or a category with its reference; a treated group needs just one other level."
         )
+    if len(lacking) < len(asked) and (term := keys.treatment_term) in keys.parsed.endogenous:
+        assert term is not None
+        yield f"The control and treated groups are by {named(term.name)}, and not by its instrument."
 
 
 def _in_sentence(heading: str) -> str:
