@@ -163,7 +163,16 @@ def test_the_arms_means_are_weighted_and_follow_the_reference(results):
     assert body(made)[-1] == ["Control mean", "16.11", ""]
     assert made.cautions[0].startswith("In (1): There is no treated mean.")
     (caution,) = table(results, "models: [a_mpg, iv_mpg], statistics: control_mean").cautions
-    assert caution == "In (2): The control and treated groups are by am, and not by its instrument."
+    assert caution == "In (2): Control and treated are by am, and not by its instrument."
+
+
+def test_an_arm_that_is_absent_or_has_one_row_raises_no_warning():
+    keys = {"formula": "mpg ~ 0 + am", "treatment": "am"}
+    absent = run_model(cars(), subset="am == 1", **keys).models["m"]
+    alone = run_model(cars(), subset="am == 1 | mpg == 24.4", **keys).models["m"]
+    assert "control_mean" not in absent.statistics
+    assert alone.statistics["control_mean"] == 24.4
+    assert absent.notes == alone.notes == ()
 
 
 def test_a_row_of_different_outcomes_names_them_all(results):

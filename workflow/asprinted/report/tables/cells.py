@@ -37,6 +37,8 @@ STATISTIC_NAMES = {
     "f": "F",
     "pseudo_r2": "pseudo-R²",
     "loglik": "log-likelihood",
+    "control_mean": "control mean",
+    "treated_mean": "treated mean",
     "ratio": "ratio",
     "ratio_std_error": "standard error of the ratio",
 }

@@ -100,12 +100,12 @@ def _on_group_means(lines: Lines, model: str) -> Iterator[str]:
     own = lines.results.models[model].statistics
     if lacking := [_in_sentence(HEADINGS[name]) for name in asked if name not in own]:
         yield (
-            f"There is no {in_words(lacking, 'or')}. A control group needs a treatment that is 0 or"
-            " 1, or a category with its reference; a treated group needs just one other level."
+            f"There is no {in_words(lacking, 'or')}. A control group is the rows at a 0/1"
+            " treatment's 0 or a category's reference; a treated group needs just one other level."
         )
     if len(lacking) < len(asked) and (term := keys.treatment_term) in keys.parsed.endogenous:
         assert term is not None
-        yield f"The control and treated groups are by {named(term.name)}, and not by its instrument."
+        yield f"Control and treated are by {named(term.name)}, and not by its instrument."
 
 
 def _in_sentence(heading: str) -> str:
