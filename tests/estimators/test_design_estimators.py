@@ -7,11 +7,14 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 import statsmodels.formula.api as smf
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy import optimize, stats
 from statsmodels.stats.meta_analysis import combine_effects
 
 from asprinted.analyses.coefficients import model_result
-from support import cars, coefficients, firms, fit, refusal
+from asprinted.estimators.causal.neighbors import nearest_means
+from support import cars, coefficients, firms, fit, refusal, run_model
 
 RD = {"type": "rd", "running": "x", "cutoff": 0.2}
 
@@ -200,3 +203,36 @@ def test_rd_with_its_bandwidths_and_placebo_cutoffs_equals_rdrobust(fuzzy):
 def test_without_rdrobust_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "rdrobust", None)
     assert "pip install rdrobust" in refusal(fit, firms(), "y ~ 1", estimator=RD)
+
+
+@given(st.integers(0, 99), st.integers(1, 4))
+def test_the_nearest_by_the_controls_include_every_tie(seed, count):
+    rng = np.random.default_rng(seed)
+    points, pool = rng.integers(0, 4, (2, 12, 2)).astype(float)
+    values, mass = rng.normal(size=12), rng.integers(1, 3, 12)
+    distances = ((points[:, None] - pool.repeat(mass, axis=0)) ** 2).sum(axis=2)
+    inside = distances <= np.sort(distances)[:, [count - 1]]
+    expected = inside @ values.repeat(mass) / inside.sum(axis=1)
+    assert nearest_means(points, pool, values, mass * 1.0, count) == pytest.approx(expected)
+
+
+def test_the_plug_in_penalty_takes_frequencies_for_repeated_rows_and_no_units():
+    frame, formula = firms(), "y ~ d + x + z + z2 + w + kind"
+    estimator = {"type": "lasso", "penalty": "plugin", "keep": "x"}
+    weighted = fit(frame, formula, estimator=estimator, weights={"frequency": "copies"})
+    repeated = frame.loc[frame.index.repeat(frame.copies)].eval("y = 1000 * y\nz2 = z2 / 1000")
+    scaled = fit(repeated, formula, estimator=estimator)
+    assert 0 in weighted.coef
+    assert scaled.coef[:4] == pytest.approx(1000 * weighted.coef[:4])
+
+
+@pytest.mark.parametrize(
+    ("estimator", "words"),
+    [
+        ({"type": "ridge", "penalty": "plugin"}, "for a pure lasso"),
+        ({"type": "lasso", "penalty": "plug-in"}, "a number above zero, or plugin"),
+        ({"type": "lasso", "penalty": 0}, "a number above zero, or plugin"),
+    ],
+)
+def test_a_penalty_that_cannot_be_is_refused(estimator, words):
+    assert words in refusal(run_model, firms(), formula="y ~ x + z", estimator=estimator)

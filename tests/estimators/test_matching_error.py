@@ -1,4 +1,4 @@
-"""Matching's error has no program to equal, so it is also held to the spread of its estimates."""
+"""Matching's error equals Stata's, and is also held to the spread of its estimates."""
 
 import numpy as np
 import pandas as pd

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 from statsmodels.stats.weightstats import DescrStatsW
 
 from asprinted.columns.weighted import weighted_median, weighted_quantile
-from support import coefficients, firms, run_study
+from asprinted.formula.evaluate import evaluate
+from asprinted.formula.expression_parser import parse_expression
+from support import coefficients, dataset, firms, refusal, run_study
 
 PAIRS = st.lists(st.tuples(st.integers(0, 9), st.integers(1, 4)), min_size=1, max_size=9)
 
@@ -50,3 +52,19 @@ def test_winsorize_cuts_shares_of_the_weight():
     for share, expected in ((0, frame.x), (0.1, [3, 3, 3, 4, 9])):
         found = coefficients(frame, f"winsorize(x, {share}) ~ 1", weights={"sampling": "w"})
         assert found.estimate["Intercept"] == pytest.approx(np.average(expected, weights=frame.w))
+
+
+@given(PAIRS, st.sampled_from([0, 1, 10, 25, 50, 62.5, 90, 100]))
+def test_percentile_is_numpys_averaged_inverted_cdf_of_the_repeated_values(pairs, percent):
+    frame = pd.DataFrame(pairs, columns=["x", "w"])
+    repeated = frame.loc[frame.index.repeat(frame.w)]
+    expected = np.percentile(repeated.x, percent, method="averaged_inverted_cdf")
+    call = parse_expression(f"percentile(x, {percent})")
+    assert evaluate(call, dataset(repeated).scope())[0] == expected
+    for is_frequency in (True, False):
+        scope = dataset(frame).scope(weights=frame.w.to_numpy(float), is_frequency=is_frequency)
+        assert evaluate(call, scope)[0] == expected
+
+
+def test_a_percentile_beyond_100_is_refused():
+    assert "between 0 and 100" in refusal(coefficients, firms(), "y ~ I(x > percentile(x, 250))")

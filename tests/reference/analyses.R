@@ -13,7 +13,7 @@ put("classical", "influence", "on", max_leverage = max(hatvalues(m)),
     max_cooks = max(cooks.distance(m)), max_dfbeta = max(abs(dfbeta(m)[, "on"])))
 tests <- list(
   breusch_pagan = bptest(m), white = bptest(m, ~ (on + x + z)^2 + I(x^2) + I(z^2), data = firms),
-  reset = resettest(m), breusch_godfrey = bgtest(m))
+  reset = resettest(m), ovtest = resettest(m, 2:4), breusch_godfrey = bgtest(m))
 for (term in names(tests)) put_test("classical", "residuals", term, tests[[term]])
 put("classical", "residuals", "jarque_bera", statistic = tseries::jarque.bera.test(resid(m))$statistic)
 put("classical", "residuals", "durbin_watson", statistic = dwtest(m)$statistic)

@@ -81,6 +81,9 @@ for (se in names(variances)) put_table("random_effects", se, coef(summary(m, vco
 components <- sqrt(ercomp(m)$sigma2)
 put("random_effects", "fit", "", sigma_e = components["idios"], sigma_u = components["id"])
 put_test("random_effects", "hausman", "", phtest(panel("within", balanced), m))
+m <- panel("random")
+put_table("unbalanced", "iid", coef(summary(m)))
+put("unbalanced", "fit", "", sigma_u = sqrt(ercomp(m)$sigma2["id"]), chi2 = summary(m)$fstatistic$statistic)
 put_table("between", "iid", coef(summary(panel("between"))))
 m <- pmg(y ~ x + d, firms, index = c("year", "firm"))
 put("fama_macbeth", "coef", spelt(names(coef(m))), se = "iid", estimate = coef(m),
@@ -131,6 +134,27 @@ for_dose <- selected(X[, -1], firms$dose)
 stopifnot(length(setdiff(for_dose, for_sales)) > 0, length(setdiff(for_sales, for_dose)) > 0)
 refit("double_selection", c("dose", union(for_sales, for_dose)))
 
+from("R: hdm, then lm and sandwich")
+plugged <- function(X, outcome) hdm::rlasso(X, outcome)
+kept <- function(X, outcome) colnames(X)[plugged(X, outcome)$index]
+refit("post_plugin", kept(X, firms$sales))
+refit("double_plugin", c("dose", union(kept(X[, -1], firms$sales), kept(X[, -1], firms$dose))))
+with_loadings <- function(lambda) {
+  factors <- lambda / apply(X, 2, sd) / sqrt(1 - 1 / n)
+  shrunk(X, firms$sales, lambda = mean(factors) / 2 / n, penalty.factor = factors)
+}
+from("R: glmnet, at the penalties of hdm")
+put_shrunk("lasso_plugin", "robust", with_loadings(drop(plugged(X, firms$sales)$lambda)))
+from("definition: the cluster-lasso of Belloni, Chernozhukov, Hansen and Kozbur (2016), by glmnet")
+chosen <- order(-abs(cor(X, firms$sales)))[1:5]
+for (pass in 1:15) {
+  sums <- rowsum(scale(X, scale = FALSE) * resid(lm(firms$sales ~ X[, chosen])), firms$firm)
+  lambda <- 2 * 1.1 * qnorm(1 - 0.1 / log(40) / 2 / ncol(X)) * sqrt(colSums(sums^2))
+  b <- with_loadings(if (pass == 1) lambda / 2 else lambda)
+  chosen <- which(b[-1] != 0)
+}
+put_shrunk("cluster_plugin", "cluster", b)
+
 from("definition: weighting by a logit score, with errors from its derivatives by the weights")
 Z <- model.matrix(~ x + z, firms)
 on <- firms$on
@@ -169,29 +193,33 @@ near <- apply(distance, 1, min) <= 0.002
 put("matching_caliper", "coef", "on", se = "robust", estimate = mean(gaps[near & on == 1]))
 put("matching_caliper", "fit", "", unmatched = sum(!near & on == 1))
 
-# The papers leave open how to estimate a covariance given the score. Here, as for the variance,
-# it is the product of a row's gaps from its two nearest in its own arm, times 2/3.
+# Moments at one score are from the two nearest rows of an arm, as in teffects psmatch.
 from("definition: Abadie and Imbens (2006, 2016), by a search of every pair")
 p <- score(ones)
-nearest <- function(distances, count) t(apply(distances, 1, rank) <= count) / count
-own_arm <- nearest(as.matrix(dist(p)) + ifelse(outer(on, on, "!=") | diag(n) == 1, Inf, 0), 2)
-noise <- function(values) sqrt(2 / 3) * (values - own_arm %*% values)
-of_outcome <- drop(noise(firms$gain))
+by_score <- as.matrix(dist(p))
+nearest <- function(distances, among, count)
+  t(apply(distances + ifelse(among, 0, Inf), 1, rank) <= count) / count
+same <- outer(on, on, "==")
+moments <- function(arm, values) {
+  shares <- nearest(by_score, outer(ones, on) == arm, 2)
+  2 * (shares %*% (values * firms$gain) - shares %*% values * drop(shares %*% firms$gain))
+}
+noise <- ifelse(on == 1, moments(1, firms$gain), moments(0, firms$gain))
 of_score <- solve(crossprod(Z * sqrt(p * (1 - p))))
 quadratic <- function(vector) drop(vector %*% of_score %*% vector)
 for (model in c("matching_three", "matching_att")) {
   target <- if (model == "matching_att") on else ones
-  shares <- nearest(distance, if (model == "matching_att") 1 else 3) * target
+  shares <- nearest(by_score, !same, if (model == "matching_att") 1 else 3) * target
   effects <- target * (2 * on - 1) * drop(firms$gain - shares %*% firms$gain)
   effect <- sum(effects) / sum(target)
   uses <- colSums(shares)
-  known <- sum(target * (effects - effect)^2 + (uses^2 + 2 * uses * target - colSums(shares^2)) * of_outcome^2)
-  covariances <- noise(Z) * of_outcome * (target + uses)
+  known <- sum(target * (effects - effect)^2 + (uses^2 + 2 * uses * target - colSums(shares^2)) * noise)
   if (model == "matching_att") {
-    varying <- colSums(Z * on * (1 - p) * (effects - effect))
-    added <- quadratic(varying - colSums(covariances * (1 - on) * (1 - p))) -
-      quadratic(varying + colSums(covariances * (1 - on) * p))
-  } else added <- -quadratic(colSums(covariances * ifelse(on == 1, 1 - p, p)))
+    varying <- function(gaps) colSums(Z * p * (1 - p) * drop((2 * on - 1) * gaps %*% firms$gain - effect))
+    at_score <- nearest(by_score, same & diag(n) == 0, 2) - nearest(by_score, !same, 2)
+    added <- quadratic(varying(diag(n) - nearest(as.matrix(dist(Z)), !same, 1))) -
+      quadratic(varying(at_score) + colSums(p * (1 - p) * moments(1, Z) + p^2 * moments(0, Z)))
+  } else added <- -quadratic(colSums((1 - p) * moments(1, Z) + p * moments(0, Z)))
   put(model, "coef", "on", se = "robust", std_error = sqrt(known + added) / sum(target))
 }
 from("R: Matching")

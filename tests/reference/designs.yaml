@@ -31,6 +31,7 @@ models:
     panel: *panel
     se: [iid, robust, {type: cluster, by: firm}]
     analyses: hausman
+  unbalanced: {formula: y ~ x + d, estimator: random_effects, panel: *panel, se: iid}
   between: {formula: y ~ x + d, estimator: between, panel: *panel, se: iid}
   first_difference: {formula: y ~ x + d, estimator: first_difference, panel: *panel, se: [iid, *state]}
   fama_macbeth: {formula: y ~ x + d, estimator: fama_macbeth, panel: *panel, se: iid}
@@ -49,6 +50,11 @@ models:
   post_lasso: {formula: *many, estimator: {type: post_lasso, penalty: 0.15}, se: hc1}
   double_selection:
     {formula: *many, treatment: dose, estimator: {type: double_selection, penalty: 0.15}, se: hc1}
+  post_plugin: {formula: *many, estimator: {type: post_lasso, penalty: plugin}, se: hc1}
+  double_plugin:
+    {formula: *many, treatment: dose, estimator: {type: double_selection, penalty: plugin}, se: hc1}
+  lasso_plugin: &plugin {formula: *many, estimator: {type: lasso, penalty: plugin}}
+  cluster_plugin: {<<: *plugin, se: {type: cluster, by: firm}}
 
   ipw_ate: &weighting {formula: gain ~ on + x + z, treatment: "on", estimator: ipw, se: hc0}
   ipw_att: {<<: *weighting, estimator: {type: ipw, estimand: att}, weights: {sampling: w}}

@@ -61,6 +61,15 @@ for (model in c("lm", "dummies")) {
   put(model, "coef", slopes, se = "cr2", df = found$df[slopes], conf_low = found$conf.low[slopes])
 }
 
+formulas <- list(weighted = y ~ x + d, weighted_effects = y ~ x + d + factor(firm) + factor(year),
+                 weighted_iv = y ~ x + d | x + z + z2)
+for (model in names(formulas)) {
+  estimator <- if (model == "weighted_iv") iv_robust else lm_robust
+  found <- estimator(formulas[[model]], firms, weights = w, clusters = state, se_type = "CR2")
+  put_table(model, "cr2", coef(summary(found))[slopes, ])
+  put(model, "coef", slopes, se = "cr2", df = found$df[slopes])
+}
+
 from("R: survey")
 design <- function(...) svydesign(..., weights = ~w, data = transform(firms, units = 9))
 designs <- list(
@@ -69,6 +78,13 @@ designs <- list(
 for (se in names(designs)) put_table("survey", se, coef(summary(svyglm(y ~ x + d, designs[[se]]))))
 m <- svyglm(hit ~ x + z, designs$survey, family = quasibinomial, control = tight)
 put_table("survey_logit", "survey", coef(summary(m)))
+from("definition: Korn and Graubard's (1990) adjusted F, on svyglm")
+m <- svyglm(y ~ x + z + z2, designs$survey)
+adjusted <- function(terms, df = degf(designs$survey), k = length(terms))
+  drop(coef(m)[terms] %*% solve(vcov(m)[terms, terms], coef(m)[terms])) * (df - k + 1) / (df * k)
+put("svy", "fit", "", f = adjusted(c("x", "z", "z2")))
+put("svy", "test", "", statistic = adjusted(c("z", "z2")),
+    p_value = pf(adjusted(c("z", "z2")), 2, degf(designs$survey) - 1, lower.tail = FALSE))
 
 # Two simulations: their errors differ with a standard deviation of about 1.3%, and 5% is allowed.
 from("R: sandwich's vcovBS, 10,000 draws")
@@ -91,7 +107,8 @@ wild_p <- function(null, multipliers) {
   outcome <- firms$y - null * firms$x
   restricted <- lm(outcome ~ d, firms)
   drawn <- t_of(fitted(restricted) + resid(restricted) * multipliers[firms$state, ])
-  mean(abs(drawn) >= abs(t_of(cbind(outcome))) * (1 - 1e-12))
+  # As in boottest, a draw that ties with the sample does not count.
+  mean(abs(drawn) > abs(t_of(cbind(outcome))) * (1 + 1e-12))
 }
 end <- function(side, multipliers)
   uniroot(function(null) wild_p(null, multipliers) - 0.05, coef(m)[["x"]] + c(0, side), tol = 1e-9)$root

@@ -25,7 +25,9 @@ models:
     formula: y ~ x + d
     convention: r
     weights: {inverse_variance: w}
-    se: [iid, hc0, hc2, hc3, *state, {type: cr3, by: state}]
+    se: [iid, hc0, hc2, hc3, *state, {type: cr3, by: state}, &cr2 {type: cr2, by: state}]
+  weighted_effects: {formula: y ~ x + d | firm + year, convention: r, weights: {sampling: w}, se: *cr2}
+  weighted_iv: {formula: y ~ x | d ~ z + z2, convention: r, weights: {sampling: w}, se: *cr2}
   series:
     formula: series ~ x + z
     convention: r
@@ -53,6 +55,11 @@ models:
       - {type: survey, psu: firm, name: units}
   survey_logit:
     {formula: hit ~ x + z, estimator: logit, convention: r, weights: {sampling: w}, se: *design}
+  svy:
+    formula: y ~ x + z + z2
+    weights: {sampling: w}
+    se: *design
+    analyses: {type: test, terms: [z, z2]}
   resampled:
     formula: y ~ x + d
     se:

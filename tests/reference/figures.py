@@ -14,6 +14,18 @@ from statsmodels.discrete.tests.results import results_count_robust_cluster as s
 from statsmodels.regression.tests.results import results_grunfeld_ols_robust_cluster as grunfeld
 
 COLUMNS = ["model", "analysis", "se", "term", "statistic", "value", "tolerance", "source"]
+# Stata's names for what xtreg prints, and ours.
+XTREG = {
+    "r2": "r2",
+    "r2_a": "adj_r2",
+    "r2_w": "within_r2",
+    "r2_b": "between_r2",
+    "r2_o": "overall_r2",
+    "sigma_u": "sigma_u",
+    "sigma_e": "sigma_e",
+    "rho": "rho",
+    "N_g": "units",
+}
 
 
 def rows(source, model, analysis, se, term, tolerance=1e-6, **statistics):
@@ -43,6 +55,8 @@ def stored_in_statsmodels():
         ("nbreg_exposure", "cluster", dispersed, ships.results_negbin_exposure_clu),
         ("regress", "cluster", firms, grunfeld.results_cluster),
         ("regress", "hac", firms, grunfeld.results_nw_panel4),
+        ("ivreg2_large", "cluster", firms, grunfeld.results_cluster_2groups_large),
+        ("ivreg2_small", "cluster", firms, grunfeld.results_cluster_2groups_small),
         ("regress_weighted", "robust", firms, grunfeld.results_hc1_wls_small),
         ("regress_weighted", "cluster", firms, grunfeld.results_cluster_wls_small),
     ]:
@@ -51,6 +65,12 @@ def stored_in_statsmodels():
         if terms is dispersed:  # Stata does not test ln(alpha).
             p_values = np.nan_to_num(p_values)
         yield from table(source, model, se, terms, estimates, errors, p_values)
+        if stored.cmd == "ivreg2":
+            yield from rows(source, model, "fit", "", "", f=stored.F)
+        # The model's test follows its first error.
+        if (model, se) in [("poisson", "iid"), ("nbreg", "robust"), ("nbreg_exposure", "iid")]:
+            test = {"chi2": stored.chi2, "chi2_df": stored.df_m, "chi2_p_value": stored.p}
+            yield from rows(source, model, "fit", "", "", 1e-5, **test)
 
 
 def estout(path):
@@ -86,24 +106,52 @@ def stored_in_linearmodels():
         if sample or model == "pooled" or weighted == "wls":
             continue
         model += f"_{weighted}" * bool(weighted)
-        for term in ("x1", "x5"):
+        for term in ("x1", "x5", "_cons"):
             estimate, error = terms[term]
             yield from rows(
                 source, model, "coef", kinds[kind], term, estimate=estimate, std_error=error
             )
-        if model == "random_effect" and kind == "conventional":
-            sigmas = {name: statistics[name] for name in ("sigma_u", "sigma_e")}
-            yield from rows(source, model, "fit", "", "", **sigmas)
+        printed = {ours: statistics[name] for name, ours in XTREG.items() if name in statistics}
+        if kind == "conventional":
+            yield from rows(source, model, "fit", "", "", **printed)
+        elif (model, kind) == ("fixed_effect", "robust"):
+            yield from rows(source, "fixed_effect_robust", "fit", "", "", **printed)
 
 
 def printed_by_teffects():
-    """From the log content/post/stata_matching/analysis.log of cmg777/starter-academic-v501.
-
-    Its errors, 25.88746 and 30.55147, are left out: see README.md.
-    """
+    """From the log content/post/stata_matching/analysis.log of cmg777/starter-academic-v501."""
     source = "Stata's teffects psmatch, printed in cmg777/starter-academic-v501"
-    for model, estimate in [("psmatch_ate", -229.4492), ("psmatch_att", -224.5927)]:
-        yield from rows(source, model, "coef", "robust", "mbsmoke_", estimate=estimate)
+    for model, b, error in [
+        ("psmatch_ate", -229.4492, 25.88746),
+        ("psmatch_att", -224.5927, 30.55147),
+    ]:
+        yield from rows(source, model, "coef", "robust", "mbsmoke_", estimate=b, std_error=error)
+
+
+def stored_in_ivreg2r():
+    """From tests/stata-benchmarks/fixtures of restatr/ivreg2r, whose data are in single
+    precision.
+    """
+    source = "Stata's ivreg2, stored in restatr/ivreg2r"
+    for model, se, estimate, error, overidentification, first_stage in [
+        ("gmm2s", "robust", 0.238980528510, 0.040239565767, None, None),
+        ("gmm2s_small", "cluster", 0.234252908053, 0.021762244909, None, None),
+        ("ivreg2_liml", "iid", 0.248270240609, 0.042347591040, 1.82208183091, 19.6829848479),
+        (
+            "ivreg2_liml_robust",
+            "robust",
+            0.248270240609,
+            0.043052880555,
+            1.79073300719,
+            20.4200077716,
+        ),
+    ]:
+        yield from rows(source, model, "coef", se, "educ", 1e-5, estimate=estimate, std_error=error)
+        if overidentification:
+            yield from rows(
+                source, model, "overidentification", "", "", 1e-5, statistic=overidentification
+            )
+            yield from rows(source, model, "first_stage", "", "educ", 1e-5, f=first_stage)
 
 
 def from_statsmodels(firms):
@@ -179,7 +227,12 @@ def from_rdrobust(firms):
 if __name__ == "__main__":
     data = pd.read_csv("firms.csv")
     for name, figures in {
-        "stata": [*stored_in_statsmodels(), *stored_in_linearmodels(), *printed_by_teffects()],
+        "stata": [
+            *stored_in_statsmodels(),
+            *stored_in_linearmodels(),
+            *printed_by_teffects(),
+            *stored_in_ivreg2r(),
+        ],
         "peers": [*from_statsmodels(data), *from_linearmodels(data), *from_rdrobust(data)],
     }.items():
         pd.DataFrame(figures, columns=COLUMNS).to_csv(f"{name}.csv", index=False)

@@ -3,7 +3,7 @@ source("figures.R")
 suppressMessages({ library(MASS); library(fixest) })
 put_fit <- function(model, m, null)
   put(model, "fit", "", loglik = logLik(m), aic = AIC(m), bic = BIC(m),
-      pseudo_r2 = 1 - logLik(m) / logLik(null))
+      pseudo_r2 = 1 - logLik(m) / logLik(null), chi2 = 2 * (logLik(m) - logLik(null)))
 
 # glm's variance uses the weights of its last step but one, so it is started again at its answer.
 settled <- function(m) update(m, start = coef(m))
@@ -41,7 +41,19 @@ variances <- list(iid = vcov(m), robust = sandwich(m), cluster = vcovCL(m, firms
 for (se in names(variances))
   put_table("tobit", se, tested(c(coef(m), log(m$scale)), variances[[se]]),
             c("Intercept", "x", "d", "ln(sigma)"))
-put("tobit", "fit", "", loglik = logLik(m), sigma = m$scale)
+put("tobit", "fit", "", loglik = logLik(m), sigma = m$scale, chi2 = 2 * diff(m$loglik), chi2_df = 2)
+from("definition: Stata's tobit tests by t on N less the slopes, on AER's tobit")
+table <- tested(coef(m), vcov(m)[1:3, 1:3], n - 2)
+put_table("stata_tobit", "iid", table)
+put("stata_tobit", "slope", "x", estimate = table["x", 1], std_error = table["x", 2],
+    conf_low = table["x", 1] - qt(0.975, n - 2) * table["x", 2])
+put("stata_tobit", "predict", "average", estimate = mean(predict(m, type = "lp")))
+
+from("definition: a 0/1 outcome is underdispersed, so the maximum is glm's Poisson")
+m <- settled(glm(hit ~ x + z, poisson, firms, control = tight))
+put_table("boundary", "iid", coeftest(m))
+put("boundary", "fit", "", alpha = 0, loglik = logLik(m), aic = AIC(m) + 2,
+    chi2 = m$null.deviance - m$deviance)
 
 put_maximum <- function(model, found, terms) {
   for (se in c("iid", "hc0")) put_table(model, se, tested(found$b, found[[se]]), terms)
@@ -69,7 +81,8 @@ for (link in c("logit", "probit")) {
 }
 m <- nnet::multinom(grade ~ x + z, firms, reltol = 1e-14, trace = FALSE)
 from("R: nnet's multinom")
-put("multinomial", "fit", "", aic = AIC(m))
+put("multinomial", "fit", "", aic = AIC(m), chi2_df = 6,
+    chi2 = deviance(update(m, . ~ 1)) - deviance(m))
 from("definition: the multinomial likelihood, started from nnet's multinom")
 found <- maximised(function(b) {
   index <- cbind(0, X %*% matrix(b, 3))
@@ -92,6 +105,12 @@ put_table("firth", "iid", tested(b, solve(information(b))), c("Intercept", "x", 
 put("firth", "fit", "", loglik = plain(b))
 exactly <- logistf::logistf.control(xconv = 1e-12, gconv = 1e-12, maxit = 200)
 stopifnot(all.equal(b, unname(coef(logistf::logistf(hit ~ x + z, firms[few, ], control = exactly))), 1e-7))
+from("R: logistf")
+for (model in c("logistf", "logistf_weighted")) {
+  times <- if (model == "logistf") rep(1, sum(few)) else firms$copies[few]
+  m <- logistf::logistf(hit ~ x + z, firms[few, ], weights = times, control = exactly, pl = FALSE)
+  put_table(model, "iid", tested(coef(m), vcov(m)))
+}
 
 from("R: fixest")
 fits <- list(
@@ -106,22 +125,7 @@ for (model in names(fits)) {
 m <- fepois(visits ~ x + z + z2 + d + w + kind | firm, firms, glm.tol = 3e-13)
 put_table("fepois_two_way", "cluster", suppressWarnings(coeftable(m, vcov = ~state + year)))
 
-from("definition: reghdfe's repair, by fixest on standardised regressors, with G/(G-1)")
-standard <- scale(model.matrix(~ x + z + z2 + d + w + kind, firms)[, -1])
-m <- fepois(visits ~ .[colnames(standard)] | firm, cbind(firms[c("visits", "firm", "state", "year")], standard),
-            glm.tol = 3e-13)
-table <- suppressWarnings(coeftable(m, vcov = ~state + year, ssc = ssc(K.adj = FALSE)))
-table[, 1:2] <- table[, 1:2] / attr(standard, "scaled:scale")
-put_table("ppmlhdfe_two_way", "cluster", table, spelt(colnames(standard)))
-
 from("definition: xtreg's robust clusters on the panel, by fixest with G/(G-1)")
 m <- fepois(visits ~ x + z | firm, firms, glm.tol = 3e-13)
 put_table("xtpoisson", "robust", coeftable(m, vcov = ~firm, ssc = ssc(K.adj = FALSE)))
-
-from("definition: Stata's factors for a likelihood, on glm with dummies")
-m <- settled(glm(visits ~ x + z + factor(firm) + factor(year), poisson, firms, control = tight))
-variances <- list(robust = sandwich(m) * n / (n - 1), cluster = vcovCL(m, ~state),
-                  two_way = vcovCL(m, ~firm + year, cadjust = FALSE) * 8 / 7)
-for (se in names(variances))
-  put_table("ppmlhdfe", se, tested(coef(m)[2:3], variances[[se]][2:3, 2:3]))
 write_figures("likelihoods")

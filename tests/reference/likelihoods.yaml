@@ -23,7 +23,16 @@ models:
     formula: y ~ x + d
     estimator: {type: tobit, left: 0, right: 3}
     se: [iid, robust, *state]
-  firth: {formula: hit ~ x + z, subset: firm <= 5, estimator: firth, se: iid}
+  stata_tobit:
+    formula: y ~ x + d
+    estimator: {type: tobit, left: 0, right: 3}
+    convention: stata
+    se: iid
+    analyses: [{type: slope, of: x, scale: index}, {type: predict, scale: index}]
+  boundary: {formula: hit ~ x + z, estimator: negative_binomial, se: iid}
+  firth: &firth {formula: hit ~ x + z, subset: firm <= 5, estimator: firth, se: iid, convention: stata}
+  logistf: {<<: *firth, convention: r}
+  logistf_weighted: {<<: *firth, convention: r, weights: {frequency: copies}}
   ordered_logit: {formula: grade ~ x + z, estimator: ordered_logit, se: &plain [iid, hc0]}
   ordered_probit: {formula: grade ~ x + z, estimator: ordered_probit, se: *plain, convention: stata}
   multinomial: {formula: grade ~ x + z, estimator: multinomial, se: *plain}
@@ -44,16 +53,10 @@ models:
     convention: fixest
     weights: {inverse_variance: w}
     se: *fixest
-  ppmlhdfe:
-    formula: visits ~ x + z | firm + year
-    estimator: poisson
-    convention: stata
-    se: [robust, *state, {type: cluster, by: [firm, year], name: two_way}]
   # With so many terms, the two-way covariance has negative eigenvalues.
-  fepois_two_way: &repaired
+  fepois_two_way:
     formula: visits ~ x + z + z2 + d + w + kind | firm
     estimator: poisson
     convention: fixest
     se: {type: cluster, by: [state, year]}
-  ppmlhdfe_two_way: {<<: *repaired, convention: stata}
   xtpoisson: {formula: visits ~ x + z | firm, estimator: poisson, convention: xtreg}

@@ -1,6 +1,7 @@
 data:
   ships: {file: data/ships.csv}
   births: {file: data/births.csv}
+  card: {file: data/card.csv}
   housing: {file: data/housing.csv}
   panel: {file: data/panel.csv}
   grunfeld:
@@ -23,6 +24,17 @@ models:
     data: grunfeld
     formula: &investment invest ~ value + capital
     se: [&firm {type: cluster, by: firm}, {type: hac, time: year, unit: firm, lags: 4}]
+  ivreg2_large: &ivreg2
+    {data: grunfeld, formula: *investment, convention: ivreg2, se: {type: cluster, by: [firm, year]}}
+  ivreg2_small: {<<: *ivreg2, se: {type: cluster, by: [firm, year], small: true}}
+  gmm2s: &card
+    data: card
+    formula: lwage ~ exper + I(exper^2) + black + south | educ ~ nearc4 + nearc2
+    convention: ivreg2
+    estimator: gmm
+  gmm2s_small: {<<: *card, se: {type: cluster, by: age, small: true}}
+  ivreg2_liml: {<<: *card, estimator: liml, se: iid, analyses: overidentification}
+  ivreg2_liml_robust: {<<: *card, estimator: liml, analyses: overidentification}
   regress_weighted:
     {data: grunfeld, formula: *investment, weights: {inverse_variance: w}, se: [robust, *firm]}
   2sls:
@@ -48,6 +60,7 @@ models:
     formula: y ~ x1 + x2 + x3 + x4 + x5 | firm_id
     convention: xtreg
     se: [iid, robust, {type: cluster, by: firm_id}]
+  fixed_effect_robust: {<<: *xtreg, se: robust}
   fixed_effect_weighted: {<<: *xtreg, weights: {inverse_variance: w}}
   random_effect: &random
     <<: *xtreg

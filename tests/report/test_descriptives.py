@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 from asprinted.report.document import document
+from asprinted.report.tables import layout
 from support import cars, refusal, run_study
 
 SAMPLING, ANALYTIC = {"sampling": "wt"}, {"inverse_variance": "wt"}
@@ -128,3 +129,18 @@ def test_a_tiny_p_value_of_chi_squared_is_not_zero():
     found = numbers(described(frame, type="crosstab", of="a", by="b"), "a")
     # With one degree of freedom, χ² is the square of a standard normal.
     assert found["p_value"] == pytest.approx(math.erfc(math.sqrt(200 / 2)), rel=1e-9, abs=0)
+
+
+def test_percentiles_are_those_of_rs_type_2():
+    results = described(statistics=["p10", "p25", "p75", "p99"])
+    head, row = (
+        [cell.text for cell in cells][1:]
+        for table in document(results).tables[:1]
+        for cells in (table.head[-1], *layout.body_rows(table))
+    )
+    assert dict(zip(head, map(float, row), strict=True)) == {
+        "P10": 14.3,
+        "P25": 15.35,
+        "P75": 22.8,
+        "P99": 33.9,
+    }

@@ -33,7 +33,7 @@ def wild_p(frame, effects, null, tested):
         return b[:tested] @ np.linalg.solve(sums @ sums.T, b[:tested])
 
     signs = itertools.product([-1, 1], repeat=groups.shape[1])
-    return np.mean([wald(restricted * (groups @ v)) >= wald(y) * (1 - 1e-8) for v in signs])
+    return np.mean([wald(restricted * (groups @ v)) > wald(y) * (1 + 1e-8) for v in signs])
 
 
 @pytest.mark.parametrize("effects", [["firm"], ["firm", "year"], ["year", "kind"]])

@@ -19,6 +19,11 @@ stata,areg,xtreg  2sls            1,z  1,z     1,z  1,z
 stata,areg,xtreg  poisson         1,z  n,z     g,z  n,z
 stata,areg,xtreg  random_effects  h,z  unit,z  c,z  h,z
 stata,areg        absorbed_2sls   h,t  h,t     c,T  h,t
+xtreg             absorbed_2sls   h,z  -       c,z  h,z
+ivreg2            ols             1,z  1,z     1,z  1,z
+ivreg2,reghdfe    2sls            1,z  1,z     1,z  1,z
+ivreg2,reghdfe    absorbed_2sls   h,t  h,t     c,T  h,t
+reghdfe,reghdfe5  ols             h,t  h,t     c,T  h,t
 r                 ols             h,t  hc3,t   c,t  1,t
 r                 2sls            h,t  hc3,t   g,t  1,t
 r                 poisson         1,z  hc3,z   g,z  1,z
@@ -51,6 +56,8 @@ def test_a_row_of_the_table(convention, model):
 
     n, k = len(FRAME), 2 + FRAME.year.nunique() if model.startswith("absorbed") else 3
     for se, cell in zip(ERRORS, ROWS[convention, model], strict=True):
+        if cell == "-":  # It clusters on the model's absorbed effect, which changes K.
+            continue
         factor, distribution = cell.split(",")
         groups = FRAME[se.get("by", "year")].nunique()
         g, m = groups / (groups - 1), (n - 1) / (n - k)

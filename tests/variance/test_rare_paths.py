@@ -6,7 +6,9 @@ import pytest
 import statsmodels.formula.api as smf
 from scipy.spatial.distance import cdist
 
-from support import coefficients, firms, refusal, run_model
+from asprinted.variance import cr2_cr3
+from asprinted.variance.registry import infer
+from support import coefficients, firms, fit, refusal, run_model
 
 
 def test_conley_on_thousands_of_places_equals_every_pair():
@@ -67,3 +69,17 @@ def test_small_sets_the_factor_of_a_survey_without_strata():
         se = {"type": "survey", "psu": "firm", "small": small}
         error = coefficients(frame, "y ~ 1", se=se).std_error["Intercept"]
         assert error**2 == pytest.approx(factor * sums @ sums)
+
+
+def test_five_clusters_of_signs_get_a_warning():
+    model = fit(firms(units=20), "y ~ x", se={"type": "wild", "by": "state"})
+    assert "one sample of 16" in infer(model, model.spec.se[0]).notes[0]
+
+
+def test_weighted_cr2_says_when_the_effects_are_too_large_for_estimatrs(monkeypatch):
+    keys = {"se": {"type": "cr2", "by": "state"}, "weights": {"sampling": "w"}}
+    monkeypatch.setattr(cr2_cr3, "MOST_WORK", 0)
+    as_r, usual = (fit(firms(), "y ~ x | firm", convention=c, **keys) for c in ("r", "areg"))
+    found = infer(as_r, as_r.spec.se[0])
+    assert "too many levels" in found.notes[0]
+    assert found.std_errors() == pytest.approx(infer(usual, usual.spec.se[0]).std_errors())

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from asprinted.analyses.coefficients import model_result
+from asprinted.conventions import CONVENTIONS
 from asprinted.estimators.linear import least_squares
 from asprinted.model.spec import Spec
 from asprinted.pipeline.rules import run_job
@@ -144,3 +145,26 @@ def test_a_disagreement_is_on_the_first_page_and_fails_check(tmp_path, monkeypat
     first_page = (tmp_path / "reports/study.html").read_text("utf-8").partition('id="tables"')[0]
     assert said in first_page
     assert said in refusal(run_job, plan, *plan.jobs("index", "check"))
+
+
+@pytest.mark.parametrize("convention", CONVENTIONS)
+@pytest.mark.parametrize(
+    ("estimator", "formula", "se"),
+    [
+        ("ols", "y ~ x | firm + year", CLUSTER),
+        ("gmm", IV, ROBUST),
+        ("gmm", "y ~ x | year | d ~ z + z2", CLUSTER),
+        ("random_effects", "y ~ x + z", CLUSTER),
+        ("negative_binomial", "event ~ x", IID),
+    ],
+)
+def test_every_convention_is_confirmed(estimator, formula, se, convention):
+    found = opinion(formula, estimator=estimator, se=se, convention=convention)
+    assert (found.status, len(found.errors)) == ("confirmed", 1)
+    assert found.largest_difference < 1e-6
+
+
+def test_the_first_steps_variance_is_confirmed_under_weights():
+    keys = {"convention": "ivreg2", "weights": {"sampling": "w"}, "se": [ROBUST, CLUSTER]}
+    found = opinion(IV, estimator="gmm", **keys)
+    assert (found.status, found.errors) == ("confirmed", ("robust",))

@@ -1,10 +1,21 @@
 """Whose standard errors a study reproduces. A convention is a row of data, never a branch."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum
 from typing import Literal, NamedTuple, TypeAlias
 
-ConventionName: TypeAlias = Literal["stata", "areg", "xtreg", "r", "fixest", "statsmodels"]
+ConventionName: TypeAlias = Literal[
+    "stata",
+    "areg",
+    "xtreg",
+    "r",
+    "fixest",
+    "statsmodels",
+    "ivreg2",
+    "reghdfe",
+    "reghdfe5",
+    "reghdfe3",
+]
 Family: TypeAlias = Literal["ols", "iv", "ml", "random"]
 # Absorbed levels that K leaves out as redundant: one for each further effect, as many as pairs
 # of effects have separate networks, or all that dummies would lose.
@@ -28,6 +39,16 @@ class Distribution(Enum):
     NORMAL = "normal"
     RESIDUAL = "t(N−K)"
     GROUPS = "t(G−1)"
+    SLOPES = "t(N less the slopes)"
+
+
+class RSquared(Enum):
+    """What a command prints as R² under absorbed effects, and how it adjusts that."""
+
+    TOTAL = "with the effects, adjusted by (N−1)/(N−K) for all their parameters"
+    REGHDFE = "with the effects, and in K every level of an effect that is nested in the clusters"
+    XTREG = "within the first effect, adjusted by (N−1)/(N−K) with the K of the errors"
+    IVREGHDFE = "within all the effects, adjusted by N/(N−K) with the K of the errors"
 
 
 class Adjustment(NamedTuple):
@@ -51,8 +72,27 @@ class SmallSampleRule:
     multiway: Literal["each", "min"] = "each"
     # The units in which a multi-way covariance loses any negative eigenvalue, needed or not.
     repair: Literal["own", "standardised"] | None = None
-    # Absorbed effects left out of K when clustering: none, those nested in clusters, the first.
-    uncounted: Literal["none", "nested", "first"] = "none"
+    # Whether the slopes' block is repaired by itself, so that the constant does not move it.
+    repairs_slopes_apart: bool = False
+    # Absorbed effects left out of K when clustering: none, those nested in clusters, or the first.
+    # `named` is `nested`, but goes by names alone when each way of clustering is itself absorbed.
+    uncounted: Literal["none", "nested", "named", "first"] = "none"
+    # Beside nested effects, whether the first effect that is counted gives up a level to them.
+    yields_level: Literal["always", "never", "if_later"] = "always"
+    # Beside nested effects, whether K gets one back for the constant: `if_alone` when it would
+    # otherwise hold nothing of the effects.
+    restores_constant: Literal["always", "never", "if_alone"] = "always"
+    # Whether the command prints a constant under absorbed effects.
+    prints_constant: bool = False
+    r2: RSquared = RSquared.TOTAL
+    # Whether the model's F takes the finite-sample factor even where the errors do not.
+    small_f: bool = False
+    # The step whose residuals give the variance of two-step GMM.
+    gmm_resid: Literal["first", "second"] = "second"
+    # The residuals that LIML's test of overidentification is made from.
+    overid_resid: Literal["2sls", "liml"] = "2sls"
+    # The rule of an instrumented model's first stage, where it is not that of least squares.
+    first_stage: "SmallSampleRule | None" = None
     # Where Driscoll-Kraay is not finished as clustering on the period is.
     driscoll_kraay: Adjustment | None = None
 
@@ -84,12 +124,23 @@ class Convention:
     # What its tables call RMSE: the root of Σe² over N−K, or over N.
     rmse: Literal["sigma", "rmse"] = "sigma"
     # A survey's df is units less strata. svyglm leaves out the units that a subpopulation misses,
-    # and loses one more for each slope.
+    # and loses one more for each slope. svy adjusts the F of a joint test, and svyglm does not.
     survey_df: Literal["svy", "svyglm"] = "svy"
+    # CR2 under weights corrects the weighted rows, or like estimatr takes the rows as they are to
+    # have one variance.
+    weighted_cr2: Literal["weighted_rows", "equal_variances"] = "weighted_rows"
+    # In an unbalanced panel, Swamy and Arora's regression of means has one row for each unit, or
+    # like plm's weights each unit by its size (Baltagi and Chang 1994).
+    between_rows: Literal["units", "observations"] = "units"
+    # Firth's information is the logit's, or like logistf's counts each row 1 + h times.
+    firth_information: Literal["plain", "augmented"] = "plain"
+    # By estimator, the likelihoods whose command has a rule of its own.
+    likelihoods: dict[str, SmallSampleRule] = field(default_factory=dict)
 
-    def rule(self, family: Family, absorbs: bool) -> SmallSampleRule:
+    def rule(self, family: Family, absorbs: bool, estimator: str = "") -> SmallSampleRule:
         """Look up the rule for a family of estimators, with or without absorbed effects."""
-        return (self.absorbed if absorbs else self.plain)[family]
+        usual = (self.absorbed if absorbs else self.plain)[family]
+        return self.likelihoods.get(estimator, usual) if family == "ml" else usual
 
 
 LARGE = Adjustment(Scale.NONE, Distribution.NORMAL)
@@ -105,6 +156,15 @@ def _t(scale: Scale) -> Adjustment:
     return Adjustment(scale, Distribution.RESIDUAL)
 
 
+def _testing_by(distribution: Distribution, rule: SmallSampleRule, command: str) -> SmallSampleRule:
+    """The same factors as `rule`, with every test referred to one distribution."""
+    iid, hetero, cluster, hac = (
+        Adjustment(usual.scale, distribution)
+        for usual in (rule.iid, rule.hetero, rule.cluster, rule.hac)
+    )
+    return replace(rule, command=command, iid=iid, hetero=hetero, cluster=cluster, hac=hac)
+
+
 def _large(command: str) -> SmallSampleRule:
     return SmallSampleRule(command, LARGE, LARGE, LARGE, LARGE)
 
@@ -113,9 +173,12 @@ REGRESS = SmallSampleRule("Stata's regress", SMALL, SMALL, SMALL_GROUPS, SMALL)
 STATA_ML = SmallSampleRule(
     "Stata's maximum likelihood", LARGE, _z(Scale.N), _z(Scale.G), _z(Scale.N)
 )
-REGHDFE = replace(REGRESS, command="Stata's reghdfe", multiway="min", uncounted="nested")
-AREG = replace(REGRESS, command="Stata's areg")
-XTREG = replace(REGRESS, command="Stata's xtreg, fe", robust="first_effect", uncounted="first")
+TOBIT = _testing_by(Distribution.SLOPES, STATA_ML, "Stata's tobit")
+AREG = replace(REGRESS, command="Stata's areg", prints_constant=True)
+XTREG = replace(
+    AREG, command="Stata's xtreg, fe", robust="first_effect", uncounted="first", r2=RSquared.XTREG
+)
+XTIVREG = _testing_by(Distribution.NORMAL, XTREG, "Stata's xtivreg, fe")
 RANDOM = SmallSampleRule("R's plm", _z(Scale.HC1), _z(Scale.HC1), _z(Scale.CR1), _z(Scale.HC1))
 STATA: dict[Family, SmallSampleRule] = {
     "ols": REGRESS,
@@ -123,6 +186,79 @@ STATA: dict[Family, SmallSampleRule] = {
     "ml": STATA_ML,
     "random": replace(RANDOM, command="Stata's xtreg, re", robust="first_effect"),
 }
+
+# From release 5.9 of June 2020 on, and with the repair of release 6.
+REGHDFE = replace(
+    AREG,
+    command="Stata's reghdfe",
+    multiway="min",
+    repair="standardised",
+    repairs_slopes_apart=True,
+    uncounted="nested",
+    r2=RSquared.REGHDFE,
+)
+REGHDFE5 = replace(
+    REGHDFE, command="Stata's reghdfe 5.7", yields_level="never", repairs_slopes_apart=False
+)
+REGHDFE3 = replace(
+    REGHDFE5,
+    command="Stata's reghdfe 3.2",
+    repair="own",
+    yields_level="if_later",
+    restores_constant="never",
+    prints_constant=False,
+)
+PPMLHDFE = replace(
+    STATA_ML,
+    command="Stata's ppmlhdfe",
+    multiway="min",
+    repair="standardised",
+    prints_constant=True,
+)
+
+IVREG2_SMALL = replace(
+    REGRESS, command="Stata's ivreg2", multiway="min", gmm_resid="first", overid_resid="liml"
+)
+IVREG2 = replace(
+    IVREG2_SMALL,
+    iid=LARGE,
+    hetero=LARGE,
+    cluster=LARGE,
+    hac=LARGE,
+    small_f=True,
+    first_stage=IVREG2_SMALL,
+)
+IVREGHDFE = replace(
+    IVREG2_SMALL,
+    command="Stata's ivreghdfe",
+    uncounted="nested",
+    restores_constant="if_alone",
+    r2=RSquared.IVREGHDFE,
+)
+IVREGHDFE5 = replace(IVREGHDFE, command="Stata's ivreghdfe on reghdfe 5.7", yields_level="never")
+# Release 3 took instruments itself, and handed them to ivreg2.
+REGHDFE3_IV = replace(REGHDFE3, repair=None, gmm_resid="first", overid_resid="liml")
+
+
+def _of_hdfe(ols: SmallSampleRule, iv: SmallSampleRule) -> Convention:
+    """Stata's own commands, and with absorbed effects one release of reghdfe and its kin."""
+    return Convention(
+        STATA,
+        {"ols": ols, "iv": replace(iv, first_stage=iv), "ml": PPMLHDFE},
+        drops_singletons=True,
+        redundancy="pairs",
+        likelihoods={"tobit": TOBIT},
+    )
+
+
+def _always_hdfe(ols: SmallSampleRule, iv: SmallSampleRule) -> Convention:
+    """One release of reghdfe and its kin, also for the models that absorb nothing."""
+    return replace(
+        _of_hdfe(ols, iv),
+        plain=STATA | {"ols": ols, "iv": IVREG2},
+        likelihoods={"tobit": TOBIT, "poisson": PPMLHDFE},
+    )
+
 
 R_LM = SmallSampleRule(
     "R's lm with sandwich", SMALL, SMALL, _t(Scale.CR1), _t(Scale.NONE), robust="hc3"
@@ -136,13 +272,20 @@ R: dict[Family, SmallSampleRule] = {
     ),
 }
 
-FEOLS = replace(REGHDFE, command="fixest's feols", hac=SMALL_GROUPS, repair="own")
+FEOLS = replace(
+    REGRESS,
+    command="fixest's feols",
+    hac=SMALL_GROUPS,
+    multiway="min",
+    uncounted="named",
+    repair="own",
+)
 FEGLM = SmallSampleRule("fixest's feglm", _z(Scale.M), _z(Scale.HC1), _z(Scale.CR1), _z(Scale.CR1))
 FIXEST: dict[Family, SmallSampleRule] = {
     "ols": FEOLS,
     "iv": FEOLS,
     "random": RANDOM,
-    "ml": replace(FEGLM, multiway="min", uncounted="nested", repair="own"),
+    "ml": replace(FEGLM, multiway="min", uncounted="named", repair="own"),
 }
 
 STATSMODELS: dict[Family, SmallSampleRule] = {
@@ -153,21 +296,17 @@ STATSMODELS: dict[Family, SmallSampleRule] = {
 }
 
 CONVENTIONS: dict[ConventionName, Convention] = {
-    "stata": Convention(
+    "stata": _of_hdfe(REGHDFE, IVREGHDFE),
+    "areg": Convention(
         STATA,
-        {
-            "ols": replace(REGHDFE, repair="standardised"),
-            "iv": replace(REGHDFE, command="Stata's ivreghdfe"),
-            "ml": replace(
-                STATA_ML, command="Stata's ppmlhdfe", multiway="min", repair="standardised"
-            ),
-        },
-        drops_singletons=True,
-        redundancy="pairs",
+        {"ols": AREG, "iv": AREG, "ml": STATA_ML},
+        redundancy="one",
+        likelihoods={"tobit": TOBIT},
     ),
-    "areg": Convention(STATA, {"ols": AREG, "iv": AREG, "ml": STATA_ML}, redundancy="one"),
     "xtreg": Convention(
-        STATA, {"ols": XTREG, "iv": XTREG, "ml": replace(STATA_ML, robust="first_effect")}
+        STATA,
+        {"ols": XTREG, "iv": XTIVREG, "ml": replace(STATA_ML, robust="first_effect")},
+        likelihoods={"tobit": TOBIT},
     ),
     "r": Convention(
         R,
@@ -178,6 +317,9 @@ CONVENTIONS: dict[ConventionName, Convention] = {
         rmse="rmse",
         sigma_is_parameter=True,
         survey_df="svyglm",
+        weighted_cr2="equal_variances",
+        between_rows="observations",
+        firth_information="augmented",
     ),
     "fixest": Convention(
         FIXEST,
@@ -187,6 +329,15 @@ CONVENTIONS: dict[ConventionName, Convention] = {
         information="expected",
         rescales_weights=False,
         rmse="rmse",
+        weighted_cr2="equal_variances",
+        between_rows="observations",
+        firth_information="augmented",
     ),
     "statsmodels": Convention(STATSMODELS, STATSMODELS, rescales_weights=False),
+    "ivreg2": replace(
+        _of_hdfe(IVREGHDFE, IVREGHDFE), plain=STATA | {"ols": IVREG2, "iv": IVREG2}, rmse="rmse"
+    ),
+    "reghdfe": _always_hdfe(REGHDFE, IVREGHDFE),
+    "reghdfe5": _always_hdfe(REGHDFE5, IVREGHDFE5),
+    "reghdfe3": _of_hdfe(REGHDFE3, REGHDFE3_IV),
 }

@@ -132,7 +132,8 @@ class ModelResult(Record):
 
     `effects` holds the treatment's identified effects of interest, by standard error and then arm;
     `arms` names them all, and `is_averaged` says that they are average effects, not coefficients.
-    `findings` are those that come with the model unasked.
+    `findings` are those that come with the model unasked. With `has_absorbed_constant`,
+    `coefficients` hold an `Intercept` that `terms` does not.
     """
 
     coefficients: dict[str, dict[str, Statistics]]
@@ -144,6 +145,7 @@ class ModelResult(Record):
     account: tuple[Count, ...]
     coded_terms: tuple[CodedTerm, ...] = ()
     effects: dict[str, dict[str, Statistics]] = {}
+    has_absorbed_constant: bool = False
     is_averaged: bool = False
     arms: tuple[str, ...] = ()
     findings: dict[str, Finding] = {}

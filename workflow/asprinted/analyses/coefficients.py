@@ -2,24 +2,21 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
 from contextlib import suppress
-
-import numpy as np
 
 from asprinted.analyses.coded_terms import coded_terms
 from asprinted.analyses.estimands import Estimand
+from asprinted.analyses.fit_statistics import fit_statistics
 from asprinted.analyses.fitted_model import FittedModel
-from asprinted.analyses.group_means import group_means
 from asprinted.analyses.margins.delta import inferred
 from asprinted.analyses.registry import UNASKED, imported
-from asprinted.analyses.statistics import as_f, sample_variance
 from asprinted.errors import UserError
-from asprinted.model.design_matrix import matrix
+from asprinted.model.constant import has_absorbed_constant
 from asprinted.model.fit import Fit
 from asprinted.records import Finding, ModelResult, Statistics
+from asprinted.study.standard_errors import StandardError
 from asprinted.variance.inference import Inference
-from asprinted.variance.registry import infer
+from asprinted.variance.registry import absorbed_constant, infer
 from asprinted.wording import counted, in_words, named
 
 
@@ -27,7 +24,7 @@ def model_result(fit: Fit) -> ModelResult:
     """Collect a fit's coefficients under each error, its statistics and its unasked findings."""
     model, (headline, *others) = FittedModel(fit), fit.spec.se
     inferences = {headline.label: model.inference} | {se.label: infer(fit, se) for se in others}
-    statistics = fit.statistics | outcome_statistics(fit) | under_headline(model.inference)
+    statistics = fit_statistics(model.inference)
     findings, failures = _unasked(model)
     estimands: dict[str, Estimand] = {}
     with suppress(UserError):  # The reading of the effect gives the cause.
@@ -37,14 +34,16 @@ def model_result(fit: Fit) -> ModelResult:
         shown = _unnaming_groups(model, collinear)
         shown[6:] = [f"{len(shown) - 6} more"] if len(shown) > 6 else []
         notes.append(f"Omitted as collinear with other terms or absorbed: {in_words(shown)}.")
-    if math.isnan(statistics.get("f", 0)):
+    test, name = ("f", "F") if "f" in statistics else ("chi2", "χ²")
+    if math.isnan(statistics.get(test, 0)):
         notes.append(
-            "The model's F cannot be computed: its variance supports too few restrictions."
+            f"The model's {name} cannot be computed: its variance supports too few restrictions."
         )
     order = fit.terms_of(fit.problem.endogenous + fit.problem.exogenous)
     shown_terms = dict.fromkeys([*fit.terms, *fit.omitted])
     return ModelResult(
-        coefficients={name: dict(_coefficients(found)) for name, found in inferences.items()},
+        coefficients={se.label: coefficients(inferences[se.label], se) for se in fit.spec.se},
+        has_absorbed_constant=has_absorbed_constant(fit),
         statistics=statistics,
         terms=tuple(
             dict.fromkeys([*(term for term in order if term in shown_terms), *shown_terms])
@@ -99,42 +98,18 @@ def _unasked(model: FittedModel) -> tuple[dict[str, Finding], list[str]]:
     return findings, list(failures.values())
 
 
-def _coefficients(inference: Inference) -> Iterator[tuple[str, Statistics]]:
-    """Where exp(b) is a ratio of odds or rates, that too, with the ends of its interval."""
+def coefficients(inference: Inference, se: StandardError) -> dict[str, Statistics]:
+    """Give each term's row under the error `se`, with the constant of any absorbed effects.
+
+    Where exp(b) is a ratio of odds or rates, a row has that too, with the ends of its interval.
+    """
     fit = inference.fit
-    ratios = set(fit.terms_of(fit.columns)) if fit.spec.estimator.traits.ratio else set()
-    for term, row in inference.coefficients().items():
-        if term in ratios:
-            ends = [row[name] for name in ("estimate", "conf_low", "conf_high")]
-            ratio, low, high = (math.inf if end > 700 else math.exp(end) for end in ends)
-            error = ratio * row["std_error"]
-            row |= {"ratio": ratio, "ratio_std_error": error, "ratio_low": low, "ratio_high": high}
-        yield term, row
-
-
-def outcome_statistics(fit: Fit) -> Statistics:
-    """Give the outcome's SD, and its mean and SD in the control and treated groups."""
-    if "outcome_mean" not in fit.statistics:
-        return {}
-    sample, values = fit.sample, fit.problem.values(fit.problem.outcome)
-    if sample.origin and fit.spec.estimator.traits.row not in ("unit", "change"):
-        sample = sample.origin
-        values = matrix([fit.problem.outcome], sample)[:, 0]
-    spread = {"outcome_sd": math.sqrt(sample_variance(sample, values))}
-    is_transformed = fit.spec.estimator.traits.row in ("unit", "change")
-    return spread if is_transformed else spread | group_means(fit.spec, sample, values)
-
-
-def under_headline(inference: Inference) -> Statistics:
-    """Give the statistics that depend on the error: the model's F, and counts of clusters."""
-    fit, found = inference.fit, {}
-    slopes = [column.name for column in fit.columns if column.factors and column.name in fit.terms]
-    if slopes and fit.family != "ml":
-        places = [fit.terms.index(term) for term in slopes]
-        test = inference.large_sample_wald(fit.coef[places], np.eye(len(fit.terms))[places])
-        found["f"] = as_f(test, inference)
-    if inference.clusters:
-        found["clusters"] = min(inference.clusters)
-    if len(inference.clusters) > 1:
-        found |= {f"clusters_{way}": count for way, count in enumerate(inference.clusters, 1)}
-    return found
+    constant = absorbed_constant(fit, se)
+    rows = inference.coefficients() | constant
+    ratios = {*fit.terms_of(fit.columns), *constant} if fit.spec.estimator.traits.ratio else set()
+    for row in (row for term, row in rows.items() if term in ratios):
+        ends = [row[name] for name in ("estimate", "conf_low", "conf_high")]
+        ratio, low, high = (math.inf if end > 700 else math.exp(end) for end in ends)
+        error = ratio * row["std_error"]
+        row |= {"ratio": ratio, "ratio_std_error": error, "ratio_low": low, "ratio_high": high}
+    return rows

@@ -1,6 +1,6 @@
 """Summaries of a column, weighted or not, over all its rows or within groups."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cached_property
 
 import numpy as np
@@ -18,6 +18,14 @@ def weighted_quantile(
     """Compute a quantile of the values that are present, as `Grouped.quantile` defines it."""
     everyone = Groups(np.zeros(len(values), np.intp), 1)
     return float(Grouped(values, everyone, weights, is_frequency).quantile(share)[0])
+
+
+def weighted_percentiles(
+    values: Array, percents: Mapping[str, float], weights: Array
+) -> dict[str, float]:
+    """Compute several of Stata's percentiles, by name, from one sorting of the values."""
+    grouped = Grouped(values, Groups(np.zeros(len(values), np.intp), 1), weights)
+    return {name: float(grouped.percentile(percent)[0]) for name, percent in percents.items()}
 
 
 def weighted_median(values: Array, weights: Array | None = None) -> float:
@@ -151,17 +159,23 @@ class Grouped:
         return np.where(sizes > 0, values[np.clip(found, ends - sizes, ends - 1)], np.nan)
 
     def quantile(self, share: float) -> Array:
-        """Compute R's type 7 quantile, or under relative weights that of Stata's `_pctile`.
-
-        Stata's is the value at which the running weight passes `share` of the whole, and the mean
-        of two values if it falls between them. The two definitions give the same median.
+        """Compute R's type 7 quantile, or under relative weights Stata's percentile. The two
+        definitions give the same median.
         """
         if self.is_relative:
-            mark = share * self.count()
-            return np.asarray((self._beyond(mark - SLACK) + self._beyond(mark + SLACK)) / 2)
+            return self.percentile(100 * share)
         position = share * (self.count() - 1)
         low, high = self._beyond(np.floor(position) + 0.5), self._beyond(np.ceil(position) + 0.5)
         return np.asarray(low + (position - np.floor(position)) * (high - low))
+
+    def percentile(self, percent: float) -> Array:
+        """Compute a percentile as Stata's summarize and `_pctile` do, which is R's type 2.
+
+        It is the value at which the running weight passes `percent` of the whole, and the mean of
+        two values if it falls between them.
+        """
+        mark = percent / 100 * self.count()
+        return np.asarray((self._beyond(mark - SLACK) + self._beyond(mark + SLACK)) / 2)
 
     def median(self) -> Array:
         """Find the value that splits the weight in half, or the mean of the two that do."""
@@ -196,4 +210,5 @@ SUMMARY: dict[str, Callable[..., Array]] = {
     "ndistinct": Grouped.ndistinct,
     "median": Grouped.median,
     "quantile": Grouped.quantile,
+    "percentile": Grouped.percentile,
 }

@@ -171,6 +171,8 @@ def summarise(call: Call, scope: Scope) -> Values:
     numbers = as_numbers(values, subject)
     grouped = Grouped(numbers, scope.groups, scope.weights, scope.is_frequency, times)
     options = [_share(call, 1.0)] if name == "quantile" else []
+    if name == "percentile":
+        options = [_percent(call)]
     with np.errstate(all="ignore"):
         found = finite(SUMMARY[name](grouped, *options))
     return restored(found, levels if name in PICKING else None)
@@ -192,6 +194,13 @@ def _row_number(scope: Scope) -> Array:
     found = np.empty(scope.length)
     found[order] = np.arange(1, scope.length + 1) - np.searchsorted(codes[order], codes[order])
     return np.where((codes < 0) | np.isnan(times), np.nan, found)
+
+
+def _percent(call: Call) -> float:
+    percent = constant(call.arguments[1])
+    if not isinstance(percent, float) or not 0 <= percent <= 100:
+        raise UserError(f"{call} needs a number between 0 and 100", "Write a quartile as 25.")
+    return percent
 
 
 def _whole_column(call: Call, scope: Scope) -> Array:

@@ -25,7 +25,7 @@ SUMMARIES = {
     "count": (0, 1),
     **dict.fromkeys(["mean", "sum", "min", "max", "median", "sd", "var"], (1, 1)),
     **dict.fromkeys(["first", "last", "ndistinct"], (1, 1)),
-    "quantile": (2, 2),
+    **dict.fromkeys(["quantile", "percentile"], (2, 2)),
 }
 IN_TIME = {"lag": (1, 2), "lead": (1, 2), "diff": (1, 2)}
 FUNCTIONS = ROW_BY_ROW | WHOLE_COLUMN | SUMMARIES | IN_TIME
@@ -40,6 +40,7 @@ ELSEWHERE = {
     **dict.fromkeys(["tolower", "strlower"], "lower(x)"),
     **dict.fromkeys(["trimws", "strtrim"], "trim(x)"),
     **dict.fromkeys(["grepl", "strpos"], 'contains(x, "part")'),
+    "pctile": "percentile(x, 25)",
     "inrange": "between(x, low, high)",
     "inlist": "x in [1, 2]",
     "poly": "x + x^2",

@@ -61,7 +61,11 @@ class EstimatingEquations:
         """The finite-sample factors and distributions that the convention gives this estimate."""
         if self.own_rule:
             return self.own_rule
-        rule = self.spec.rules.rule(self.family, bool(self.spec.formula.fixed_effects))
+        rules, formula = self.spec.rules, self.spec.formula
+        absorbs = bool(formula.fixed_effects)
+        rule = rules.rule(self.family, absorbs, self.spec.estimator.type)
+        if self.family == "ols" and formula.endogenous:  # A first stage, or a test built on one.
+            rule = rules.rule("iv", absorbs).first_stage or rule
         return rule if isinstance(self.scores, IndexScores) else rule.without_leverage()
 
     def dependence(self, se: StandardError | None = None) -> Dependence:

@@ -25,7 +25,18 @@ Statistic: TypeAlias = Literal[
     "range",
     "skewness",
     "kurtosis",
+    "p1",
+    "p5",
+    "p10",
+    "p25",
+    "p50",
+    "p75",
+    "p90",
+    "p95",
+    "p99",
 ]
+# Those that Stata's summarize and tabstat print.
+PERCENTILES = {f"p{percent}": percent for percent in (1, 5, 10, 25, 50, 75, 90, 95, 99)}
 LOOK = (*Exhibit.model_fields, "statistics", "shares")
 
 

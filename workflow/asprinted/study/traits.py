@@ -38,6 +38,7 @@ class Traits:
     predicts       whether its terms give the outcome's level, only changes in it, or neither.
                    The prediction is xb, unless its `Fit` has `responses`
     ratio          what exp(b) is called, where it has a meaning
+    likelihood_ratio  whether its model test under classical errors is the likelihood ratio
     findings       what comes unasked with its fits, by the names in `analyses.registry`
     """
 
@@ -55,6 +56,7 @@ class Traits:
     follows_errors: bool = False
     predicts: Literal["levels", "changes"] | None = "levels"
     ratio: str | None = None
+    likelihood_ratio: bool = False
     findings: tuple[str, ...] = OF_ROWS
 
 
@@ -164,23 +166,44 @@ ESTIMATORS: dict[str, Traits] = {
         findings=(*OF_ROWS, "heterogeneity"),
     ),
     "logit": Traits(
-        "likelihood.binary:logit", "Logit", ratio=ODDS, findings=(*OF_ROWS, "binary_models")
+        "likelihood.binary:logit",
+        "Logit",
+        ratio=ODDS,
+        likelihood_ratio=True,
+        findings=(*OF_ROWS, "binary_models"),
     ),
-    "probit": Traits("likelihood.binary:probit", "Probit", findings=(*OF_ROWS, "binary_models")),
+    "probit": Traits(
+        "likelihood.binary:probit",
+        "Probit",
+        likelihood_ratio=True,
+        findings=(*OF_ROWS, "binary_models"),
+    ),
     "firth": Traits("likelihood.firth:estimate", "Firth's logit", ratio=ODDS),
     "heteroskedastic_probit": Traits(
         "likelihood.heteroskedastic:estimate", "Heteroskedastic probit"
     ),
-    "poisson": Traits("likelihood.counts:poisson", "Poisson", absorbs=True, ratio=RATES),
+    "poisson": Traits(
+        "likelihood.counts:poisson", "Poisson", absorbs=True, ratio=RATES, likelihood_ratio=True
+    ),
     "negative_binomial": Traits(
-        "likelihood.counts:negative_binomial", "Negative binomial", ratio=RATES
+        "likelihood.counts:negative_binomial",
+        "Negative binomial",
+        ratio=RATES,
+        likelihood_ratio=True,
     ),
     "multinomial": Traits(
-        "likelihood.multinomial:estimate", "Multinomial", ratio="relative-risk ratios"
+        "likelihood.multinomial:estimate",
+        "Multinomial",
+        ratio="relative-risk ratios",
+        likelihood_ratio=True,
     ),
-    "ordered_logit": Traits("likelihood.ordered:ordered_logit", "Ordered logit", ratio=ODDS),
-    "ordered_probit": Traits("likelihood.ordered:ordered_probit", "Ordered probit"),
-    "tobit": Traits("likelihood.tobit:estimate", "Tobit"),
+    "ordered_logit": Traits(
+        "likelihood.ordered:ordered_logit", "Ordered logit", ratio=ODDS, likelihood_ratio=True
+    ),
+    "ordered_probit": Traits(
+        "likelihood.ordered:ordered_probit", "Ordered probit", likelihood_ratio=True
+    ),
+    "tobit": Traits("likelihood.tobit:estimate", "Tobit", likelihood_ratio=True),
     "lasso": LASSO,
     "ridge": replace(LASSO, title="Ridge"),
     "elastic_net": replace(LASSO, title="Elastic net"),

@@ -29,13 +29,40 @@ def parameters(equations: EstimatingEquations, clusters: Sequence[Groups] = ()) 
     """Count K: the estimated coefficients, and the absorbed parameters that the
     convention counts.
     """
-    absorbed = equations.sample.absorbed
-    if absorbed is None:
+    if equations.sample.absorbed is None:
         return equations.rank
-    counts = {"none": 0, "first": 1, "nested": len(absorbed.effects)}[equations.rule.uncounted]
-    nested = absorbed.nested(*clusters) if counts else ()
-    uncounted = [inside and index < counts for index, inside in enumerate(nested)]
-    return equations.rank + absorbed.parameters(equations.spec.rules.redundancy, uncounted)
+    nested = uncounted(equations, clusters)
+    count, restores = absorbed_parameters(equations, nested), equations.rule.restores_constant
+    if any(nested) and (restores == "always" or (restores == "if_alone" and not count)):
+        count += 1
+    return equations.rank + count
+
+
+def uncounted(equations: EstimatingEquations, clusters: Sequence[Groups]) -> list[bool]:
+    """Tell for each absorbed effect whether the convention leaves it out of K as nested."""
+    sample, which = equations.sample, equations.rule.uncounted
+    absorbed = sample.absorbed
+    assert absorbed is not None
+    if which == "none" or not clusters:
+        return [False] * len(absorbed.effects)
+    nested = absorbed.nested(*clusters)
+    if which == "first":
+        return [inside and not place for place, inside in enumerate(nested)]
+    if which == "named" and set(clusters) <= {effect.groups for effect in absorbed.effects}:
+        return [
+            inside and any(sample.groups(key) in clusters for key in effect.groups)
+            for effect, inside in zip(sample.fixed_effects, nested, strict=True)
+        ]
+    return list(nested)
+
+
+def absorbed_parameters(equations: EstimatingEquations, nested: Sequence[bool]) -> int:
+    """Count the parameters of the effects that are not `nested`, as reghdfe's e(df_a) does."""
+    absorbed = equations.sample.absorbed
+    assert absorbed is not None
+    count = absorbed.parameters(equations.spec.rules.redundancy, nested)
+    yields = {"always": any(nested), "never": all(nested), "if_later": nested[0]}
+    return count - yields[equations.rule.yields_level]
 
 
 def applied(
@@ -60,11 +87,14 @@ def applied(
         Scale.G: ratio,
         Scale.CR1: ratio * (n - 1) / (n - k),
     }[adjustment.scale]
-    df = {
-        Distribution.NORMAL: math.inf,
-        Distribution.RESIDUAL: n - k,
-        Distribution.GROUPS: groups - 1.0,
-    }[adjustment.distribution]
+    if adjustment.distribution is Distribution.SLOPES:
+        df = n - sum(bool(column.factors) for column in equations.problem.identified.span.columns)
+    else:
+        df = {
+            Distribution.NORMAL: math.inf,
+            Distribution.RESIDUAL: n - k,
+            Distribution.GROUPS: groups - 1.0,
+        }[adjustment.distribution]
     scale = "no factor" if adjustment.scale is Scale.NONE else f"factor {adjustment.scale.value}"
     tests = (
         "normal tests"

@@ -9,7 +9,9 @@ from asprinted.columns.values import Groups
 from asprinted.conventions import SMALL_GROUPS
 from asprinted.errors import UserError
 from asprinted.formula.tree import Node, plain
+from asprinted.model.constant import has_absorbed_constant, with_constant
 from asprinted.model.equations import EstimatingEquations
+from asprinted.model.fit import Fit
 from asprinted.study.standard_errors import Cluster, StandardError
 from asprinted.variance.adjustment import applied, attributed, chosen
 from asprinted.variance.inference import VANISHING, Inference
@@ -51,17 +53,18 @@ def on_ways(
     clusters = [clusters_of(equations, *way) for way in ways]
     adjustment = chosen(se, equations.rule.cluster, SMALL_GROUPS)
     rules = applied(equations, adjustment, min(groups.count for groups in clusters), clusters)
-    meat = np.zeros((equations.bread_root.shape[1],) * 2)
+    whole = _as_repaired(equations) if len(ways) > 1 else equations
+    meat = np.zeros((whole.bread_root.shape[1],) * 2)
     each = len(ways) > 1 and equations.rule.multiway == "each"
     for sign, groups in equations.sample.intersections(ways):
         factor = (applied(equations, adjustment, groups.count, clusters) if each else rules).factor
-        sums = equations.scores.sums(groups)
+        sums = whole.scores.sums(groups)
         meat += sign * factor * (sums.T @ sums)
     how = attributed(equations, se, rules)
     notes: tuple[str, ...] = ()
     if len(ways) > 1:
-        meat, usual = _repaired_as_by_package(equations, meat)
-        meat, needed = repaired(equations, meat)
+        meat, usual = _repaired_as_by_package(whole, meat)
+        meat, needed = repaired(equations, meat if whole is equations else meat[1:, 1:])
         notes = usual or needed
         how += (
             "; each term with its own G"
@@ -93,24 +96,48 @@ def repaired(equations: EstimatingEquations, meat: Array) -> tuple[Array, tuple[
     return directions * np.maximum(sizes, 0) @ directions.T, (REPAIRED,)
 
 
+def _as_repaired(equations: EstimatingEquations) -> EstimatingEquations:
+    """ppmlhdfe and reghdfe 5 repair the covariance with the absorbed constant in it."""
+    rule = equations.rule
+    if not isinstance(equations, Fit) or not rule.repair or rule.repairs_slopes_apart:
+        return equations
+    is_whole = _has_own_terms(equations) and has_absorbed_constant(equations)
+    return with_constant(equations) if is_whole else equations
+
+
+def _has_own_terms(equations: EstimatingEquations) -> bool:
+    names = tuple(column.name for column in equations.columns)
+    return equations.terms == names and equations.bread_root.shape == (len(names),) * 2
+
+
 def _repaired_as_by_package(
     equations: EstimatingEquations, meat: Array
 ) -> tuple[Array, tuple[str, ...]]:
     """fixest and reghdfe clip every negative eigenvalue, though no variance is negative."""
-    own_terms = equations.terms == tuple(column.name for column in equations.columns)
-    if not equations.rule.repair or not own_terms or equations.bread_root.shape != meat.shape:
+    rule = equations.rule
+    if not rule.repair or not _has_own_terms(equations):
         return meat, ()
     spectrum = np.linalg.eigvalsh(meat)
     if spectrum[0] >= -VANISHING * max(spectrum[-1], equations.scores.scale):
         return meat, ()
     bread_root = equations.bread_root
-    if equations.rule.repair == "standardised":
-        values = map(equations.problem.values, equations.columns)
-        freq_weights = equations.sample.freq_weights
-        bread_root = bread_root * np.sqrt(
-            [[np.cov(one, ddof=0, aweights=freq_weights)] for one in values]
-        )
+    slopes = np.flatnonzero([bool(column.factors) for column in equations.columns])
+    if rule.repair == "standardised":
+        bread_root, freq_weights = bread_root.copy(), equations.sample.freq_weights
+        counts = None if freq_weights is None else freq_weights.astype(int)
+        for place in slopes:
+            values = equations.problem.values(equations.columns[place])
+            bread_root[place] *= np.sqrt(np.cov(values, fweights=counts)) or 1.0
+    covariance = bread_root @ meat @ bread_root.T
+    added = _negative_part(covariance)
+    if rule.repairs_slopes_apart:
+        added[np.ix_(slopes, slopes)] = _negative_part(covariance[np.ix_(slopes, slopes)])
     # Only what is added passes through the regressors' units, so the rest loses no digits.
-    sizes, directions = np.linalg.eigh(bread_root @ meat @ bread_root.T)
-    added = np.linalg.solve(bread_root, directions * np.sqrt(np.maximum(-sizes, 0)))
-    return meat + added @ added.T, (CLIPPED.format(equations.rule.command),)
+    added = np.linalg.solve(bread_root, np.linalg.solve(bread_root, added).T)
+    return meat + added, (CLIPPED.format(rule.command),)
+
+
+def _negative_part(covariance: Array) -> Array:
+    """What must be added to a symmetric matrix to bring its negative eigenvalues to zero."""
+    sizes, directions = np.linalg.eigh(covariance)
+    return np.asarray(directions * np.maximum(-sizes, 0) @ directions.T)

@@ -1,6 +1,7 @@
 """CR2 and CR3, which undo what each cluster's leverage does to its own residuals."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +20,17 @@ from asprinted.variance.adjustment import applied, chosen
 from asprinted.variance.cluster import clusters_of
 from asprinted.variance.hc import LEVERAGE_ONE, working_weights
 from asprinted.variance.inference import Inference, tested
+from asprinted.variance.weighted_cr2 import WeightedCR2
 from asprinted.wording import named
 
 MOST_VALUES = 2**28
 MOST_REFITTED_ROWS = 10**9
+# Rows times the square of absorbed levels.
+MOST_WORK = 2e10
+TOO_MANY_LEVELS = (
+    "The absorbed effects have too many levels for estimatr's weighted CR2, so this CR2 corrects"
+    " the weighted rows, and differs a little from it."
+)
 
 
 class Spectrum(NamedTuple):
@@ -67,11 +75,15 @@ def _basis(fit: Fit, scores: IndexScores, groups: Groups) -> Array:
     return np.hstack([scores.design, projection.second_basis(slice(None)), *largest])
 
 
-def _spectra(fit: Fit, groups: Groups, kind: str) -> list[Spectrum]:
-    scores = fit.scores
-    if not isinstance(scores, IndexScores):
+def _index_scores(fit: Fit, kind: str) -> IndexScores:
+    if not isinstance(fit.scores, IndexScores):
         cause = f"{kind} needs a leverage, which {fit.spec.estimator.type} does not have"
         raise UserError(cause, "Use cluster or bootstrap errors.", about=kind)
+    return fit.scores
+
+
+def _spectra(fit: Fit, groups: Groups, kind: str) -> list[Spectrum]:
+    scores = _index_scores(fit, kind)
     basis, residual = _basis(fit, scores, groups), scores.residual
 
     def spectrum(batch: tuple[Array, Array]) -> Spectrum:
@@ -93,11 +105,17 @@ def bias_reduced(fit: Fit, se: FewClusters) -> Inference:
     does.
     """
     groups, width = clusters_of(fit, se.by[0]), fit.bread_root.shape[1]
-    spectra = _spectra(fit, groups, "cr2")
-    sums = np.concatenate([spectrum.adjusted_sums(0.5, width) for spectrum in spectra])
+    weighted, notes = _of_equal_variances(fit, groups)
+    spectra = [] if weighted else _spectra(fit, groups, "cr2")
+    sums = (
+        weighted.sums
+        if weighted
+        else np.concatenate([one.adjusted_sums(0.5, width) for one in spectra])
+    )
+    satterthwaite = weighted.satterthwaite if weighted else partial(_satterthwaite, spectra)
 
     def own_df(rows: list[Statistics], gradient: Array) -> list[Statistics]:
-        dfs = (_satterthwaite(spectra, loading) for loading in gradient @ fit.bread_root)
+        dfs = map(satterthwaite, gradient @ fit.bread_root)
         return [
             tested(row["estimate"], row["std_error"], df, fit.spec.level) | {"df": df}
             for row, df in zip(rows, dfs, strict=True)
@@ -112,8 +130,26 @@ def bias_reduced(fit: Fit, se: FewClusters) -> Inference:
         df=applied(fit, chosen(se, SMALL_GROUPS, SMALL_GROUPS), groups.count).df,
         words=f"CR2, clustered by {named(se.by[0])} ({tests})",
         clusters=(groups.count,),
+        notes=notes,
         refine=None if large else own_df,
     )
+
+
+def _of_equal_variances(fit: Fit, groups: Groups) -> tuple[WeightedCR2 | None, tuple[str, ...]]:
+    """estimatr's correction, where the convention has it and it differs from the usual one."""
+    sample = fit.sample
+    is_weighted = sample.weights is not None and sample.freq_weights is None
+    if not is_weighted or fit.family == "ml" or fit.spec.rules.weighted_cr2 == "weighted_rows":
+        return None, ()
+    scores = _index_scores(fit, "cr2")
+    basis = scores.design
+    if absorbed := sample.absorbed:  # Under this correction nested effects matter too.
+        if len(sample) * sum(effect.size for effect in absorbed.effects) ** 2 > MOST_WORK:
+            return None, (TOO_MANY_LEVELS,)
+        projection = absorbed.projection(sample.weights)
+        basis = np.hstack([basis, projection.second_basis(slice(None)), projection.e.toarray()])
+    roots = np.asarray(sample.root_weights)
+    return WeightedCR2.of(basis, scores.residual, roots, groups, fit.bread_root.shape[1]), ()
 
 
 def _satterthwaite(spectra: list[Spectrum], loading: Array) -> float:

@@ -34,6 +34,8 @@ class Inference:
     joint_p   the method's own p-value for several restrictions
     only      the one term that `coefficients` is to give
     from_scores  whether the meat is a sum of scores, which may cancel, or is given by a model
+    adjusts_f    whether a joint test loses a degree of freedom for each further restriction, as
+                 a survey's does in Stata (Korn and Graubard 1990)
     """
 
     equations: EstimatingEquations
@@ -50,6 +52,7 @@ class Inference:
     joint_p: Callable[[Array, Array], float] | None = None
     only: str | None = None
     from_scores: bool = True
+    adjusts_f: bool = False
 
     @property
     def fit(self) -> Fit:
@@ -180,8 +183,13 @@ class Inference:
                 size = float(scaled @ np.linalg.solve(meat, scaled))
         if math.isinf(self.df):
             return {"statistic": size, "df": count, "p_value": special.chdtrc(count, size)}
-        size /= max(count, 1)
-        return {"statistic": size, "df": count, "p_value": special.fdtrc(count, self.df, size)}
+        df = self.denominator_df(count)
+        size *= df / self.df / max(count, 1) if df > 0 else math.nan
+        return {"statistic": size, "df": count, "p_value": special.fdtrc(count, df, size)}
+
+    def denominator_df(self, count: int) -> float:
+        """Give the second degrees of freedom of the F that tests so many restrictions."""
+        return max(self.df - count + 1, 0) if self.adjusts_f else self.df
 
     def _supports(self, basis: Array, meat: Array) -> bool:
         """Whether no direction in `basis`, on which the meat is `meat`, has a variance of zero."""

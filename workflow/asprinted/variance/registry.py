@@ -1,19 +1,24 @@
 """Each kind of standard error, and the function that gives it."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from asprinted.model.constant import has_absorbed_constant, with_constant
+from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.equations import EstimatingEquations
 from asprinted.model.fit import Fit
-from asprinted.study.standard_errors import StandardError
+from asprinted.model.scores import IndexScores
+from asprinted.records import Statistics
+from asprinted.study.standard_errors import Cluster, Hac, Independent, StandardError
 from asprinted.variance.bootstrap import bootstrap
 from asprinted.variance.cluster import clustered
 from asprinted.variance.conley import conley
 from asprinted.variance.cr2_cr3 import bias_reduced, jackknife
 from asprinted.variance.hac import driscoll_kraay, newey_west
 from asprinted.variance.hc import classical, robust
-from asprinted.variance.inference import Inference
+from asprinted.variance.inference import Inference, tested
 from asprinted.variance.own import own_inference
 from asprinted.variance.survey import survey
 from asprinted.variance.wild import wild
@@ -49,6 +54,23 @@ def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
         return replace(own_inference(fit, se, own), only=only)
     needed = fit.only(only) if only is not None and se.is_separable else fit
     return KINDS[se.type](needed, se).noting_zeros(only)
+
+
+def absorbed_constant(fit: Fit, se: StandardError) -> dict[str, Statistics]:
+    """Give inference for the constant under absorbed effects, where the convention prints one.
+
+    It has an error under the kinds that those commands have, and under the others only an estimate.
+    """
+    if not has_absorbed_constant(fit):
+        return {}
+    whole, name = with_constant(fit), INTERCEPT.name
+    if isinstance(se, Hac) and se.lags is not None and not se.prewhite:
+        whole = whole.only(name)
+    elif not isinstance(se, Independent | Cluster) or (
+        se.type in ("hc2", "hc3") and not isinstance(whole.scores, IndexScores)
+    ):
+        return {name: tested(whole.coef[0], math.nan, math.inf, fit.spec.level)}
+    return infer(whole, se, name).coefficients()
 
 
 def infer_sandwich(equations: EstimatingEquations, se: StandardError) -> Inference:

@@ -51,16 +51,14 @@ def survey(equations: EstimatingEquations, se: Survey) -> Inference:
     meat = centred.T @ (centred * (freq_weights * scale[owners.codes])[:, None])
     meat += means.T @ (means * (scale * (drawn - present))[:, None])
 
-    if equations.spec.rules.survey_df == "svyglm":
-        count, slopes = present.sum(), parameters(equations) - 1
-    else:
-        count, slopes = drawn.sum(), 0
+    is_svy = equations.spec.rules.survey_df == "svy"
+    count, slopes = (drawn.sum(), 0) if is_svy else (present.sum(), parameters(equations) - 1)
     df = math.inf if se.small is False else float(count - strata.count - slopes)
     words = _words(se, drawn, present, df)
     clusters = (int(count),) if units else ()
     if df < 1:
         return Inference(equations, equations.bread_root, meat, math.nan, words, clusters, (NO_DF,))
-    return Inference(equations, equations.bread_root, meat, df, words, clusters)
+    return Inference(equations, equations.bread_root, meat, df, words, clusters, adjusts_f=is_svy)
 
 
 def _strata(equations: EstimatingEquations, se: Survey) -> SurveyStrata:

@@ -52,7 +52,8 @@ def wild(fit: Fit, se: Wild) -> Inference:
     notes: tuple[str, ...] = ()
     if scheme.complete and 2 / scheme.reps > 1 - fit.spec.level:
         notes = (
-            "So few sign patterns cannot reject, and the interval has no ends. Use draws: webb.",
+            f"So few sign patterns give a p-value of 0 by chance in one sample of"
+            f" {scheme.reps // 2}, and the interval is too short. Use draws: webb.",
         )
     words = f"{base.words}; p-values and intervals by the wild bootstrap ({how})"
     return replace(base, words=words, notes=notes, refine=scheme.invert, joint_p=scheme.joint_p)
@@ -78,6 +79,14 @@ class Scheme:
         """The number of draws that are really made."""
         return 1 << self.groups.count if self.complete else self.se.reps
 
+    @property
+    def bar(self) -> float:
+        """The share of the sample's statistic that an extreme draw exceeds.
+
+        Two of the sign patterns give that very statistic, and boottest does not count them.
+        """
+        return 1 + TIE if self.complete else 1 - TIE
+
     def over(self, compute: Callable[[Array], Array]) -> Array:
         """Apply `compute` to each block of multipliers (G, draws), and stack what it gives."""
         count, values = self.groups.count, VALUES[self.se.draws]
@@ -93,8 +102,8 @@ class Scheme:
         return over_draws(self.reps, 512 * count, lambda block: compute(multipliers(block)), 1000)
 
     def share(self, exceeding: int) -> float:
-        """Turn a count of draws as extreme as the sample into a p-value. The sample itself counts
-        as a draw, so that is never zero.
+        """Turn a count of extreme draws into a p-value. Among random draws the sample itself counts
+        as one, so that is never zero.
         """
         return exceeding / self.reps if self.complete else (exceeding + 1) / (self.reps + 1)
 
@@ -162,7 +171,7 @@ class Scheme:
         def p_value(shift: float) -> float:
             variance = aa + shift * (2 * ab + shift * bb)
             return self.share(
-                int(np.count_nonzero((top + shift * slope) ** 2 >= (1 - TIE) * shift**2 * variance))
+                int(np.count_nonzero((top + shift * slope) ** 2 >= self.bar * shift**2 * variance))
             )
 
         scale, alpha = size * spread, 1 - self.fit.spec.level
@@ -187,7 +196,7 @@ class Scheme:
             return np.asarray(np.einsum("di,dij,dj->d", tops, inverse, tops))
 
         observed = wald(np.ones((self.groups.count, 1)))[0]
-        return self.share(int((self.over(wald) >= (1 - TIE) * observed).sum()))
+        return self.share(int((self.over(wald) >= self.bar * observed).sum()))
 
 
 def _edge(p_value: Callable[[float], float], side: float, alpha: float) -> float:

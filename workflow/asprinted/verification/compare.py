@@ -20,7 +20,7 @@ LIBRARY_FITS: dict[str, Callable[[Rows], LibraryFit]] = {
     "ols": linear.least_squares,
     "liml": partial(linear.instrumented, estimator="IVLIML"),
     "gmm": linear.gmm,
-    "random_effects": partial(linear.on_panel, estimator="RandomEffects"),
+    "random_effects": linear.random_effects,
     "between": partial(linear.on_panel, estimator="BetweenOLS"),
     "first_difference": partial(linear.on_panel, estimator="FirstDifferenceOLS"),
     "fama_macbeth": partial(linear.on_panel, estimator="FamaMacBeth"),

@@ -39,6 +39,8 @@ def negative_binomial(rows: Rows) -> LibraryFit:
     """The NB2 model, whose last parameter statsmodels gives as α and we as ln α."""
     from statsmodels.discrete.discrete_model import NegativeBinomialP
 
+    if not rows.fit.statistics["alpha"]:  # statsmodels cannot reach the boundary.
+        return generalised(rows, "Poisson", "Log")
     design, back = _unweighted_design(rows)
     model = NegativeBinomialP(rows.outcome, design, offset=_offset(rows))
     found = _maximised(model)

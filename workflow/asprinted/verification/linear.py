@@ -9,6 +9,7 @@ import pandas as pd
 
 from asprinted.arrays import Array
 from asprinted.model.design_matrix import INTERCEPT
+from asprinted.model.fit import Fit
 from asprinted.verification.rows import CannotVerify, LibraryFit, Rows, Sandwich, conditioned
 from asprinted.verification.sandwiches import sandwich_of
 
@@ -84,8 +85,24 @@ def instrumented(rows: Rows, estimator: str, **options: Any) -> LibraryFit:
         **options,
     )
     back = back[[regressors.index(column) for column in kept]]
-    coef = back @ model.fit().params.to_numpy()
-    return LibraryFit("linearmodels", coef, back, partial(_covariance, model, np.column_stack))
+    result = model.fit()
+    covariance = partial(_covariance, model, np.column_stack)
+    if estimator == "IVGMM" and rows.fit.rule.gmm_resid == "first":
+        covariance = partial(_of_first_step, rows, model, result.weight_matrix.to_numpy())
+    return LibraryFit("linearmodels", back @ result.params.to_numpy(), back, covariance)
+
+
+def _of_first_step(rows: Rows, model: Any, weight_matrix: Array, asked: Sandwich) -> Array | None:
+    """(G'WG)⁻¹/N from the library's weight matrix, which is for the first error's kind alone."""
+    ways = rows.fit.dependence().clusters
+    clusters = [rows.repeated(rows.sample.groups(*way).codes) for way in ways]
+    if asked.kind != ("cluster" if ways else "hc0") or not np.array_equal(asked.clusters, clusters):
+        return None
+    regressors, instruments = (
+        np.hstack([model.exog.ndarray, part.ndarray]) for part in (model.endog, model.instruments)
+    )
+    slopes = (instruments * model.weights.ndarray).T @ regressors
+    return np.asarray(len(regressors) * np.linalg.inv(slopes.T @ weight_matrix @ slopes))
 
 
 def _net_of_effects(rows: Rows, columns: Array) -> tuple[Array, Array]:
@@ -117,6 +134,22 @@ def _net_of_effects(rows: Rows, columns: Array) -> tuple[Array, Array]:
     return net * spreads, np.empty((len(values), 0))
 
 
+def random_effects(rows: Rows) -> LibraryFit:
+    """Swamy and Arora's random effects by linearmodels.
+
+    It lacks plm's variance components for an unbalanced panel, and there does the GLS with ours.
+    """
+    sizes = rows.sample.groups(str(rows.fit.spec.panel.unit)).sizes
+    is_plm = rows.fit.spec.rules.between_rows == "observations" and np.ptp(sizes) > 0
+    return on_panel(rows, "PooledOLS" if is_plm else "RandomEffects")
+
+
+def _quasi_demeaned(fit: Fit, frame: pd.DataFrame) -> pd.DataFrame:
+    units, ratio = frame.groupby(level=0), fit.statistics["sigma_u"] / fit.statistics["sigma_e"]
+    theta = 1 - (1 + units.transform("count") * ratio**2) ** -0.5
+    return frame - theta * units.transform("mean")
+
+
 def on_panel(transformed: Rows, estimator: str) -> LibraryFit:
     """Fit by the panel model of linearmodels that has this name, on the rows as the data have them.
 
@@ -136,7 +169,10 @@ def on_panel(transformed: Rows, estimator: str) -> LibraryFit:
         if INTERCEPT in fit.columns:
             values[:, fit.columns.index(INTERCEPT)] = index.get_level_values(1)
     design, back = conditioned(values)
-    model = getattr(panel, estimator)(pd.Series(rows.outcome, index), pd.DataFrame(design, index))
+    frame = pd.DataFrame(np.column_stack([rows.outcome, design]), index)
+    if estimator == "PooledOLS":
+        frame = _quasi_demeaned(fit, frame)
+    model = getattr(panel, estimator)(frame.iloc[:, 0], frame.iloc[:, 1:])
     coef = back @ model.fit().params.to_numpy()
 
     def covariance(asked: Sandwich) -> Array | None:

@@ -13,9 +13,9 @@ from scipy import special
 
 from asprinted.arrays import Array
 from asprinted.columns.values import group_by
-from asprinted.columns.weighted import weighted_median
+from asprinted.columns.weighted import weighted_percentiles
 from asprinted.records import Statistics
-from asprinted.study.descriptives import Statistic
+from asprinted.study.descriptives import PERCENTILES, Statistic
 from asprinted.study.traits import WeightKind
 
 
@@ -65,12 +65,13 @@ class Weighted:
         if self.kind == "sampling":
             of_mean = np.float64(own.linearised(x - x[0])) * own.n / (own.n - 1)
         mode = x[ties.first[ties.sum(own.weights).argmax()]]
+        percentiles = weighted_percentiles(x, PERCENTILES, own.weights)
         found = {
             "mean": x[0] + about.mean,
             "sd": np.sqrt(variance),
             "variance": variance,
             "std_error": np.sqrt(of_mean),
-            "median": weighted_median(x, own.weights),
+            "median": percentiles["p50"],
             "mode": mode if ties.count < own.n else math.nan,
             "min": x.min(),
             "max": x.max(),
@@ -78,7 +79,7 @@ class Weighted:
             "skewness": m3 / m2**1.5,
             "kurtosis": m4 / m2**2,
         }
-        return counts | {name: float(value) for name, value in found.items()}
+        return counts | {name: float(value) for name, value in found.items()} | percentiles
 
     def association(self, x: Array, y: Array) -> Statistics:
         """Compute the correlation and covariance of two variables.

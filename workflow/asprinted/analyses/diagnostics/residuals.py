@@ -28,6 +28,7 @@ HEADINGS = {
     "breusch_pagan": "Breusch-Pagan: constant variance",
     "white": "White: constant variance",
     "reset": "RESET: no missed curvature",
+    "ovtest": "RESET to the fourth power: no missed curvature",
     "robust_reset": "RESET under the model's errors: no missed curvature",
     "jarque_bera": "Jarque-Bera: normality",
     "durbin_watson": "Durbin-Watson: 2 without serial correlation",
@@ -154,15 +155,19 @@ def _curvature(model: FittedModel, found: tests.ScaledResiduals) -> dict[str, St
     if model.spec.formula.intercept:
         scaled = scaled - sample.mean(scaled)
     scaled /= sample.mean(scaled**2) ** 0.5 or 1.0
-    powers = np.column_stack([scaled**2, scaled**3])
+    squares = scaled**2
+    powers = np.column_stack([squares, squares * scaled, squares**2])
     if sample.absorbed:
         sample.absorbed.remove(powers, working_weights(fit))
     powers *= np.reshape(root, (-1, 1))
     floors = 1e-6 * np.linalg.norm(powers, axis=0) + 1e-9
     powers -= design @ (design.T @ powers)
     del design
-    added = independent(powers, floors)[1]
-    numbers = {} if fit.family == "ml" else {"reset": tests.added_columns(found, added)}
+    kept, to_fourth, _ = independent(powers, floors)
+    added, numbers = to_fourth[:, : sum(place < 2 for place in kept)], {}
+    if fit.family != "ml":
+        numbers["reset"] = tests.added_columns(found, added)
+        numbers["ovtest"] = tests.added_columns(found, to_fourth)
     if fit.family == "ml" or not model.spec.se[0].is_classical:
         numbers["robust_reset"] = {"statistic": math.nan}
         if count := added.shape[1]:
@@ -190,6 +195,7 @@ def _reading(model: FittedModel, numbers: dict[str, Statistics]) -> tuple[str, b
     p_values = {
         name: test["p_value"] for name, test in numbers.items() if test.get("p_value", -1) >= 0
     }
+    p_values.pop("ovtest", None)  # One test of curvature is read, so that it gets no second chance.
     if "robust_reset" in numbers:
         p_values.pop("reset", None)
     if not p_values:
@@ -220,9 +226,9 @@ def _notes(model: FittedModel, numbers: dict[str, Statistics]) -> tuple[str, ...
         )
     elif not model.spec.se[0].is_classical:
         notes.append(
-            "Breusch-Pagan, White, Jarque-Bera, Breusch-Godfrey and the plain RESET are classical:"
-            " they assume independent rows, and the last three equal variances too. The model's"
-            " errors do not, so those p-values are a rough guide."
+            "Breusch-Pagan, White, Jarque-Bera, Breusch-Godfrey and the plain RESETs are classical:"
+            " they assume independent rows, and from Jarque-Bera on equal variances too. The"
+            " model's errors do not, so those p-values are a rough guide."
         )
     if model.fit.family == "iv":
         notes.append(

@@ -1,4 +1,4 @@
-"""Predictions on the outcome's scale."""
+"""Average predictions."""
 
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
@@ -22,10 +22,10 @@ COLUMNS = {name: heading for name, heading in ESTIMATES.items() if name != "p_va
 
 
 def run(model: FittedModel, options: Predict) -> Finding:
-    """Give average predictions on the outcome's scale, as Stata's margins and R's
+    """Give average predictions on the outcome's scale or the index's, as Stata's margins and R's
     avg_predictions.
     """
-    every = Averages.all_of(model.fit)
+    every = Averages.all_of(model.fit, options.scale == "index")
     return _present(model, options, every, *_compute(every, options))
 
 
@@ -53,6 +53,8 @@ def _present(
         f"{format_number(numbers[n]['estimate'])} ({rows[n]})" for n in (order[0], order[-1])
     )
     subject = "probability of each level" if len(every) > 1 else "mean"
+    if options.scale == "index":
+        subject = "linear index"
     sentence = f"The predicted {subject} of {named(model.fit.problem.outcome.name)}"
     if len(order) == 1:
         sentence += f", {rows[order[0]]}, is {with_interval(numbers[order[0]], model.spec.level)}."
@@ -60,8 +62,10 @@ def _present(
         sentence += f" runs from {low} to {high}."
     charts, notes = list[Chart](), list(outside_the_data(every[0], options))
     notes += zero_variance(model.inference, estimates)
+    # The chart sets the prediction over the outcome's own means.
+    is_drawn = len(every) == 1 and not options.by and options.scale == "outcome"
     try:
-        charts = _charts(model, every[0], options) if len(every) == 1 and not options.by else []
+        charts = _charts(model, every[0], options) if is_drawn else []
     except UserError as error:
         notes.append(f"The prediction is not drawn across the range: {error.cause}.")
     note = (

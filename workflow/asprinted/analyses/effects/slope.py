@@ -34,7 +34,7 @@ MOST_PLOTTED = 30
 
 def run(model: FittedModel, options: Slope) -> Finding:
     """Give average slopes and contrasts, as Stata's margins, dydx() and R's avg_slopes."""
-    every = Averages.all_of(model.fit)
+    every = Averages.all_of(model.fit, options.scale == "index")
     names = options.of or _treatment(model)
     sources = [source_of(every[0], find_part(every[0], name)) for name in names]
     return _present(model, options, every, sources, *_compute(every, sources, options))
@@ -93,9 +93,11 @@ def _treatment(model: FittedModel) -> list[str]:
     return model.spec.treatment.variables
 
 
-def _outcome(model: FittedModel) -> str:
+def _outcome(model: FittedModel, options: Slope) -> str:
     problem = model.fit.problem
     name = named(problem.outcome.name)
+    if options.scale == "index":
+        return f"the linear index of {name}"
     if len(model.fit.responses) > 1:
         return f"the probability of each level of {name}"
     binary = model.sample.memo(
@@ -106,10 +108,10 @@ def _outcome(model: FittedModel) -> str:
 
 def _subject(model: FittedModel, source: Source, options: Slope) -> str:
     if source.contrasts:
-        return f"difference in {_outcome(model)} by {named(source.name)}"
+        return f"difference in {_outcome(model, options)} by {named(source.name)}"
     if options.scale == "elasticity":
-        return f"elasticity of {_outcome(model)} to {named(source.name)}"
-    return f"slope of {_outcome(model)} on {named(source.name)}"
+        return f"elasticity of {_outcome(model, options)} to {named(source.name)}"
+    return f"slope of {_outcome(model, options)} on {named(source.name)}"
 
 
 def _sentence(
@@ -120,7 +122,7 @@ def _sentence(
     numbers: dict[str, Statistics],
 ) -> str:
     if len(sources) > 1:
-        return f"How {_outcome(model)} changes with each variable, in the outcome's own units."
+        return f"How {_outcome(model, options)} changes with each variable, in its own units."
     subject = _subject(model, sources[0], options)
     order = sorted(numbers, key=lambda name: numbers[name]["estimate"])
 

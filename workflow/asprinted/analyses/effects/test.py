@@ -43,7 +43,7 @@ def _present(model: FittedModel, options: Test, found: Statistics, implied: int)
         claims.insert(0, f"every coefficient of {in_words(map(named, options.terms))} is zero")
     distribution = f"χ²({count})"
     if math.isfinite(inference.df):
-        distribution = f"F({count}, {fixed(inference.df, 0)})"
+        distribution = f"F({count}, {fixed(inference.denominator_df(count), 0)})"
     sentence = f"The hypothesis that {in_words(claims)}"
     if math.isnan(found["statistic"]):
         sentence += (
@@ -55,7 +55,8 @@ def _present(model: FittedModel, options: Test, found: Statistics, implied: int)
             f" is {verdict} at the {percent(model.alpha)} level:"
             f" {distribution} = {format_number(found['statistic'])}, {p_is(found['p_value'])}."
         )
-    note = f"A Wald test, from errors that are {inference.words}."
+    kind = "An adjusted Wald test" if inference.adjusts_f and count > 1 else "A Wald test"
+    note = f"{kind}, from errors that are {inference.words}."
     left_out = f"Left out, as implied by the others: {counted(implied, 'restriction')}."
     return Finding(
         title="Tests",

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from asprinted.analyses.coefficients import outcome_statistics
+from asprinted.analyses.fit_statistics import outcome_statistics
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.headings import ESTIMATES
 from asprinted.analyses.stacked import sandwich_notes, stacked

@@ -52,11 +52,11 @@ def _excess(fits: list[Fit], count: int) -> Callable[[Array], Array]:
     # A variance of exactly zero comes as NaN, and here is one term of a sum.
     aa, bb, both = (np.nan_to_num(inference.covariance(gradient)) for inference in inferences)
     df, level = inferences[0].df, fits[0].spec.level
-    critical = (
-        special.chdtri(count, 1 - level)
-        if math.isinf(df)
-        else count * special.fdtri(count, df, level)
-    )
+    if math.isinf(df):
+        critical = special.chdtri(count, 1 - level)
+    else:
+        second_df = inferences[0].denominator_df(count)
+        critical = count * df / second_df * special.fdtri(count, second_df, level)
 
     def excess(angles: Array) -> Array:
         cos, sin = np.cos(angles)[:, None], np.sin(angles)[:, None]

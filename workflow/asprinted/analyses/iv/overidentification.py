@@ -1,5 +1,7 @@
 """Whether the instruments agree with one another."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from asprinted.analyses.fitted_model import FittedModel
@@ -19,7 +21,8 @@ from asprinted.wording import p_is
 def run(model: FittedModel, options: Identification) -> Finding:
     """Test the overidentifying restrictions, by Sargan's N·R² under iid errors or Hansen's J.
 
-    Both are from the 2SLS residuals, and have no finite-sample factor.
+    Both have no finite-sample factor. They are from the 2SLS residuals, or after LIML from its own
+    where the convention is ivreg2's.
     """
     need_instruments(model)
     return _present(model, _compute(model))
@@ -27,7 +30,7 @@ def run(model: FittedModel, options: Identification) -> Finding:
 
 def _compute(model: FittedModel) -> Statistics:
     fit, se = least_squares.estimate(model.fit.problem), model.spec.se[0]
-    _, extra = bases(fit)
+    fitted, extra = bases(fit)
     count = extra.shape[1]
     if not count:
         raise UserError(
@@ -38,10 +41,15 @@ def _compute(model: FittedModel) -> Statistics:
         cause = "the model fits exactly, so it has no residuals for the instruments to explain"
         raise UserError(cause, "Check that the outcome is not made from the regressors.")
     assert isinstance(fit.scores, QRScores)
-    moments = extra.T @ fit.scores.resid_coords
-    scores = QRScores(fit.problem.qr, extra, fit.scores.resid_coords)
+    qr, resid_coords = fit.problem.qr, fit.scores.resid_coords
+    if model.spec.estimator.type == "liml" and fit.rule.overid_resid == "liml":
+        resid_coords = qr.of([fit.problem.outcome])[:, 0] - qr.of(fit.columns) @ model.fit.coef
+        # J is minimised over the coefficients, and Sargan's statistic is taken at LIML's own.
+        extra = np.hstack([fitted, extra]) if se.is_classical else extra
+        fit = replace(fit, dispersion=model.fit.dispersion)
+    moments, scores = extra.T @ resid_coords, QRScores(qr, extra, resid_coords)
     large_sample = (se if se.is_classical else fit.sandwich()).model_copy(update={"small": False})
-    equations = fit.of_scores(moments, np.eye(count), scores)
+    equations = fit.of_scores(moments, np.eye(len(moments)), scores)
     variance = infer_sandwich(equations, large_sample).covariance()
     spectrum = np.linalg.eigvalsh(np.nan_to_num(variance))
     if (

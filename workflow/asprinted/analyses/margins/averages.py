@@ -52,11 +52,17 @@ class Averages:
     coef: Array | None = None
 
     @classmethod
-    def all_of(cls, fit: Fit) -> list["Averages"]:
-        """Give the averages of each of the fit's responses, or refuse a fit that has none."""
+    def all_of(cls, fit: Fit, of_index: bool = False) -> list["Averages"]:
+        """Give the averages of each of the fit's responses, or refuse a fit that has none.
+
+        With `of_index` they are those of xb. A multinomial has one for each level but its base.
+        """
         if not (responses := responses_of(fit)):
             cause = f"the estimator {fit.spec.estimator.type} gives no slopes or predictions"
             raise UserError(cause, "Use `combine` on its coefficients.")
+        if of_index:
+            pairs = zip(responses[0].indices, fit.equations, strict=False)
+            responses = tuple(Response((xb,), identity, name[:-1]) for xb, name in pairs)
         return [cls(fit, response) for response in responses]
 
     @property

@@ -9,7 +9,6 @@ from scipy import special
 from scipy.linalg import block_diag
 
 from asprinted.arrays import Array
-from asprinted.errors import UserError
 from asprinted.estimators.likelihood import absorbed
 from asprinted.estimators.likelihood.equation import (
     Equation,
@@ -29,6 +28,8 @@ from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.response import Derivatives
 from asprinted.model.sample import Sample
+from asprinted.records import Statistics
+from asprinted.wording import named
 
 
 def poisson(problem: Problem) -> Fit:
@@ -65,10 +66,16 @@ def _solve_poisson(counts: CountOutcome, equation: Equation) -> Point:
 def _poisson(problem: Problem) -> Fit:
     counts, equation = CountOutcome.of(problem), equation_of(problem)
     parameters = _solve_poisson(counts, equation).parameters
+    statistics = counts.poisson_statistics(parameters @ equation.design, len(parameters))
+    return _poisson_fit(counts, equation, parameters, statistics)
+
+
+def _poisson_fit(
+    counts: CountOutcome, equation: Equation, parameters: Array, statistics: Statistics
+) -> Fit:
     index = parameters @ equation.design
     mean = np.exp(index + counts.offset)
-    whitened = index_scores(equation.design, counts.values - mean, mean, problem.sample.weights)
-    statistics = counts.poisson_statistics(index, len(parameters))
+    whitened = index_scores(equation.design, counts.values - mean, mean, counts.sample.weights)
     return counts.fit(equation, equation.names, parameters, whitened, statistics, index)
 
 
@@ -76,8 +83,7 @@ def _negative_binomial(problem: Problem) -> Fit:
     """NB2: the variance is μ + αμ². The last term is ln(alpha)."""
     counts, equation, sample = CountOutcome.of(problem), equation_of(problem), problem.sample
     start = _solve_poisson(counts, equation).parameters
-    mean = np.exp(start @ equation.design + counts.offset)
-    excess = sample.mean((counts.values - mean) ** 2 - counts.values) / sample.mean(mean**2)
+    excess = _excess_variance(counts, start @ equation.design)
     likelihood = _overdispersed(counts, equation.design)
     # Without excess variance there may still be a peak away from α = 0.
     guess = np.append(start, math.log(excess) if excess > 0 else 0.0)
@@ -85,16 +91,13 @@ def _negative_binomial(problem: Problem) -> Fit:
     if excess <= 0 and not (
         converged and point.loglik > counts.poisson_statistics(start @ equation.design, 0)["loglik"]
     ):
-        cause = f"{problem.outcome.name} is not overdispersed, so the estimate of alpha is zero"
-        raise UserError(cause, "Use poisson, which is that model.", about="estimator")
+        return _at_boundary(counts, equation, start)
     point = point if converged else maximise(likelihood.at, point.parameters)
     index, log_alpha = point.parameters[:-1] @ equation.design, point.parameters[-1]
     if problem.spec.rules.information == "expected":
         point = _with_expected_information(point, equation.design, index + counts.offset, sample)
-    constant = _overdispersed(counts, np.ones((1, len(sample))))
-    null, found = climb(constant.at, np.array([counts.baseline, log_alpha]), 50)
     statistics = fit_statistics(
-        sample, point.loglik, null.loglik if found else math.nan, len(point.parameters)
+        sample, point.loglik, _null_loglik(counts, log_alpha), len(point.parameters)
     )
     return counts.fit(
         replace(equation, back=block_diag(equation.back, np.eye(1))),
@@ -104,6 +107,35 @@ def _negative_binomial(problem: Problem) -> Fit:
         statistics | {"alpha": math.exp(log_alpha)},
         index,
     )
+
+
+def _null_loglik(counts: CountOutcome, log_alpha: float) -> float:
+    """Of the model with a constant alone, whose own α may be zero or not."""
+    constant = _overdispersed(counts, np.ones((1, len(counts.values))))
+    null, found = climb(constant.at, np.array([counts.baseline, log_alpha]), 50)
+    index = np.full(len(counts.values), counts.baseline)
+    if _excess_variance(counts, index) > 0:
+        return null.loglik if found else math.nan
+    return max(counts.poisson_statistics(index, 1)["loglik"], null.loglik if found else -math.inf)
+
+
+def _excess_variance(counts: CountOutcome, index: Array) -> float:
+    """The moment estimate of α at a Poisson model's `index`, whose sign is that of α's score."""
+    mean, sample = np.exp(index + counts.offset), counts.sample
+    return sample.mean((counts.values - mean) ** 2 - counts.values) / sample.mean(mean**2)
+
+
+def _at_boundary(counts: CountOutcome, equation: Equation, parameters: Array) -> Fit:
+    """The maximum is at α = 0, where the model is Poisson's. AIC and BIC still count α."""
+    rank, null = len(parameters) + 1, _null_loglik(counts, 0.0)
+    loglik = counts.poisson_statistics(parameters @ equation.design, rank)["loglik"]
+    statistics = fit_statistics(counts.sample, loglik, null, rank) | {"alpha": 0.0}
+    fit = _poisson_fit(counts, equation, parameters, statistics)
+    note = (
+        f"{named(counts.problem.outcome.name)} is not overdispersed, so alpha is zero and has no"
+        " logarithm. The estimates and their errors are those of the Poisson model."
+    )
+    return replace(fit, notes=(*fit.notes, note))
 
 
 def _with_expected_information(point: Point, design: Array, index: Array, sample: Sample) -> Point:

@@ -18,7 +18,7 @@ MOST_PRODUCTS = 2e8
 
 def estimate(problem: Problem) -> Fit:
     """Fit Firth's logit, which maximises log L + ½·log|I|, as R's logistf. The bread is the inverse
-    of the information I.
+    of the information I, in which logistf counts each row 1 + h times for its leverage h.
     """
     events, sample = events_of(problem), problem.sample
     equation = equation_of(problem)
@@ -42,7 +42,10 @@ def estimate(problem: Problem) -> Fit:
     parameters = maximise(penalised, np.zeros(len(design))).parameters
     chance, spread, _ = LOGIT.cdf(parameters @ design)
     leverage = index_scores(design, chance, spread, weights)[1].leverage
-    slope = events - chance + (0.5 - chance) * leverage / (1 if weights is None else weights)
+    leverage = leverage / (1 if weights is None else weights)
+    slope = events - chance + (0.5 - chance) * leverage
+    if problem.spec.rules.firth_information == "augmented":
+        spread = spread * (1 + leverage)
     whitened = index_scores(design, slope, spread, weights)
     return binary_fit(problem, LOGIT, equation, events, plain.at(parameters), whitened)
 

@@ -22,14 +22,20 @@ def liml(problem: Problem) -> Fit:
 
 
 def gmm(problem: Problem) -> Fit:
-    """Two-step efficient GMM, as Stata's ivregress gmm."""
-    return _corrected(problem, _gmm)
+    """Two-step efficient GMM, as Stata's ivregress gmm and ivreg2's gmm2s."""
+    rule = problem.spec.rules.rule("iv", bool(problem.spec.formula.fixed_effects))
+    return _corrected(problem, _gmm, keeps_resid=rule.gmm_resid == "first")
 
 
 def _corrected(
-    problem: Problem, correct: Callable[[Fit, Span, Array], tuple[Array, Array, Array]]
+    problem: Problem,
+    correct: Callable[[Fit, Span, Array], tuple[Array, Array, Array]],
+    keeps_resid: bool = False,
 ) -> Fit:
-    """`correct` takes 2SLS to the coefficients, the bread's root and the basis of the scores."""
+    """`correct` takes 2SLS to the coefficients, the bread's root and the basis of the scores.
+
+    With `keeps_resid` the scores hold the residuals of 2SLS, which gives the variance (G'WG)⁻¹.
+    """
     start = least_squares.estimate(problem)
     if not start.dispersion:  # Every estimator agrees on an exact fit.
         return start
@@ -37,7 +43,9 @@ def _corrected(
     outcome = problem.qr.of([problem.outcome])[:, 0]
     coef, bread_root, basis = correct(start, span, outcome)
     resid_coords = outcome - span.basis @ (span.triangle @ coef)
-    scores = Scores(QRScores(problem.qr, basis, resid_coords).rows)
+    assert isinstance(start.scores, QRScores)
+    scored = start.scores.resid_coords if keeps_resid else resid_coords
+    scores = Scores(QRScores(problem.qr, basis, scored).rows)
     fit = least_squares.linear_fit(problem, span, coef, bread_root, resid_coords, scores)
     return replace(fit, notes=start.notes)
 

@@ -15,7 +15,7 @@ from asprinted.model.design_matrix import INTERCEPT, Column
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.sample import Sample
-from asprinted.model.scores import QRScores, Scores
+from asprinted.model.scores import QRScores, Scores, squared_rows
 from asprinted.model.shared_qr import grouped_products
 from asprinted.wording import counted, format_number, named
 
@@ -76,7 +76,7 @@ def between(problem: Problem) -> Fit:
 
 @transforms_once
 def random_effects(problem: Problem) -> Fit:
-    """Swamy and Arora's GLS, as Stata's xtreg, re and linearmodels' RandomEffects."""
+    """Swamy and Arora's GLS, as Stata's xtreg, re and R's plm."""
     sample, panel = problem.sample, problem.spec.panel
     units = sample.groups(str(panel.unit))
     if panel.time:
@@ -109,7 +109,7 @@ def _variance_components(pooled: Fit, units: Groups) -> tuple[float, float]:
     """The variances of the units' effects and of the rows' own errors (Swamy and Arora 1972).
 
     The second is that of the within regression. The first is that of the between regression, less
-    the second over the harmonic mean of the units' sizes.
+    the second over the harmonic mean of the units' sizes, or else Baltagi and Chang's.
     """
     scores = pooled.scores
     assert isinstance(scores, QRScores)
@@ -122,8 +122,19 @@ def _variance_components(pooled: Fit, units: Groups) -> tuple[float, float]:
     if own <= NO_VARIATION**2 * pooled.dispersion or not pooled.dispersion:
         cause = "random_effects needs errors that vary within units, and these fit exactly"
         raise UserError(cause, "Use between, or absorb the units.", about="random_effects")
+    if pooled.spec.rules.between_rows == "observations":
+        return _of_weighted_means(means, units.sizes, own), own
     of_means = between / units.sizes.mean() / (units.count - between_rank)
     return max(0.0, float(of_means - own * np.mean(1 / units.sizes))), own
+
+
+def _of_weighted_means(means: Array, sizes: Array, own: float) -> float:
+    """The effects' variance, from the between regression with each unit weighted by its size."""
+    weighted = means * np.sqrt(sizes)[:, None]
+    squares, rank = _residual_squares(weighted)
+    basis = np.linalg.svd(weighted[:, :-1], full_matrices=False)[0][:, :rank]
+    spare = sizes @ (1 - squared_rows(basis))
+    return max(0.0, float((squares - (len(sizes) - rank) * own) / spare))
 
 
 def _residual_squares(values: Array) -> tuple[float, int]:

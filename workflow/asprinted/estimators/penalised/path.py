@@ -10,6 +10,7 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.columns.values import Groups
 from asprinted.errors import UserError, unknown
+from asprinted.estimators.penalised.plugin import PlugIn, plug_in
 from asprinted.formula.formula_parser import parse_terms
 from asprinted.formula.tree import plain
 from asprinted.model.design_matrix import INTERCEPT, Column
@@ -94,7 +95,11 @@ class Shrinkage(Detail):
         """
         x, y, _, scale = _standardised(self.coordinates)
         x, y = (_without(x[:, self.free], values) for values in (x[:, ~self.free], y))
-        top = abs(x.T @ y).max(initial=1e-12) * scale / max(self.options.share_of_lasso, 1e-3)
+        top = (
+            abs(x.T @ y / self._loadings).max(initial=1e-12)
+            * scale
+            / max(self.options.share_of_lasso, 1e-3)
+        )
         least = 1e-2 if self.problem.sample.nobs <= len(self.columns) else 1e-4
         least *= 1 if self.options.share_of_lasso else 1e-2
         return np.asarray(top / self._factor * np.geomspace(1, least, STEPS))
@@ -102,6 +107,28 @@ class Shrinkage(Detail):
     @property
     def _factor(self) -> float:
         return len(self.columns) / max(1, int((~self.free).sum()))
+
+    @cached_property
+    def _plug_in(self) -> PlugIn:
+        """The plug-in penalty, in glmnet's units, for the columns net of those that are free."""
+        x, y, _, scale = _standardised(self.coordinates)
+        x, y = (_without(x[:, self.free], values) for values in (x[:, ~self.free], y))
+        clusters = self.problem.sample.groups(*self._cluster) if self._cluster else None
+
+        def lasso(x: Array, y: Array, penalty: float) -> Array:
+            return _elastic_net(x, y, np.array([penalty]), 1.0, EXACT)[:, 0]
+
+        found = plug_in(self.problem.qr, x, y, clusters, lasso)
+        return found._replace(penalty=found.penalty * scale / self._factor)
+
+    @property
+    def _is_plug_in(self) -> bool:
+        return self.options.penalty == "plugin" and not self.free.all()
+
+    @property
+    def _loadings(self) -> Array:
+        """Each penalised column's multiple of the penalty."""
+        return self._plug_in.loadings if self._is_plug_in else np.ones((~self.free).sum())
 
     def path(self, penalties: Array, rows: Array | None = None, precision: float = ROUGH) -> Array:
         """Give the slopes (k, penalties) on the original scale. `rows` may stand in for
@@ -111,12 +138,13 @@ class Shrinkage(Detail):
         free, slopes = self.free, np.zeros((len(self.columns), len(penalties)))
         if not free.all():
             slopes[~free] = _elastic_net(
-                _without(x[:, free], x[:, ~free]),
+                _without(x[:, free], x[:, ~free]) / self._loadings,
                 _without(x[:, free], y),
                 penalties * self._factor / scale,
                 self.options.share_of_lasso,
                 precision,
             )
+            slopes[~free] /= self._loadings[:, None]
         slopes[free] = np.linalg.lstsq(x[:, free], y[:, None] - x @ slopes)[0]
         return np.asarray(slopes * scale / spreads[:, None])
 
@@ -182,7 +210,9 @@ class Shrinkage(Detail):
 
     @cached_property
     def penalty(self) -> float:
-        """The penalty that was given, or else the one with the least cross-validated error."""
+        """The penalty that was given, the plug-in rule's, or the best by cross-validation."""
+        if self.options.penalty == "plugin":
+            return self._plug_in.penalty if self._is_plug_in else float(self.penalties[0])
         return self.options.penalty or float(self.penalties[np.argmin(self.cv_mse)])
 
     @cached_property
@@ -202,9 +232,14 @@ class Shrinkage(Detail):
     @property
     def how(self) -> str:
         """The words that say what the penalty is, and how it was chosen."""
+        whole = f" by {named(plain(self._cluster[-1]))}" if self._cluster else ""
+        if self.options.penalty == "plugin":
+            errors = f"clustered{whole}" if whole else "robust"
+            return (
+                f"the plug-in penalty of {format_number(self.penalty)}, loaded by {errors} errors"
+            )
         if self.options.penalty:
             return f"a penalty of {format_number(self.penalty)}"
-        whole = f" by {named(plain(self._cluster[-1]))}" if self._cluster else ""
         folds = f"{self.options.folds}-fold cross-validation{whole}"
         return f"a penalty of {format_number(self.penalty)}, from {folds}"
 

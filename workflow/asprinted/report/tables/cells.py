@@ -16,6 +16,8 @@ from asprinted.wording import MINUS, decimals_for, fixed, format_number, probabi
 COUNTS = {
     "nobs",
     "clusters",
+    "units",
+    "chi2_df",
     "missing",
     "ndistinct",
     "df",
@@ -56,7 +58,7 @@ def shown(value: float, statistic: str) -> str:
         return fixed(value, 2)
     if statistic.endswith("r2"):
         return rounded(value, 3)
-    return probability(value) if statistic == "p_value" else format_number(value)
+    return probability(value) if statistic.endswith("p_value") else format_number(value)
 
 
 def mark(results: Results, *addresses: Address) -> str:

@@ -17,7 +17,7 @@ from asprinted.report.tables.cells import (
     usual_decimals,
     weights_in_words,
 )
-from asprinted.study.descriptives import Descriptive
+from asprinted.study.descriptives import PERCENTILES, Descriptive
 from asprinted.wording import fixed, format_number, p_is, some_of
 
 HEADINGS = {
@@ -35,6 +35,7 @@ HEADINGS = {
     "skewness": "Skewness",
     "kurtosis": "Kurtosis",
     "ndistinct": "Levels",
+    **{name: name.upper() for name in PERCENTILES},
 }
 TITLES = {
     "summary": "Summary statistics",
@@ -44,7 +45,7 @@ TITLES = {
 }
 OF_A_LEVEL = {"nobs": "count", "mean": "share"}
 IN_UNITS = ("mean", "sd", "std_error", "variance", "difference")
-PICKED = ("median", "mode", "min", "max", "range")
+PICKED = ("median", "mode", "min", "max", "range", *PERCENTILES)
 FEW_EXPECTED = 5
 Parts = tuple[list[Row], list[list[Row]], list[str]]
 

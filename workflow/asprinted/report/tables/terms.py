@@ -91,12 +91,15 @@ def absorbed_stems(formula: Formula) -> Iterator[Stem]:
         yield from (Stem.absorbed(effect.groups, trend) for trend in effect.trends)
 
 
-def coefficients_of(model: ModelResult) -> Iterator[Coefficient]:
-    """Yield a model's coefficients in their order, the omitted ones included."""
+def coefficients_of(model: ModelResult, asked: Collection[str] = ()) -> Iterator[Coefficient]:
+    """Yield a model's coefficients in their order, the omitted ones included. The constant under
+    absorbed effects comes only if it is `asked` for by name.
+    """
     coded: dict[str, tuple[CodedTerm, Stem]] = {}
     for term in model.coded_terms:
         coded |= dict.fromkeys(term.coefficients, (term, Stem.of(term)))
-    for name in model.terms:
+    constant = ["Intercept"] if model.has_absorbed_constant and "Intercept" in asked else []
+    for name in (*model.terms, *constant):
         term, stem = coded.get(name) or _parameter(name)
         factors = frozenset(zip(term.parts, term.coefficients[name], strict=True))
         yield Coefficient(term.equation, factors, name, term, stem)
@@ -115,7 +118,10 @@ def choose(results: Results, keys: Table, is_asked: bool) -> Chosen:
 
     A table that the study has not asked for names no group of a data set that is not shared.
     """
-    spelt = {name: {c: c for c in coefficients_of(results.models[name])} for name in keys.models}
+    asked = (*keys.keep, *keys.order)
+    spelt = {
+        name: {c: c for c in coefficients_of(results.models[name], asked)} for name in keys.models
+    }
     every = list(dict.fromkeys(itertools.chain(*spelt.values())))
     leading = {p for name in keys.models for p in results.study.models[name].estimator.parameters}
     every.sort(key=lambda row: _rank(row, leading))

@@ -41,13 +41,14 @@ class Slope(Where):
 
     type: Literal["slope"]
     of: Many[ColumnName] = ()
-    scale: Literal["outcome", "elasticity"] = "outcome"
+    scale: Literal["outcome", "index", "elasticity"] = "outcome"
 
 
 class Predict(Where):
     """The keys of average predictions."""
 
     type: Literal["predict"]
+    scale: Literal["outcome", "index"] = "outcome"
 
 
 class Combine(AnalysisOptions):

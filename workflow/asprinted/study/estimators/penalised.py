@@ -1,21 +1,30 @@
 """The options of penalised fits."""
 
-from typing import Literal, Self
+from contextlib import suppress
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from asprinted.errors import UserError
 from asprinted.study.estimators.options import EstimatorOptions, Positive
 from asprinted.study.fields import Many, TermsText
 
 
+def _penalty(given: object) -> object:
+    """Check the penalty as a whole, so that one message names both of its forms."""
+    with suppress(ValidationError):
+        return given if given == "plugin" else TypeAdapter(Positive).validate_python(given)
+    advice = "Give a number above zero, or plugin. Leave it out for cross-validation."
+    raise UserError(f"the penalty cannot be '{given}'", advice, about="penalty")
+
+
 class Penalised(EstimatorOptions):
     """The keys of the lasso, ridge and elastic net. `penalty` is glmnet's lambda, and
-    `mix` its alpha.
+    `mix` its alpha. Without a number, the penalty is by cross-validation or the `plugin` rule.
     """
 
     type: Literal["lasso", "ridge", "elastic_net"]
-    penalty: Positive | None = None
+    penalty: Annotated[Positive | Literal["plugin"], BeforeValidator(_penalty)] | None = None
     folds: int = Field(10, ge=2, le=100)
     mix: float | None = Field(None, ge=0, le=1)
     keep: Many[TermsText] = ()
@@ -30,6 +39,9 @@ class Penalised(EstimatorOptions):
     def _mix_is_free(self) -> Self:
         if self.mix is not None and self.type in ("lasso", "ridge"):
             raise UserError(f"{self.type} has no `mix`", "Use elastic_net.", about="mix")
+        if self.penalty == "plugin" and self.share_of_lasso < 1:
+            advice = "Give a number, or leave it out for cross-validation."
+            raise UserError("the plug-in penalty is for a pure lasso", advice, about="penalty")
         return self
 
 

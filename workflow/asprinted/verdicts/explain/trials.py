@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache
 
-from asprinted.analyses.coefficients import under_headline
+from asprinted.analyses.fit_statistics import fit_statistics
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.run import analyse
 from asprinted.data.dataset import Dataset
@@ -18,7 +18,7 @@ from asprinted.numbers import Address
 from asprinted.records import Statistics
 from asprinted.study.analyses import Analysis
 from asprinted.study.standard_errors import Hac
-from asprinted.variance.registry import infer
+from asprinted.variance.registry import absorbed_constant, infer
 from asprinted.verdicts.explain.causes import Cause
 
 Lookup = Callable[[Address], float | None]
@@ -104,12 +104,17 @@ class Trials:
             alone = isinstance(se, Hac) and se.lags is not None and not whitens
             return infer(fit.only(term) if alone else fit, se, only=term).coefficients()
 
-        headline = cache(lambda: under_headline(inference(errors[0].label)))
+        headline = cache(lambda: fit_statistics(inference(errors[0].label)))
         finding = cache(lambda name: analyse(FittedModel(fit), self.analyses[name]).numbers)
 
         def lookup(at: Address) -> float | None:
+            if at.analysis == "coef" and at.term == "Intercept" and fit.sample.fixed_effects:
+                constant = absorbed_constant(fit, by_label[at.se])
+                return constant.get(at.term, {}).get(at.statistic, math.nan)
             if at.analysis == "fit" and at.statistic in fit.statistics:
-                return fit.statistics[at.statistic]
+                # Under absorbed effects the convention defines R² and sigma.
+                is_own = not fit.sample.fixed_effects or errors[0].resamples
+                return (fit.statistics if is_own else headline())[at.statistic]
             if at.analysis == "coef" and at.statistic == "estimate":
                 return (
                     float(fit.coef[fit.terms.index(at.term)]) if is_estimated(at.term) else math.nan
