@@ -25,8 +25,7 @@ from asprinted.records import DataFacts
 from asprinted.study.load import load_study
 from asprinted.verdicts.explain.search import explain
 from asprinted.verdicts.judge import judge
-from asprinted.verdicts.read.entries import Entry
-from asprinted.verdicts.read.printed import parse_printed
+from asprinted.verdicts.read.printed import Entry, parse_printed
 from asprinted.wording import decimals_for
 
 BY_FIRM = {"type": "cluster", "by": "firm"}

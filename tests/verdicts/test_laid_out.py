@@ -1,7 +1,7 @@
 import pytest
 import statsmodels.formula.api as smf
 
-from support import cars, refusal, run_study
+from support import cars, run_study
 
 # R's summary of lm(mpg ~ hp + wt) and of lm(mpg ~ hp + wt + am), rounded.
 FORMS = {
@@ -76,18 +76,21 @@ def test_every_figure_is_placed(name):
 def test_the_note_says_what_is_in_brackets():
     text = "hp -0.032 -0.037\n(-3.52) (-3.90)\nt statistics in parentheses"
     found = [(v.address.statistic, v.verdict) for v in judged("t.txt", text).items]
-    assert found[2:] == [("statistic", "match")] * 2
+    assert sorted(found) == [("estimate", "match")] * 2 + [("statistic", "match")] * 2
 
 
 @pytest.mark.parametrize("name", FORMS)
 def test_a_row_that_cannot_be_placed_is_reported_with_the_nearest_label(name):
-    message = refusal(judged, name, FORMS[name].replace("Horsepower", "Horsepowers"))
+    verdicts = judged(name, FORMS[name].replace("Horsepower", "Horsepowers"))
+    assert (len(verdicts.items), len(verdicts.unplaced)) == (8, 4)
+    assert verdicts.replication == "incomplete"
+    (message,) = verdicts.failures()
     assert f"data/{name}, line " in message
     assert "the nearest are Horsepower" in message
 
 
-def test_a_figure_in_a_column_whose_model_lacks_the_term_is_an_error():
-    assert "'a' has no" in refusal(judged, "t.csv", "am,1.0,2.084\n")
+def test_a_figure_in_a_column_whose_model_lacks_the_term_is_not_placed():
+    assert "'a' has no" in judged("t.csv", "am,1.0,2.084\n").failures()[0]
 
 
 def test_a_pasted_cell_is_accepted_by_an_entry_that_repeats_it():
@@ -96,10 +99,11 @@ def test_a_pasted_cell_is_accepted_by_an_entry_that_repeats_it():
     assert (len(verdicts.items), verdicts.failures()) == (2, [])
 
 
-@pytest.mark.parametrize("row", ["wt,~3.878~,~2.879~", "wt -3.878ns -2.879ns"])
+@pytest.mark.parametrize("row", ["wt,~3.878~,~2.879~", "wt -3.878xy -2.879xy"])
 def test_figures_that_cannot_be_read_are_never_passed_over(row):
     name, first = ("t.csv", "hp,-0.032,-0.037") if "," in row else ("t.txt", "hp -0.032 -0.037")
-    assert "line 2" in refusal(judged, name, f"{first}\n{row}\n")
+    unplaced = judged(name, f"{first}\n{row}\n").unplaced
+    assert [figure.where for figure in unplaced] == [f"data/{name}, line 2"] * 2
 
 
 def test_an_interaction_is_placed_whatever_the_order_of_its_parts():

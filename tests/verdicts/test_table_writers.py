@@ -2,9 +2,9 @@
 
 import pytest
 
-from asprinted.verdicts.read.pasted import rows_of
+from asprinted.verdicts.read.files.plain import plain_rows
 from asprinted.verdicts.read.spellings import normal, respelt
-from support import cars, refusal, run_study
+from support import cars, run_study
 
 WRITTEN = {
     "stargazer.txt": """==============================================
@@ -70,7 +70,7 @@ Observations & 32 & 32 \\ $R^2$ & 0.827 & 0.896 \\ \hline \end{tabular}
 }
 
 
-def verdicts(name, text):
+def judged(name, text):
     long = "mpg ~ hp * wt + am + C(cyl) + I(qsec^2) + log(disp)"
     study = {
         "convention": "r",
@@ -81,12 +81,18 @@ def verdicts(name, text):
         },
         "tables": {"t": {"models": ["a", "b"], "published": f"data/{name}"}},
     }
-    return [item.verdict for item in run_study(study, **{"d": cars(), name: text}).verdicts.items]
+    return run_study(study, **{"d": cars(), name: text}).verdicts
+
+
+def verdicts(name, text):
+    found = judged(name, text)
+    return [item.verdict for item in found.items] + [figure.reason for figure in found.unplaced]
 
 
 @pytest.mark.parametrize("name", WRITTEN)
 def test_every_figure_is_placed(name):
-    assert verdicts(name, WRITTEN[name]) == ["match"] * 10
+    found = [verdict for verdict in verdicts(name, WRITTEN[name]) if "(df)" not in verdict]
+    assert found == ["match"] * 10
 
 
 @pytest.mark.parametrize("label", ["Income bracket", "Panel member", "Source: web", "Table size"])
@@ -94,18 +100,17 @@ def test_every_figure_is_placed(name):
 def test_a_label_that_sounds_like_a_note_does_not_hide_its_figures(label, between):
     rows = [["hp", "-0.032", "-0.094"], [label, "0.5", "0.6"], ["", "(0.1)", "(0.2)"]]
     text = "\n".join(map(between.join, rows))
-    assert f"no term is called '{label}'" in refusal(
-        verdicts, "t.csv" if between == "," else "t.txt", text
-    )
+    unplaced = judged("t.csv" if between == "," else "t.txt", text).unplaced
+    assert [figure.label for figure in unplaced] == [label] * 4
 
 
 def test_whole_numbers_are_not_taken_for_headings():
-    assert "'Income'" in refusal(verdicts, "t.csv", "Income,120**,130**\nhp,-0.032,-0.094\n")
+    assert "'Income'" in judged("t.csv", "Income,120,130\nhp,-0.032,-0.094\n").failures()[0]
     assert len(verdicts("t.csv", "Constant,37,45\n,(2),(3)\n")) == 4
 
 
 def test_esttab_keeps_a_comma_inside_its_cell():
-    assert rows_of('="N",="27,178"\n', "t.csv")[0].cells == ["N", "27,178"]
+    assert plain_rows('="N",="27,178"\n', is_delimited=True)[0].cells == ["N", "27,178"]
 
 
 def test_a_lead_is_not_a_lag():

@@ -14,13 +14,20 @@ class Labels:
     """
 
     def __init__(self, own: Mapping[str, str], datasets: Iterable[DataSummary]) -> None:
-        pairs = {pair for data in datasets for pair in data.facts.labels.items()}
+        self.own, self.datasets = own, list(datasets)
+        pairs = {pair for data in self.datasets for pair in data.facts.labels.items()}
         uses = Counter(key for key, _ in pairs)
         # One on which two data sets disagree is not used.
         self.in_files = {key: label for key, label in pairs if uses[key] == 1}
         of_columns = {key: label for key, label in self.in_files.items() if not key.endswith("]")}
         self.whole = {"Intercept": "Constant", **of_columns, **own}
         self.of_interactions = {term_key(key): label for key, label in own.items() if ":" in key}
+
+    def with_own(self, labels: Mapping[str, str]) -> "Labels":
+        """Give these labels with a table's own in place of the study's, under any spelling."""
+        replaced = {term_key(term) for term in labels if ":" in term}
+        kept = {term: label for term, label in self.own.items() if term_key(term) not in replaced}
+        return Labels(kept | dict(labels), self.datasets)
 
     def given(self, term: str) -> str | None:
         """Give the label of the term as a whole, if it has one under any of its spellings."""

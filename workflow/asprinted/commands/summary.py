@@ -4,6 +4,7 @@ from asprinted.commands.locate import project_here
 from asprinted.markdown import escaped, table
 from asprinted.pipeline.gather import gather_verdicts
 from asprinted.pipeline.plan import Plan
+from asprinted.verdicts.verdict import unplaced_in_words
 from asprinted.wording import format_number
 
 MOST_ROWS = 200
@@ -35,4 +36,5 @@ def _section(plan: Plan, name: str) -> str:
         parts.append(table(("Number", "Printed", "Ours", "Verdict", "Reason"), rows))
     if len(others) > len(rows):
         parts.append(f"The report has {len(others) - len(rows):,} more.")
+    parts += map(escaped, unplaced_in_words(verdicts.unplaced)[:MOST_ROWS])
     return "\n\n".join(parts)

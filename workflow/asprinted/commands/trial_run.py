@@ -19,7 +19,7 @@ from asprinted.pipeline.worker import Worker
 from asprinted.records import Record
 from asprinted.report.document import document
 from asprinted.study.study import Study
-from asprinted.verdicts.verdict import Verdicts
+from asprinted.verdicts.verdict import Verdicts, unplaced_in_words
 
 Part = TypeVar("Part")
 TASKS = {**loading.TASKS, **compute.TASKS}
@@ -33,6 +33,7 @@ class TrialRun:
 
     errors: list[UserError] = field(default_factory=list)
     printed: int = 0
+    unplaced: list[str] = field(default_factory=list)
 
     @contextmanager
     def trying(self) -> Iterator[None]:
@@ -108,7 +109,9 @@ def _computed(run: StudyRun, has_grids: bool, found: TrialRun) -> Store:
 def _place_addresses(gathered: Gathered, found: TrialRun) -> None:
     gathered.summarise_grids()
     with found.trying():
-        found.printed = len(printed_numbers(gathered))
+        placed, unplaced = printed_numbers(gathered)
+        found.printed = len(placed)
+        found.unplaced = unplaced_in_words(figure for figure in unplaced if not figure.accept)
     with found.trying():
         moved_numbers(gathered)
     with found.trying():

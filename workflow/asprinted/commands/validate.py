@@ -32,5 +32,10 @@ def _is_valid(name: str) -> bool:
         "printed number": found.printed,
     }
     tried = in_words(counted(count, noun) for noun, count in counts.items() if count)
-    print(f"{run.name}: no mistakes found in {tried or 'its data'}", flush=True)
+    print(
+        f"{run.name}: no mistakes found in {tried or 'its data'}",
+        *found.unplaced,
+        sep="\n  ",
+        flush=True,
+    )
     return True

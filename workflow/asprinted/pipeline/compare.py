@@ -10,8 +10,9 @@ from asprinted.pipeline.gather import Gathered
 from asprinted.records import Record
 from asprinted.verdicts.baseline import moved_since
 from asprinted.verdicts.judge import judge
-from asprinted.verdicts.read.entries import Entry, entries
-from asprinted.verdicts.verdict import Explanation, Moved, Verdicts
+from asprinted.verdicts.read.entries import PrintedNumbers
+from asprinted.verdicts.read.printed import Entry
+from asprinted.verdicts.verdict import Explanation, Moved, Unplaced, Verdicts
 
 
 class Explanations(Record):
@@ -24,21 +25,26 @@ def verdicts_of(gathered: Gathered, cache: Cache) -> Verdicts:
     """The verdict on each printed number, and the numbers that have moved since the baseline."""
     study, data = gathered.study, gathered.data
     numbers = with_unidentified(gathered.numbers, gathered.models)
-    printed = printed_numbers(gathered)
+    printed, unplaced = printed_numbers(gathered)
     accounts = {
         name: data[study.models[name].data].facts.account + model.account
         for name, model in gathered.models.items()
     }
     items = judge(study, printed, numbers, accounts, partial(_explained, gathered, numbers, cache))
     cache.prune()
-    return Verdicts(items=tuple(items), moved=moved_numbers(gathered))
+    return Verdicts(items=tuple(items), unplaced=tuple(unplaced), moved=moved_numbers(gathered))
 
 
-def printed_numbers(gathered: Gathered) -> list[Entry]:
-    """Every printed number of the study, each placed at the address of ours."""
-    labels = Labels(gathered.study.labels, gathered.data.values())
-    numbers = with_unidentified(gathered.numbers, gathered.models)
-    return entries(gathered.run.project, gathered.study, numbers, labels)
+def printed_numbers(gathered: Gathered) -> tuple[list[Entry], list[Unplaced]]:
+    """Place every printed number of the study at the address of ours, or list it as not placed."""
+    study, models = gathered.study, gathered.models
+    labels, numbers = (
+        Labels(study.labels, gathered.data.values()),
+        with_unidentified(gathered.numbers, models),
+    )
+    return PrintedNumbers(
+        gathered.run.project, study, numbers, labels, models, gathered.descriptions
+    ).read()
 
 
 def _explained(

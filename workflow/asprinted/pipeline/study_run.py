@@ -47,7 +47,8 @@ class StudyRun:
     def printed_files(self) -> list[str]:
         """The other files that the study names: printed numbers, its baseline and its prose."""
         study = self.study
-        files = [*(e.file for e in study.published), *(t.published for t in study.tables.values())]
+        tables = (*study.tables.values(), *study.descriptives.values())
+        files = [*(entry.file for entry in study.published), *(t.published for t in tables)]
         prose = study.prose.file if isinstance(study.prose, ProseFile) else None
         return list(filter(None, [*files, study.baseline, prose]))
 

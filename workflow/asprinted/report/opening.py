@@ -32,6 +32,7 @@ class Opening:
     rule: str
     counts: dict[str, int]
     accepted: int
+    unplaced: int
     headline: str
     flags: list[tuple[str, str, str]]
     more_flags: int
@@ -64,11 +65,17 @@ def opening(results: Results, tables: Sequence[TypesetTable] = ()) -> Opening:
         sentence = f"{counted(count, 'is', 'are')} neither matched nor accepted."
         flags.insert(0, (next(places, "tables"), "Printed numbers", sentence))
     verdicts = results.verdicts
+    if count := len(verdicts.unchecked):
+        sentence = (
+            f"{counted(count, 'figure')} of the paper's tables could not be set against ours."
+        )
+        flags.insert(0, ("tables", "Not checked", sentence))
     return Opening(
         replication=verdicts.replication,
         rule=CLASS_RULE,
         counts={name: verdicts.counts[name] for name in ("match", "explained", "differs")},
         accepted=sum(bool(item.accept) for item in verdicts.items),
+        unplaced=len(verdicts.unplaced),
         headline=headline(results),
         flags=flags[:MOST_FLAGS],
         more_flags=len(flags[MOST_FLAGS:]),

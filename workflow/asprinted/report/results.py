@@ -9,7 +9,6 @@ from asprinted.labels import Labels
 from asprinted.numbers import Address, Numbers
 from asprinted.records import DataSummary, Description, Finding, Findings, GridRow, ModelResult
 from asprinted.study.study import Study
-from asprinted.term_names import term_key
 from asprinted.verdicts.verdict import Verdict, Verdicts
 from asprinted.wording import with_labels
 
@@ -68,9 +67,7 @@ class Results:
 
     def relabelled(self, labels: dict[str, str]) -> "Results":
         """Give these results with a table's own labels in place of the study's."""
-        replaced = {term_key(term) for term in labels if ":" in term}
-        kept = {t: label for t, label in self.study.labels.items() if term_key(t) not in replaced}
-        study = self.study.model_copy(update={"labels": kept | labels})
+        study = self.study.model_copy(update={"labels": self.label.with_own(labels).own})
         return replace(self, study=study) if labels else self
 
     def text(self, marked: str) -> str:

@@ -13,8 +13,10 @@ from asprinted.report.results import Results
 from asprinted.report.tables.cells import remarks
 from asprinted.report.tables.descriptive import descriptive_table
 from asprinted.report.tables.regression import regression_table
+from asprinted.verdicts.verdict import unplaced_in_words
 from asprinted.wording import format_number, some_of
 
+MOST_UNPLACED = 40
 MOST_MOVED = 200
 MODELS_PER_TABLE = 6
 
@@ -22,7 +24,7 @@ MODELS_PER_TABLE = 6
 def sections(results: Results) -> list[Section]:
     """Make the report's usual sections, before the prose moves any exhibit."""
     found = {
-        "Tables": [*_tables(results), *_mismatches(results), *_moved(results)],
+        "Tables": [*_tables(results), *_mismatches(results), *_unplaced(results), *_moved(results)],
         "Effects": [*forest_blocks(results), *finding_blocks(results, "effects")],
         "Robustness": [*grid_blocks(results), *finding_blocks(results, "robustness")],
         "Diagnostics": [*finding_blocks(results, "diagnostics"), *_analysis_notes(results)],
@@ -56,6 +58,14 @@ def _mismatches(results: Results) -> Iterator[Block]:
     )
     if listed := remarks(results, others):
         yield from (Heading("Other printed numbers that do not match"), Notes(listed))
+
+
+def _unplaced(results: Results) -> Iterator[Block]:
+    lines = unplaced_in_words(results.verdicts.unplaced)
+    if rest := lines[MOST_UNPLACED:]:
+        lines[MOST_UNPLACED:] = [f"verdicts.csv lists them all, with {len(rest):,} more reasons."]
+    if lines:
+        yield from (Heading("Figures that were not checked"), Notes(tuple(lines)))
 
 
 def _moved(results: Results) -> Iterator[Block]:

@@ -57,12 +57,17 @@ def _rows_of_names(given: Any) -> Any:
 
 
 class Exhibit(Options):
-    """The keys that say how any table looks. No number depends on them."""
+    """The keys that say how any table looks, and where the paper's own is `published`. No number
+    depends on them. `accept` has a reason for each row or column there that cannot be placed.
+    """
 
     title: str | None = None
     note: str | None = None
     labels: dict[str, str] = Field(default_factory=dict)
     digits: Digits | None = None
+    published: str | None = None
+    sheet: str | None = None
+    accept: dict[str, str] = Field(default_factory=dict)
 
 
 class ExtraRow(Options):
@@ -145,7 +150,6 @@ class Table(Exhibit):
     ratios: bool = False
     rd_inference: Literal["conventional", "robust"] = "conventional"
     families: Many[str] = ()
-    published: str | None = None
 
     @property
     def arrangement(self) -> list[TablePanel]:

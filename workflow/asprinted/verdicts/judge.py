@@ -7,13 +7,17 @@ from collections.abc import Callable, Mapping, Sequence
 from asprinted.numbers import Numbers
 from asprinted.records import Count
 from asprinted.study.study import Study
+from asprinted.table_statistics import ADJUSTED
 from asprinted.verdicts.explain.slips import TRUNCATION, rounded_up, slips, truncated, truncates
-from asprinted.verdicts.read.entries import Entry
+from asprinted.verdicts.read.printed import Entry
 from asprinted.verdicts.simulation import simulation_margin
 from asprinted.verdicts.verdict import Explanation, Verdict
 from asprinted.wording import format_number, percent
 
-P_VALUES = ("p_value", "holm", "benjamini_hochberg", "romano_wolf")
+P_VALUES = ("p_value", *ADJUSTED)
+BIAS_CORRECTED = (
+    "Read as robust bias-corrected inference, as is usual beneath a conventional estimate."
+)
 Search = Callable[[Sequence[Entry], Sequence[Entry]], Mapping[Entry, Explanation]]
 
 
@@ -47,6 +51,8 @@ def judge(
             reason = _gap(entry, ours, changes, list(compared))
             if at.analysis == "fit" and at.statistic == "nobs" and at.model in accounts:
                 reason += _against_account(entry, accounts[at.model])
+        if entry.beneath:
+            reason = f"{BIAS_CORRECTED} {reason}".strip()
         found.append(
             Verdict(
                 address=at,
@@ -57,6 +63,7 @@ def judge(
                 reason=reason,
                 accept="" if matched else entry.accept,
                 material=bool(changes),
+                beneath=entry.beneath,
             )
         )
     return found

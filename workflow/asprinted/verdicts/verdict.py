@@ -2,22 +2,26 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
+from asprinted.collation import collated
+from asprinted.errors import listing
 from asprinted.numbers import Address, to_csv
 from asprinted.records import Record
-from asprinted.wording import counted, format_number
+from asprinted.wording import counted, format_number, some_of
 
 CLASS_RULE = (
     "A replication is full when every number matches; full, with minor issues, when at most a"
     " quarter do not and none changes a sign or a significance; not reproduced when fewer than a"
-    " quarter match; and otherwise partial."
+    " quarter match; and otherwise partial. It is incomplete, and not full, while figures that"
+    " could not be placed are left unaccepted."
 )
 
 
 class Verdict(Record):
     """The verdict on one printed number. A `material` difference changes a sign or a
-    significance.
+    significance. `beneath` is the term under which it stands, where it was read as another's.
     """
 
     address: Address
@@ -28,6 +32,7 @@ class Verdict(Record):
     reason: str = ""
     accept: str = ""
     material: bool = False
+    beneath: str = ""
 
     @property
     def is_open(self) -> bool:
@@ -38,6 +43,35 @@ class Verdict(Record):
     def account(self) -> str:
         """The verdict's reason, followed by the study's own for accepting it."""
         return f"{self.reason} Accepted: {self.accept}" if self.accept else self.reason
+
+
+class Unplaced(Record):
+    """A figure of a pasted `table` that has no number of ours to be set against, and why not."""
+
+    where: str
+    label: str
+    printed: str
+    reason: str
+    accept: str = ""
+    table: str = ""
+
+    @property
+    def account(self) -> str:
+        """The reason, followed by the study's own for accepting the figure."""
+        return f"{self.reason} Accepted: {self.accept}" if self.accept else self.reason
+
+
+def unplaced_in_words(figures: Iterable[Unplaced]) -> list[str]:
+    """Write a line for the figures that share a table and a reason."""
+    lines = []
+    for (_, account), own in collated(((f.table, f.account), f) for f in figures).items():
+        rows = some_of(dict.fromkeys(f"'{figure.label}'" for figure in own if figure.label), 3)
+        rows = rows and f", in {rows}"
+        lines.append(
+            f"{own[0].where}: {counted(len(own), 'figure')} not placed"
+            f" ({listing((figure.printed for figure in own), 4)}{rows}). {account}"
+        )
+    return lines
 
 
 class Explanation(Record):
@@ -56,10 +90,18 @@ class Moved(Record):
 
 
 class Verdicts(Record):
-    """All of a study's verdicts, and the numbers that have `moved` since its baseline."""
+    """All of a study's verdicts, the figures that could not be placed, and the numbers that have
+    `moved` since its baseline.
+    """
 
     items: tuple[Verdict, ...]
+    unplaced: tuple[Unplaced, ...] = ()
     moved: tuple[Moved, ...] = ()
+
+    @property
+    def unchecked(self) -> list[Unplaced]:
+        """The figures that are neither placed nor accepted."""
+        return [figure for figure in self.unplaced if not figure.accept]
 
     @property
     def counts(self) -> Counter[str]:
@@ -70,12 +112,13 @@ class Verdicts(Record):
     def replication(self) -> str:
         """The class of the replication; empty when nothing printed was given."""
         total, matches = len(self.items), self.counts["match"]
-        if matches == total:
-            return "full" if total else ""
         if 4 * matches < total:
             return "not reproduced"
-        minor = 4 * (total - matches) <= total and not any(item.material for item in self.items)
-        return "full, with minor issues" if minor else "partial"
+        if 4 * (total - matches) > total or any(item.material for item in self.items):
+            return "partial"
+        if self.unchecked:
+            return "incomplete"
+        return "full, with minor issues" if matches < total else "full" if total else ""
 
     def in_brief(self) -> str:
         """Sum the verdicts up in one line."""
@@ -89,6 +132,10 @@ class Verdicts(Record):
             words += f", {counted(counts['differs'], 'differs', 'differ')}"
         if accepted := sum(bool(item.accept) for item in self.items):
             words += f" ({accepted} accepted)"
+        if self.unplaced:
+            words += f"; {counted(len(self.unplaced), 'figure')} not placed"
+        if accepted := len(self.unplaced) - len(self.unchecked):
+            words += f" ({accepted} accepted)"
         if self.moved:
             words += f"; {counted(len(self.moved), 'number')} moved since the baseline"
         return words
@@ -100,15 +147,35 @@ class Verdicts(Record):
             + ("gone." if math.isnan(item.now) else f"now {item.now:.8g}.")
             for item in self.moved
         ]
-        return moved + [
-            f"{item.address}{f' ({item.where})' if item.where else ''}: printed {item.printed},"
-            f" ours {format_number(item.value, 5)}. {item.reason}"
-            for item in self.items
-            if item.is_open
-        ]
+        advice = " Or give its row a reason under the table's `accept`."
+        unplaced = [line + advice for line in unplaced_in_words(self.unchecked)]
+        return (
+            moved
+            + unplaced
+            + [
+                f"{item.address}{f' ({item.where})' if item.where else ''}: printed {item.printed},"
+                f" ours {format_number(item.value, 5)}. {item.reason}"
+                for item in self.items
+                if item.is_open
+            ]
+        )
 
     def to_csv(self) -> str:
         """Write the text of verdicts.csv."""
         header = [*Address._fields, "where", "printed", "value", "verdict", "reason"]
-        rows = ((*v.address, v.where, v.printed, v.value, v.verdict, v.account) for v in self.items)
-        return to_csv(header, rows)
+        judged = (
+            (
+                *v.address._replace(term=v.beneath or v.address.term),
+                v.where,
+                v.printed,
+                v.value,
+                v.verdict,
+                v.account,
+            )
+            for v in self.items
+        )
+        unplaced = (
+            ("", "", "", f.label, "", f.where, f.printed, "", "not placed", f.account)
+            for f in self.unplaced
+        )
+        return to_csv(header, [*judged, *unplaced])

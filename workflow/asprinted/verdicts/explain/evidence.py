@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from asprinted.numbers import Numbers
-from asprinted.verdicts.read.entries import Entry
+from asprinted.verdicts.read.printed import Entry
 
 # A cause may leave this share of a column's mismatches to misprints.
 LEFT_OVER = 0.25

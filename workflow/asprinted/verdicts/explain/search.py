@@ -16,7 +16,7 @@ from asprinted.verdicts.explain import causes
 from asprinted.verdicts.explain.causes import Cause
 from asprinted.verdicts.explain.evidence import LEFT_OVER, Evidence, chance_of
 from asprinted.verdicts.explain.trials import Lookup, Trials
-from asprinted.verdicts.read.entries import Entry
+from asprinted.verdicts.read.printed import Entry
 from asprinted.verdicts.verdict import Explanation
 from asprinted.wording import in_words
 

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from asprinted.numbers import Address, Numbers
-from asprinted.verdicts.read.entries import Entry
+from asprinted.verdicts.read.printed import Entry
 from asprinted.wording import format_number
 
 TRUNCATION = "Ours, truncated and not rounded, gives the printed digits."

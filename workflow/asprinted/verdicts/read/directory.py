@@ -22,13 +22,17 @@ class Directory:
         """Tell whether some address begins with these parts."""
         return start[-1] in self.children.get(start[:-1], {})
 
+    def below(self, *start: str) -> list[str]:
+        """List the names that follow these parts in some address."""
+        return list(self.children.get(start, ()))
+
     def errors(self, model: str) -> list[str]:
         """List the names of a model's standard errors."""
-        return list(self.children[model, "coef"])
+        return self.below(model, "coef")
 
     def terms(self, model: str) -> list[str]:
         """List the terms of a model that have a coefficient."""
-        return list(self.children[model, "coef", self.errors(model)[0]])
+        return self.below(model, "coef", *self.errors(model)[:1])
 
     def find(self, typed: Mapping[str, str | None]) -> Address:
         """Complete a typed address, or say which part of it is unknown. `analysis` defaults to coef

@@ -2,62 +2,94 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 
-from asprinted.conventions import CONVENTIONS
 from asprinted.data.read.separators import find_separator
 from asprinted.errors import UserError
+from asprinted.labels import Labels
 from asprinted.numbers import Address, Numbers
-from asprinted.study.project import Project, decode
+from asprinted.records import Description, ModelResult
+from asprinted.study.descriptives import Descriptive
+from asprinted.study.project import Project
 from asprinted.study.published import Published
 from asprinted.study.study import Study
+from asprinted.study.tables import Table
+from asprinted.table_statistics import TableStatistics
 from asprinted.verdicts.read.directory import Directory
-from asprinted.verdicts.read.laid_out import read_table
-from asprinted.verdicts.read.printed import Printed, parse_printed
+from asprinted.verdicts.read.placing.descriptives import DescriptiveTable
+from asprinted.verdicts.read.placing.ledger import Ledger
+from asprinted.verdicts.read.placing.models import ModelTable
+from asprinted.verdicts.read.placing.sections import Matcher
+from asprinted.verdicts.read.placing.stack import StackReader
+from asprinted.verdicts.read.placing.terms import Terms
+from asprinted.verdicts.read.printed import Entry, parse_printed
+from asprinted.verdicts.read.table_file import read_outline
+from asprinted.verdicts.read.vocabulary import read_note
+from asprinted.verdicts.verdict import Unplaced
 
 
 @dataclass(frozen=True)
-class Entry:
-    """A printed number, the address of ours, where it is printed, and why a gap is accepted."""
+class PrintedNumbers:
+    """This reads a study's printed numbers, and places them among the `numbers` that it
+    computed.
+    """
 
-    address: Address
-    printed: Printed
-    where: str = ""
-    accept: str = ""
+    project: Project
+    study: Study
+    numbers: Numbers
+    labels: Labels
+    models: Mapping[str, ModelResult]
+    descriptions: Mapping[str, Description]
 
+    @cached_property
+    def directory(self) -> Directory:
+        """What finds the addresses of the numbers."""
+        return Directory(self.numbers)
 
-def entries(
-    project: Project, study: Study, numbers: Numbers, label: Callable[[str], str]
-) -> list[Entry]:
-    """Read every printed number of a study: its pasted tables, and then its `published` entries."""
-    directory, found = Directory(numbers), list[Entry]()
-    rmse = {name: CONVENTIONS[model.convention].rmse for name, model in study.models.items()}
-
-    def text_of(file: str) -> str:
-        return decode(project.existing(file).read_bytes(), file)
-
-    place: tuple[str | int, ...] = ()
-    try:
-        for name, table in study.tables.items():
-            if table.published:
-                place = ("tables", name, "published")
-                cells = read_table(
-                    text_of(table.published), table.published, table.models, directory, label, rmse
-                )
-                found += [Entry(at, printed, f"{name}, {column}") for column, at, printed in cells]
-        pasted = len(found)
+    def read(self) -> tuple[list[Entry], list[Unplaced]]:
+        """Read the pasted tables and then the `published` entries. Give the printed numbers that
+        have an address, and the figures that have none.
+        """
+        study, pasted, unplaced = self.study, list[Entry](), list[Unplaced]()
+        for section in ("tables", "descriptives"):
+            for name, keys in getattr(study, section).items():
+                with study.origin.blaming(section, name, "published"):
+                    own, left = self._pasted(name, keys).closed() if keys.published else ([], [])
+                pasted += own
+                unplaced += (item.model_copy(update={"table": name}) for item in left)
+        listed: list[Entry] = []
         for index, item in enumerate(study.published):
-            place = ("published", index)
-            found += _from_file(text_of(item.file), item, directory) if item.file else ()
-            for statistic, typed in item.figures.items():
-                address = directory.find({**dict(item), "statistic": statistic})
-                found.append(
-                    Entry(address, parse_printed(typed), item.where or "", item.accept or "")
-                )
-    except UserError as error:
-        raise study.origin.blame(error, *place) from None
-    return _with_acceptances(found[:pasted], found[pasted:])
+            with study.origin.blaming("published", index):
+                listed += self._listed(item)
+        return _with_acceptances(pasted, listed), unplaced
+
+    def _listed(self, item: Published) -> Iterator[Entry]:
+        if item.file:
+            yield from _from_file(self.project.text(item.file), item, self.directory)
+        for statistic, typed in item.figures.items():
+            address = self.directory.find({**dict(item), "statistic": statistic})
+            yield Entry(address, parse_printed(typed), item.where or "", item.accept or "")
+
+    def _pasted(self, name: str, keys: Table | Descriptive) -> Ledger:
+        file, label = str(keys.published), self.labels.with_own(keys.labels)
+        outline = read_outline(self.project.existing(file), file, keys.sheet)
+        if not outline.parts:
+            advice = "Give the file that holds the table, with its rows as the paper prints them."
+            raise UserError("the table holds no figure", advice, file=file)
+        ledger, note = Ledger(file, keys.accept), read_note(outline.notes, outline.brackets)
+        ledger.leave_unread(outline)
+        if isinstance(keys, Descriptive):
+            found = self.descriptions[name]
+            DescriptiveTable(name, keys, found, self.numbers, label, note, ledger).place(outline)
+            return ledger
+        statistics = TableStatistics(self.study, name, keys, self.numbers)
+        matcher = Matcher(
+            self.study, keys, Terms(statistics, self.directory, label, self.models), ledger
+        )
+        ModelTable(outline, matcher, StackReader(statistics, self.directory, note, ledger)).place()
+        return ledger
 
 
 def _with_acceptances(pasted: list[Entry], listed: list[Entry]) -> list[Entry]:

@@ -6,13 +6,15 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from asprinted.errors import UserError
+from asprinted.numbers import Address
 
 FORM = re.compile(
-    r"(?P<bound>[<>])?\s*(?P<sign>[-+\u2212\u2013])?\s*"
+    r"(?P<bound>[<>≤≥])?\s*(?P<sign>[-+\u2212\u2013])?\s*"
     r"(?P<digits>(?:[1-9][0-9]{0,2}(?:,[0-9]{3})+|[0-9]+)(?:\.[0-9]*)?|\.[0-9]+)"
     r"(?:[eE](?P<exponent>[-+\u2212]?[0-9]{1,3}))?\s*(?P<percent>%)?"
 )
 DECORATION = "*∗†‡()[]{} \t\u00a0"
+STRICT = str.maketrans("≤≥", "<>")
 # Ours is computed in binary, so a value exactly halfway may fall a hair to either side.
 SLACK = 1e-9
 
@@ -40,9 +42,23 @@ class Printed:
         return abs(ours - self.value) <= self.unit * (0.5 + SLACK) + 4 * math.ulp(self.value)
 
 
+@dataclass(frozen=True)
+class Entry:
+    """A printed number, the address of ours, where it is printed, and why a gap is accepted.
+
+    `beneath` is the term under which it stands, where it was read as another term's.
+    """
+
+    address: Address
+    printed: Printed
+    where: str = ""
+    accept: str = ""
+    beneath: str = ""
+
+
 def parse_printed(typed: str) -> Printed:
     """Read a number as a paper prints it, passing over its stars and brackets."""
-    text = typed.replace("$-$", "-").strip(DECORATION).rstrip("+")
+    text = typed.replace("$-$", "-").replace("·", ".").strip(DECORATION).rstrip("+")
     found = FORM.fullmatch(text) if len(text) < 60 else None
     if found is not None:
         exponent = int((found["exponent"] or "0").replace("\u2212", "-"))
@@ -52,6 +68,6 @@ def parse_printed(typed: str) -> Printed:
         value = float(size.scaleb(exponent)) * (1 if found["sign"] in (None, "+") else -1)
         unit = float(Decimal(1).scaleb(int(size.as_tuple().exponent) + exponent))
         if math.isfinite(value) and 0 < unit < math.inf:
-            return Printed(text, value, unit, found["bound"] or "")
+            return Printed(text, value, unit, (found["bound"] or "").translate(STRICT))
     advice = "Write it as printed, with a decimal point: -0.019, 27,178, 1.2e-05, 4.8% or <0.001."
     raise UserError(f"'{typed}' is not a printed number", advice, about=typed)

@@ -1,12 +1,15 @@
 """The names that Stata's and R's table writers give to terms, turned into ours."""
 
 import re
+from collections.abc import Iterable
 
 PARTS = re.compile(r"(?<!:):(?!:)|\s*[#×]\s*|\s[x*]\s")
+OPERATORS = {"L": "lag", "F": "lead", "D": "diff", "S": "diff"}
 FORMS = {
     r"(?:as\.)?factor\(([\w.]+)\)(.+)": r"\1[\2]",
     r"([\w.]+)::(.+)": r"\1[\2]",
     r"([0-9]+)b?n?\.([^\W\d]\w*)": r"\2[\1]",
+    r"_I(\w+)_([0-9]+)": r"\1[\2]",
     r"(?:c\.|fit_)([\w.]+)": r"\1",
     r"([\w.]+)TRUE": r"\1",
     r"I\((I\(.*\))\)": r"\1",
@@ -17,7 +20,9 @@ def normal(label: str) -> str:
     """Strip a label of case, spaces and punctuation, but for the sign of a level such
     as rel[-2].
     """
-    text = label.lower().replace("²", "2").replace("×", ":").replace("#", ":")
+    text = re.sub(r"\^[a-z](,[a-z])*\s*$", "", label.lower())  # A footnote's mark.
+    text = re.sub(r"\b((?:lag|lead|diff)\(\w+), ?1\)", r"\1)", text)
+    text = text.replace("²", "2").replace("×", ":").replace("#", ":")
     text = re.sub(r"(?<=[=\[:])\s*[-\u2212]\s*(?=[0-9])", "minus", text)
     return re.sub(r"[^\w:]|_", "", re.sub(r"\s[x*]\s", ":", text)).strip(":")
 
@@ -32,7 +37,20 @@ def respelt(label: str) -> list[str]:
     return [":".join(parts), ":".join(part.removesuffix("[1]") for part in parts)]
 
 
+def abbreviated(label: str, names: Iterable[str]) -> str | None:
+    """Find the one name that Stata may have cut to `label`, as it cuts education to educa~n."""
+    start, tilde, end = label.partition("~")
+    fitting = {name for name in names if tilde and name.startswith(start) and name.endswith(end)}
+    # Of cause1 and cause11, cau~1 is the one that no longer ending would tell apart.
+    own = {name for name in fitting if not name.removesuffix(end)[-1:].isdecimal()}
+    fitting = own if len(fitting) > 1 else fitting
+    return fitting.pop() if len(fitting) == 1 else None
+
+
 def _part(part: str) -> str:
+    if shifted := re.fullmatch(r"c?([LFS]|D(?=1?\.))([0-9]*)\.(\w+)", part):
+        periods = f", {shifted[2]}" if shifted[2] not in ("", "1") else ""
+        return f"{OPERATORS[shifted[1]]}({shifted[3]}{periods})"
     for form, ours in FORMS.items():
         if found := re.fullmatch(form, part):
             return found.expand(ours)

@@ -1,0 +1,1 @@
+"""The files that hold a paper's tables, each cut into rows of plain cells."""

@@ -1,0 +1,192 @@
+"""The outline of a pasted table: its headings, titles and notes, and its figures by row.
+
+It needs no study. Each figure of the file ends in a `RowGroup`, read or unread.
+"""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from asprinted.verdicts.read.files.rows import PastedRow
+from asprinted.verdicts.read.notation import PrintedFigure
+from asprinted.verdicts.read.scanned import YEAR, Cells, ScannedRow, scan
+from asprinted.verdicts.read.vocabulary import named_in
+
+
+@dataclass
+class RowGroup:
+    """A labelled row of figures, with the rows that stand beneath it.
+
+    labels  the ways in which its label may be read, the likeliest first
+    rows    the figures in each cell, row by row
+    title   the last row of words alone above it, such as a category's name
+    unread  the cells that look like figures and cannot be read, each with its line
+    """
+
+    labels: list[str]
+    line: int
+    rows: list[Cells]
+    aligned: bool = True
+    title: str = ""
+    unread: list[tuple[int, str]] = field(default_factory=list)
+
+    @property
+    def figures(self) -> list[PrintedFigure]:
+        """All its figures, in reading order."""
+        return [figure for cells in self.rows for cell in cells for figure in cell]
+
+
+@dataclass
+class Part:
+    """A panel, or a table without panels, under one set of headings.
+
+    `headings` has the words above each column. `sizes` has figures there, as in (N = 371).
+    """
+
+    title: str
+    headings: list[str]
+    sheet: str = ""
+    groups: list[RowGroup] = field(default_factory=list)
+    sizes: RowGroup | None = None
+
+    @property
+    def columns(self) -> list[int]:
+        """The places of the columns that hold figures."""
+        rows = (cells for group in self.groups if group.aligned for cells in group.rows)
+        return sorted({place for cells in rows for place, cell in enumerate(cells) if cell})
+
+    def heading(self, place: int) -> str:
+        """Give the words above a column."""
+        return self.headings[place] if place < len(self.headings) else ""
+
+
+@dataclass
+class Outline:
+    """A file's parts, and the text of its titles and notes. `strays` stand in no table
+    of models.
+    """
+
+    parts: list[Part]
+    notes: str = ""
+    strays: list[RowGroup] = field(default_factory=list)
+
+    @property
+    def brackets(self) -> set[str]:
+        """The kinds of bracket that its figures stand in."""
+        return {f.bracket for part in self.parts for group in part.groups for f in group.figures}
+
+
+def outline_of(pasted: Sequence[PastedRow]) -> Outline:
+    """Sort the rows of a file into headings, titles, notes and groups of figures."""
+    rows, sorter = scan(pasted), _Sorter()
+    for _, table in itertools.groupby(rows, lambda row: row.pasted.table):
+        sorter.begin_part()
+        for row in table:
+            sorter.take(row)
+    return Outline([part for part in sorter.parts if part.groups], " ".join(sorter.notes))
+
+
+@dataclass
+class _Sorter:
+    """`above` is the group that the last row joined, and `just_titled` its text if a title."""
+
+    parts: list[Part] = field(default_factory=lambda: [Part("", [])])
+    notes: list[str] = field(default_factory=list)
+    head: list[PastedRow] = field(default_factory=list)
+    title: str = ""
+    just_titled: str = ""
+    above: RowGroup | None = None
+    in_note: bool = False
+
+    @property
+    def in_head(self) -> bool:
+        return not self.parts[-1].groups
+
+    def begin_part(self, title: str = "") -> None:
+        """A part has the headings of the last until it is given its own."""
+        if self.in_head:
+            self.parts[-1].title = title or self.parts[-1].title
+            return
+        self.parts.append(Part(title, self.parts[-1].headings))
+        self.head, self.title, self.above, self.in_note = [], "", None, False
+
+    def take(self, row: ScannedRow) -> None:
+        above, titled = self.above, self.just_titled
+        self.above, self.just_titled = None, ""
+        unread = row.unread(self.in_head)
+        if row.is_note or (self.in_note and row.could_continue_note):
+            self.notes.append(row.pasted.text)
+            self.in_note = not self.in_head
+        elif row.opens_panel or not (unread or any(row.pasted.body)):
+            self._take_title(row)
+        elif not unread and self._is_heading(row, above, titled):
+            self.begin_part(titled)
+            self._take_heading(row)
+        elif row.figures or unread:
+            self._take_figures(row, above, titled, [(row.pasted.line, text) for text in unread])
+        elif not row.pasted.label:
+            self.above = above
+
+    def _take_title(self, row: ScannedRow) -> None:
+        text, groups = row.pasted.text, self.parts[-1].groups
+        self.notes.append(f"{text}.")
+        starts_again = row.after and groups and row.after.pasted.label == groups[0].labels[0]
+        if row.opens_panel or starts_again:
+            self.begin_part(text)
+        self.title = self.just_titled = text
+
+    def _is_heading(self, row: ScannedRow, above: RowGroup | None, titled: str) -> bool:
+        label = row.pasted.label
+        if row.numbers_columns and (self.in_head or row.figures[0].bracket):
+            # Beneath 37 and 45, (2) and (3) are errors.
+            starts_again = list(map(str, row.figures[:2])) == ["(1)", "(2)"] and row.after
+            return bool(above is None or starts_again)
+        if not self.in_head:
+            return bool(titled and row.words and not row.figures and not label)
+        numbers = [f.numbers[0] for f in row.figures if not f.tag]
+        if row.looks_estimated or not (row.words or row.figures):
+            return False
+        if all(re.fullmatch(YEAR, number) for number in numbers):
+            return not (numbers and named_in(label).statistics)
+        # A heading may be any number, such as a bandwidth, where more of the head shows it to be.
+        is_in_head = row.words or (
+            row.after and row.after.numbers_columns and not row.after.has_estimates
+        )
+        return not label and bool(is_in_head or not (row.has_decimals or titled))
+
+    def _take_heading(self, row: ScannedRow) -> None:
+        part, self.title = self.parts[-1], ""
+        if any(sizes := row.sample_sizes):
+            part.sizes = RowGroup(["N"], row.pasted.line, [sizes], row.pasted.aligned)
+        if row.pasted.aligned:
+            self.head.append(row.pasted)
+            columns = itertools.zip_longest(*map(_spread, self.head), fillvalue="")
+            part.headings = [" ".join(filter(None, column)) for column in columns]
+
+    def _take_figures(
+        self, row: ScannedRow, above: RowGroup | None, titled: str, unread: list[tuple[int, str]]
+    ) -> None:
+        labels, pasted = row.labels, row.pasted
+        # A long label runs on beside the standard errors.
+        is_beside_errors = above and row.figures and not row.has_estimates and len(above.rows) == 1
+        runs_on = labels and is_beside_errors and not named_in(labels[0]).statistics
+        if above and (runs_on or not labels):
+            above.labels += [f"{above.labels[0]} {label}" for label in labels[:1]]
+            above.rows.append(row.cells)
+            above.unread += unread
+            self.above = above
+            return
+        labels += [" ".join([titled, *labels[:1]])] if titled else []
+        self.above = RowGroup(labels or [""], pasted.line, [row.cells], pasted.aligned, self.title)
+        self.above.unread, self.in_note = unread, False
+        self.parts[-1].groups.append(self.above)
+        self.parts[-1].sheet = pasted.table if isinstance(pasted.table, str) else ""
+
+
+def _spread(row: PastedRow) -> list[str]:
+    """Repeat each heading over the columns that it spans."""
+    headings = [""]
+    for cell in row.cells[1:]:
+        headings.append(headings[-1] if cell is None else cell)
+    return headings[1:]

@@ -1,0 +1,167 @@
+"""The rows of a pasted table with their figures found, and what each row looks like."""
+
+import itertools
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from asprinted.verdicts.read.files.rows import PastedRow
+from asprinted.verdicts.read.notation import BLANK, Notation, PrintedFigure, tidy
+
+PANEL = re.compile(r"\W*(?:(?i:panel) ?([A-Za-z]|\d+|[IVX]+)\b|([A-Z])[.)] )\W*")
+CAPTION = re.compile(r"\W*e?table ?[\dA-Z.]+\b", re.I)
+NOTE = re.compile(
+    r"^\W*(notes?|sources?) ?[:.-]|\bin (\w+ )?(parenthes|bracket|brace)|signif|\* ?p ?<", re.I
+)
+ZERO = r"0([.,]0+)?"
+YEAR = r"(1[5-9]|20)\d\d"
+PERIOD = re.compile(rf"{YEAR} ?(-|/|to) ?\d{{2,4}}")
+DECIMAL = re.compile(r"[.·]\d\d|\d[.·]\d|\b0,\d")
+SAMPLE_SIZE = re.compile(r"\(?\b[Nn] ?= ?[\d,.]+\)?$")
+Cells = list[list[PrintedFigure]]
+
+
+@dataclass
+class ScannedRow:
+    """A row of a pasted table, which knows the row `after` it."""
+
+    pasted: PastedRow
+    notation: Notation
+    after: "ScannedRow | None" = None
+
+    @cached_property
+    def _read(self) -> list[list[PrintedFigure] | None]:
+        # 1980-2000 names a sample, and is no interval.
+        return [
+            None if PERIOD.fullmatch(text) else self.notation.figures(text, self.pasted.line)
+            for text in self._without_base_levels()
+        ]
+
+    def _without_base_levels(self) -> list[str]:
+        """esttab prints a base level or an omitted term as 0, with (.) beneath or beside it."""
+        cells = self.pasted.body
+        # In plain text a label may end in a number, so the rows are lined up from the right.
+        beneath = ([""] * len(cells) + (self.after.pasted.body if self.after else []))[
+            -len(cells) :
+        ]
+        kept = (
+            "" if re.fullmatch(ZERO, cell) and "(.)" in (right, below) else cell
+            for cell, right, below in zip(cells, [*cells[1:], ""], beneath, strict=False)
+        )
+        return [re.sub(rf"(^{ZERO})? ?\(\.\)$", "", cell) for cell in kept]
+
+    @property
+    def cells(self) -> Cells:
+        """The figures in each cell after the label."""
+        return [cell or [] for cell in self._read]
+
+    @cached_property
+    def figures(self) -> list[PrintedFigure]:
+        """All the row's figures."""
+        return [figure for cell in self.cells for figure in cell]
+
+    @property
+    def words(self) -> list[str]:
+        """The cells after the label that hold neither figures nor a mark for an empty cell."""
+        return [t for t, cell in zip(self.pasted.body, self._read, strict=True) if cell is None]
+
+    @property
+    def labels(self) -> list[str]:
+        """The words before the first figure. outreg2 can write a label beside a name."""
+        pairs = zip(self.pasted.body, self._read, strict=True)
+        leading = (text for text, cell in itertools.takewhile(lambda p: not p[1], pairs))
+        stubs = [self.pasted.label, *(text for text in leading if not BLANK.fullmatch(text))]
+        return [text for text in stubs if re.search(r"[^\W_]", text)]
+
+    @property
+    def sample_sizes(self) -> Cells:
+        """The figure that ends each cell of a heading, as in Treated (N = 371)."""
+        ends = (SAMPLE_SIZE.search(text) for text in self.pasted.body)
+        return [self.notation.figures(e[0], self.pasted.line) or [] if e else [] for e in ends]
+
+    def unread(self, in_head: bool) -> list[str]:
+        """List the cells that look like figures and cannot be read. A heading may hold digits."""
+        if not self.pasted.aligned:
+            ending = itertools.takewhile(DECIMAL.search, reversed(self.pasted.label.split()))
+            return [word for word in ending if self.notation.figures(word) is None][::-1]
+        if in_head:
+            return [t for t in self.words if DECIMAL.search(t) and not re.search("[a-z]{3}|=", t)]
+        digits = re.compile(r"[^\w^]*\d[\W\d]*[a-z]{0,3}")
+        words = (text for text in self.words if not PERIOD.fullmatch(text))
+        return [text for text in words if DECIMAL.search(text) or digits.fullmatch(text)]
+
+    @property
+    def has_decimals(self) -> bool:
+        """Whether some figure is not a whole number."""
+        return any("." in number for figure in self.figures for number in figure.numbers)
+
+    @property
+    def has_estimates(self) -> bool:
+        """Whether some figure stands bare, as an estimate does."""
+        return any(figure.is_bare for figure in self.figures)
+
+    @property
+    def looks_estimated(self) -> bool:
+        """Whether stars, or errors beside or beneath, show a result, whatever its label says."""
+        estimates = [f for f in self.figures if f.is_bare and f.numbers[0][0] not in "<>"]
+        if not estimates or "*" in self.pasted.label.replace(" * ", " "):
+            return False
+        beneath = self.after.figures if self.after and not self.after.has_estimates else []
+        errors = [f for f in self.figures + beneath if f.bracket and "." in f.numbers[0]]
+        return bool(errors) or any(f.is_starred and "%" not in f.numbers[0] for f in estimates)
+
+    @property
+    def numbers_columns(self) -> bool:
+        """Whether the figures count the columns, as (1) (2) (3) do."""
+        texts = [number for figure in self.figures for number in figure.numbers]
+        if not texts or not all(text.isdecimal() and len(text) < 4 for text in texts):
+            return False
+        first, *_ = values = [int(text) for text, _ in itertools.groupby(texts)]
+        in_brackets = all(figure.bracket for figure in self.figures)
+        is_counted = values == list(range(first, first + len(values)))
+        return is_counted and (in_brackets or (first <= 1 < len(values)))
+
+    @property
+    def is_note(self) -> bool:
+        """Whether the row is a note or a caption."""
+        if self.looks_estimated or (self.pasted.aligned and self.figures):
+            return False
+        return bool(NOTE.search(self.pasted.text) or CAPTION.match(self.pasted.text))
+
+    @property
+    def could_continue_note(self) -> bool:
+        """Whether it may be a further line of a note in a PDF's text, which can end in a number."""
+        is_prose = len(self.pasted.label.split()) > 5 or not self.has_decimals
+        return is_prose and not (self.pasted.aligned or self.looks_estimated or self.opens_panel)
+
+    @property
+    def opens_panel(self) -> bool:
+        """Whether the row is a panel's title, such as Panel B. Women."""
+        return bool(PANEL.match(self.pasted.text)) and not (
+            self.has_decimals or self.looks_estimated
+        )
+
+
+def scan(pasted: Sequence[PastedRow]) -> list[ScannedRow]:
+    """Find the figures of each row that is not empty, under the file's own decimal mark."""
+    rows = [row._replace(cells=[cell and tidy(cell) for cell in row.cells]) for row in pasted]
+    rows = [row for row in rows if re.search(r"\w", row.text)]
+    notation = Notation.of(" ".join(row.body) if row.aligned else row.text for row in rows)
+    lines = (row.text for row in rows if not row.aligned)
+    width = max((len(notation.cells_of_line(line, True)) for line in lines), default=0)
+    scanned = [ScannedRow(_with_cells(row, notation, width), notation) for row in rows]
+    for row, after in itertools.pairwise(scanned):
+        row.after = after
+    return scanned
+
+
+def _with_cells(row: PastedRow, notation: Notation, width: int) -> PastedRow:
+    """Cut a line of text into cells. A dash is a minus where it would be a cell too many."""
+    is_lumped = not any(row.body) and len(DECIMAL.findall(row.label)) > 1
+    cells = notation.cells_of_line(row.text, False) if is_lumped or not row.aligned else []
+    # A row that was pasted into one cell holds figures too, though a note may end in some.
+    if row.aligned and (len(cells) < 3 or NOTE.search(row.label) or "=" in row.label):
+        return row
+    cells = notation.cells_of_line(row.text, True) if len(cells) > width else cells
+    return row._replace(cells=list(cells), aligned=False)
