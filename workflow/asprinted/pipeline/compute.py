@@ -1,7 +1,9 @@
 """The tasks that compute on stored data, with a function for each kind."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -24,6 +26,7 @@ from asprinted.pipeline.tasks import Task, TaskKind, shard_size
 from asprinted.pipeline.worker import TaskFunctions, Worker, recorded
 from asprinted.records import Description, Findings, GridResult, ModelResult
 from asprinted.study.fields import Options
+from asprinted.study.models import Model
 from asprinted.study.standard_errors import Bootstrap
 from asprinted.variance import bootstrap
 from asprinted.variance.draws import Share
@@ -34,14 +37,26 @@ def fitted(worker: Worker, model: str) -> Fit:
     return fit_one(worker.data(worker.study.models[model].data), Spec.in_study(worker.study, model))
 
 
+def _resamplings(model: Model, fit: Fit) -> dict[TaskKind, Sequence[Options]]:
+    """The model's errors and analyses whose draws may be split over jobs, by kind of task."""
+    bootstraps = [se for se in fit.spec.se if isinstance(se, Bootstrap)]
+    return {"draws": bootstraps, "shuffles": model.permutations}
+
+
+def _draw(worker: Worker, task: Task, draw: Callable[[Fit, Any, Share], Array]) -> None:
+    share, drawn = Share(task.part, task.parts), []
+    with suppress(UserError):
+        fit = fitted(worker, task.name)
+        asked = _resamplings(worker.study.models[task.name], fit)[task.kind]
+        drawn = [draw(fit, options, share) for options in asked]
+    with replacing(worker.store.path(task)) as scratch, scratch.open("wb") as file:
+        np.savez(file, *drawn, allow_pickle=False)
+
+
 def _with_draws(worker: Worker, model: str) -> Fit:
     """The model fitted, with the draws that `resample` jobs have made for it."""
     fit, draws = fitted(worker, model), dict[Options, Array]()
-    kinds: dict[TaskKind, Sequence[Options]] = {
-        "draws": _bootstraps(fit),
-        "shuffles": worker.study.models[model].permutations,
-    }
-    for kind, asked in kinds.items():
+    for kind, asked in _resamplings(worker.study.models[model], fit).items():
         shares = []
         for task in worker.store.tasks(kind, model):
             with np.load(worker.store.path(task)) as arrays:
@@ -55,34 +70,6 @@ def _with_draws(worker: Worker, model: str) -> Fit:
 def _describe(worker: Worker, task: Task) -> Description:
     table = worker.study.descriptives[task.name]
     return describe(worker.data(table.data), table)
-
-
-def _bootstraps(fit: Fit) -> list[Bootstrap]:
-    return [se for se in fit.spec.se if isinstance(se, Bootstrap)]
-
-
-def _draw_bootstraps(worker: Worker, task: Task) -> None:
-    share, drawn = Share(task.part, task.parts), []
-    with suppress(UserError):
-        fit = fitted(worker, task.name)
-        drawn = [bootstrap.draw(fit, se, share) for se in _bootstraps(fit)]
-    _save_draws(worker, task, drawn)
-
-
-def _draw_permutations(worker: Worker, task: Task) -> None:
-    share, drawn = Share(task.part, task.parts), []
-    with suppress(UserError):
-        model, tests = (
-            FittedModel(fitted(worker, task.name)),
-            worker.study.models[task.name].permutations,
-        )
-        drawn = [permutation.draw(model, options, share) for options in tests]
-    _save_draws(worker, task, drawn)
-
-
-def _save_draws(worker: Worker, task: Task, drawn: list[Array]) -> None:
-    with replacing(worker.store.path(task)) as scratch, scratch.open("wb") as file:
-        np.savez(file, *drawn, allow_pickle=False)
 
 
 def _fit(worker: Worker, task: Task) -> ModelResult:
@@ -128,8 +115,8 @@ def _test_curve(worker: Worker, task: Task) -> Findings:
 
 TASKS: TaskFunctions = {
     "table": recorded(_describe, "descriptives", "table"),
-    "draws": _draw_bootstraps,
-    "shuffles": _draw_permutations,
+    "draws": partial(_draw, draw=bootstrap.draw),
+    "shuffles": partial(_draw, draw=permutation.draw),
     "fit": recorded(_fit, "models", "model"),
     "analyses": recorded(_analyse, "models", "model"),
     "family": recorded(_test_family, "families", "family"),

@@ -18,6 +18,7 @@ from asprinted.columns.values import Groups, aligned, restored, values_of
 from asprinted.errors import UserError
 from asprinted.estimators.batch import fit_one
 from asprinted.formula.tree import variables
+from asprinted.model.fit import Fit
 from asprinted.records import Finding
 from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.variance.draws import Share, over_draws
@@ -42,9 +43,9 @@ def run(model: FittedModel, options: Permutation) -> Finding:
     return for_each_arm(model, lambda arm: _present(arm, draws[arm.treatment], plan, options))
 
 
-def draw(model: FittedModel, options: Permutation, share: Share) -> Array:
+def draw(fit: Fit, options: Permutation, share: Share) -> Array:
     """Give the effects (draws, arms) in one job's share of the reshuffles."""
-    _, compute, cost = _reshuffling(model, options)
+    _, compute, cost = _reshuffling(FittedModel(fit), options)
     return over_draws(options.reps or _affordable(cost), 24 * cost, compute, share=share)
 
 
