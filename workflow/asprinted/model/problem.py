@@ -79,6 +79,12 @@ class Problem:
         """The regressors that are kept, and the treatment's columns that get no estimate."""
         return self.identify(self.regressors)
 
+    @property
+    def absorbed_parameters(self) -> int:
+        """The number of parameters in the absorbed effects, as the convention counts them."""
+        absorbed = self.sample.absorbed
+        return absorbed.parameters(self.spec.rules.redundancy) if absorbed else 0
+
     def identify(self, columns: Sequence[Column]) -> Identified:
         """Choose the independent ones among `columns`, which this problem's QR holds."""
         return identify(self.qr, columns, None if self.auxiliary else self.spec.treatment)

@@ -259,3 +259,10 @@ def absorbing(sample: Sample, spec: Spec) -> Sample:
         return sample
     alone = singletons([sample.groups(*effect.groups) for effect in effects], sample.freq_weights)
     return sample.keep(~alone, "Drop singletons of the absorbed effects")
+
+
+def too_few_rows(sample: Sample, parameters: int) -> UserError:
+    """Make the error for a sample that has no more observations than a model has parameters."""
+    rows = counted(sample.nobs, "observation")
+    cause = f"{rows} cannot give {parameters:,} parameters and their errors"
+    return UserError(cause, "Use fewer terms or more rows.")

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from asprinted.columns.values import Groups
 from asprinted.conventions import LARGE, SMALL, Adjustment, Distribution, Scale
-from asprinted.errors import UserError
 from asprinted.model.equations import EstimatingEquations
+from asprinted.model.sample import too_few_rows
 from asprinted.study.standard_errors import StandardError
-from asprinted.wording import counted
 
 
 class Applied(NamedTuple):
@@ -76,8 +75,7 @@ def applied(
     """
     n, k = equations.sample.nobs, parameters(equations, clusters)
     if n <= k:
-        cause = f"{counted(n, 'observation')} cannot give {k:,} parameters and their errors"
-        raise UserError(cause, "Use fewer terms or more rows.")
+        raise too_few_rows(equations.sample, k)
     ratio = groups / (groups - 1) if groups > 1 else math.nan
     factor = {
         Scale.NONE: 1.0,

@@ -56,7 +56,7 @@ def _attempt(problem: Problem) -> Fit:
         if abs(step).max() < SETTLED:
             mean = np.exp(index + counts.offset)
             whitened = index_scores(design, counts.values - mean, mean, sample.weights)
-            rank = len(parameters) + absorbed.parameters(problem.spec.rules.redundancy)
+            rank = len(parameters) + problem.absorbed_parameters
             statistics = counts.poisson_statistics(index, rank)
             equation = replace(equation, design=design)
             return counts.fit(equation, equation.names, parameters, whitened, statistics, index)

@@ -15,7 +15,7 @@ from asprinted.model.design_matrix import INTERCEPT, Column, matrix
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
 from asprinted.model.response import Response
-from asprinted.model.sample import Sample
+from asprinted.model.sample import Sample, too_few_rows
 from asprinted.model.scores import IndexScores, Scores
 from asprinted.model.shared_qr import SharedQR, Span
 from asprinted.records import Statistics
@@ -57,11 +57,6 @@ class Equation:
         """Regress `values` on the design, which gives starting values for its parameters."""
         weighted = values if sample.weights is None else values * sample.weights
         return np.asarray(self.design @ weighted / sample.nobs)
-
-
-def span_of(problem: Problem) -> Span:
-    """Give the problem's independent regressors."""
-    return problem.identified.span
 
 
 def equation_of(problem: Problem, constant: bool = False) -> Equation:
@@ -195,11 +190,8 @@ def finished(
     coefficients of `terms`.
     """
     sample, (white, scores) = problem.sample, whitened
-    absorbed = sample.absorbed.parameters(problem.spec.rules.redundancy) if sample.absorbed else 0
-    if sample.nobs <= len(terms) + absorbed:
-        rows = counted(sample.nobs, "observation")
-        cause = f"{rows} cannot give {len(terms) + absorbed:,} parameters and their errors"
-        raise UserError(cause, "Use fewer terms or more rows.")
+    if sample.nobs <= (count := len(terms) + problem.absorbed_parameters):
+        raise too_few_rows(sample, count)
     if twice := [term for term in terms if terms.count(term) > 1]:
         raise UserError(f"two terms are both called {listing(twice[:1])}", "Rename the column.")
     event = problem.outcome.factors[0][1] if problem.outcome.factors else None

@@ -16,7 +16,6 @@ from asprinted.estimators.likelihood.equation import (
     fit_statistics,
     general_scores,
     loglik_of_shares,
-    span_of,
 )
 from asprinted.estimators.likelihood.newton import Likelihood
 from asprinted.estimators.likelihood.separation import (
@@ -47,7 +46,7 @@ def _check_draw(fit: Fit, original: Problem) -> None:
     """A resample that lacks a level would measure its coefficients from another base."""
     sizes = original.sample.memo(
         ("multinomial", original.spec.formula),
-        lambda: (len(categories_of(original)[1]), len(span_of(original).columns)),
+        lambda: (len(categories_of(original)[1]), len(original.identified.span.columns)),
     )
     if sizes != (len(fit.responses), len(fit.columns)):
         raise UserError("the resampled rows lack a level")

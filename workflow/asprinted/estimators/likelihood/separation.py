@@ -8,7 +8,6 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.errors import UserError
-from asprinted.estimators.likelihood.equation import span_of
 from asprinted.estimators.likelihood.newton import Likelihood, Point, climb, maximise
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
@@ -149,7 +148,7 @@ def without_separation(
 
 
 def _noted(fit: Fit, problem: Problem, dropped: int) -> Fit:
-    lost = [c for c in span_of(problem).columns if c.factors and c not in fit.columns]
+    lost = [c for c in problem.identified.span.columns if c.factors and c not in fit.columns]
     note = f"Separation: the outcome is predicted perfectly in {counted(dropped, 'row')}, left out."
     if lost:
         names = in_words(named(column.name) for column in lost)

@@ -12,10 +12,11 @@ from asprinted.errors import UserError, listing
 from asprinted.model.design_matrix import INTERCEPT
 from asprinted.model.fit import Fit
 from asprinted.model.problem import Problem
+from asprinted.model.sample import too_few_rows
 from asprinted.model.scores import QRScores, Scores
 from asprinted.model.shared_qr import ROUNDING, Span
 from asprinted.records import Statistics
-from asprinted.wording import counted, in_words, named
+from asprinted.wording import in_words, named
 
 NEARLY_COLLINEAR = 1e-6
 # The share of the columns' spread that rounding may leave in the residual of an exact fit.
@@ -131,20 +132,12 @@ def _idle_instruments(problem: Problem) -> tuple[str, ...]:
     return (f"Instruments left out as collinear: {names}.",) if idle else ()
 
 
-def _absorbed_parameters(problem: Problem) -> int:
-    absorbed = problem.sample.absorbed
-    return absorbed.parameters(problem.spec.rules.redundancy) if absorbed else 0
-
-
 def _check_room(problem: Problem, span: Span) -> None:
     if not span.columns:
         advice = "Add a regressor that varies, and that no absorbed effect explains."
         raise UserError("no term is left to estimate", advice)
-    if problem.sample.nobs <= len(span.columns) + _absorbed_parameters(problem):
-        rows = counted(problem.sample.nobs, "observation")
-        count = len(problem.regressors) + _absorbed_parameters(problem)
-        cause = f"{rows} cannot give {count:,} parameters and their errors"
-        raise UserError(cause, "Use fewer terms or more rows.")
+    if problem.sample.nobs <= len(span.columns) + problem.absorbed_parameters:
+        raise too_few_rows(problem.sample, len(problem.regressors) + problem.absorbed_parameters)
     qr, place = problem.qr, problem.qr.place[problem.outcome]
     left = np.linalg.norm(qr.coordinates[1:, place])
     if left <= qr.floors[place] and not problem.given:
@@ -157,7 +150,7 @@ def _check_room(problem: Problem, span: Span) -> None:
 def _statistics(problem: Problem, span: Span, squares: float) -> Statistics:
     """Without an intercept or effects R² is uncentred, as in Stata and R."""
     qr, n = problem.qr, problem.sample.nobs
-    k, place = len(span.columns) + _absorbed_parameters(problem), qr.place[problem.outcome]
+    k, place = len(span.columns) + problem.absorbed_parameters, qr.place[problem.outcome]
     centred = bool(problem.sample.fixed_effects) or span.columns[0] == INTERCEPT
     total = float(qr.spreads[place] ** 2 + (0 if centred else n * qr.means[place] ** 2))
     unexplained = squares / total if total else math.nan

@@ -32,9 +32,8 @@ def penalised_columns(problem: Problem) -> tuple[list[Column], tuple[str, ...]]:
     No penalty can tell a treatment from controls that determine it. With as many terms as rows
     every term is determined so, and the treatment stays: sparsity is what identifies it.
     """
-    sample = problem.sample
-    absorbed = sample.absorbed.parameters(problem.spec.rules.redundancy) if sample.absorbed else 0
-    if problem.spec.treatment is None or len(problem.regressors) + absorbed >= len(sample):
+    parameters = len(problem.regressors) + problem.absorbed_parameters
+    if problem.spec.treatment is None or parameters >= len(problem.sample):
         return list(problem.exogenous), ()
     span, lost = problem.identified
     columns = [c for c in problem.exogenous if c not in lost or c in span.columns]
