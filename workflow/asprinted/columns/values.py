@@ -188,9 +188,13 @@ class Groups:
             return np.bincount(self.codes, values, self.count)
         return np.stack([self.sum(column) for column in values.T], axis=1)
 
+    def holds_constant(self, values: Array) -> bool:
+        """Tell whether `values` (n,) are the same in all the rows of each group."""
+        return bool((values[self.first][self.codes] == values).all())
+
     def nested_in(self, outer: "Groups") -> bool:
         """Tell whether each of these groups lies within one of the `outer` groups."""
-        return bool((outer.codes[self.first][self.codes] == outer.codes).all())
+        return self.holds_constant(outer.codes)
 
     def names(self, *keys: Values) -> list[str]:
         """Name each group by its values of `keys`, the columns that made the groups."""

@@ -80,7 +80,7 @@ def _steps(unit: Values, time: Values, values: Values) -> Array | None:
     known = (group_by(unit, time).codes >= 0) & ~np.isnan(values)
     unit, values = unit[known], np.asarray(values[known])
     cells = group_by(unit, time[known])
-    if (values[cells.first][cells.codes] != values).any():
+    if not cells.holds_constant(values):
         return None
     same_unit = np.diff(group_by(unit[cells.first]).codes) == 0
     return np.asarray(np.diff(values[cells.first])[same_unit])

@@ -95,7 +95,7 @@ def _population(sample: Sample, se: Survey, strata: Groups, drawn: Array) -> Arr
         return np.full(strata.count, np.inf)
     values = sample.numbers(Name(se.fpc))
     counts = values[strata.first]
-    if (counts[strata.codes] != values).any() or (counts < drawn).any():
+    if not strata.holds_constant(values) or (counts < drawn).any():
         raise UserError(
             f"'{se.fpc}' is not each stratum's population count of sampling units",
             "It must be the same throughout a stratum, and no less than the number sampled.",

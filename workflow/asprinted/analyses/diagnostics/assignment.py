@@ -78,15 +78,12 @@ class Assignment:
 
 def _cells(sample: Sample, values: Array, keys: tuple[str, ...]) -> Groups:
     """The clusters; or, where the treatment changes over time, each cluster in each period."""
-
-    def constant_in(groups: Groups) -> bool:
-        return bool((values[groups.first][groups.codes] == values).all())
-
-    if constant_in(units := sample.groups(*keys)):
+    if (units := sample.groups(*keys)).holds_constant(values):
         return units
     if time := sample.panel.time:
         cells = sample.groups(*keys, time)
-        if cells.count == units.count * sample.groups(time).count and constant_in(cells):
+        is_balanced = cells.count == units.count * sample.groups(time).count
+        if is_balanced and cells.holds_constant(values):
             return cells
     raise UserError(
         f"the treatment varies inside the clusters of {keys[-1]}, and not as paths in a"
