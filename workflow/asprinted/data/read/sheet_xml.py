@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from typing import TypeAlias
 from xml.etree import ElementTree
 
+from asprinted.zips import unzipped, zipped
+
 Place: TypeAlias = tuple[int, int]
 # calamine keeps 32 bytes for every cell of a sheet's extent, whether it is filled or not.
 SMALL_EXTENT = 2**20
@@ -34,13 +36,7 @@ def closed_up(content: bytes) -> tuple[bytes, dict[str, list[int]]]:
                 sheet, rows = _without_gaps(archive.read(member))
                 if rows:
                     changed[member], lines[name] = sheet, rows
-        if not changed:
-            return content, {}
-        packed = io.BytesIO()
-        with zipfile.ZipFile(packed, "w") as copy:
-            for member in archive.namelist():
-                copy.writestr(member, changed.get(member) or archive.read(member))
-    return packed.getvalue(), lines
+    return zipped(unzipped(content) | changed) if changed else content, lines
 
 
 def _sheets(archive: zipfile.ZipFile) -> Iterator[tuple[str, str]]:
