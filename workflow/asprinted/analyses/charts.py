@@ -48,16 +48,14 @@ def binned_means(x: Array, y: Array, weights: Array | None = None, series: str =
     return Layer(kind="line", x=short(across), y=short(up), series=series)
 
 
-def intervals(
-    name: str, caption: str, x_label: str, rows: Mapping[str, Statistics], rule: float = 0.0
-) -> Chart:
+def intervals(name: str, caption: str, x_label: str, rows: Mapping[str, Statistics]) -> Chart:
     """Make a forest plot, with one row for each estimate and its interval."""
     x, low, high = (
         short(row.get(statistic, np.nan) for row in rows.values())
         for statistic in ("estimate", "conf_low", "conf_high")
     )
     marks = Layer(kind="intervals", x=x, low=low, high=high, y=short(range(len(rows))))
-    layers = (Layer(kind="upright", x=(rule,)), marks)
+    layers = (Layer(kind="upright", x=(0,)), marks)
     return Chart(
         name=name, caption=caption, x_label=x_label, layers=layers, rows=tuple(rows), wide=True
     )

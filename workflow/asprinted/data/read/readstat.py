@@ -64,9 +64,9 @@ def read_statistical(path: Path, keys: DataSet, wanted: Wanted) -> RawTable:
     # Latin-1 hands over the bytes as they are, so that any encoding of Python's can be applied.
     options = {"encoding": "ISO-8859-1" if keys.encoding else None}
 
-    def decoded(text: Any, errors: str = "replace") -> Any:
+    def decoded(text: Any) -> Any:
         if keys.encoding and isinstance(text, str):
-            return text.encode("latin-1").decode(keys.encoding, errors)
+            return text.encode("latin-1").decode(keys.encoding, "replace")
         return text
 
     _, about = read(path, metadataonly=True, **options)

@@ -118,9 +118,9 @@ def _usable(point: Point) -> bool:
     return math.isfinite(point.loglik) and bool(np.isfinite(point.information).all())
 
 
-def maximise(at: Callable[[Array], Point], start: Array, steps: int = MOST_STEPS) -> Point:
+def maximise(at: Callable[[Array], Point], start: Array) -> Point:
     """Find the maximum by Newton's method, or refuse if it does not converge."""
-    point, converged = climb(at, start, steps)
+    point, converged = climb(at, start, MOST_STEPS)
     if not converged:
         raise not_converged()
     return point
