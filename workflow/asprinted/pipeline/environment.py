@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from asprinted import __version__
-from asprinted.pipeline.versions import source_files
+from asprinted.pipeline.versions import distribution, source_files
 from asprinted.zips import zipped
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -43,7 +43,7 @@ def _installed() -> dict[str, str]:
     todo, seen = [("asprinted", ""), ("asprinted", "rd")], set[tuple[str, str]]()
     while todo:
         name, extra = wanted = todo.pop()
-        if wanted in seen or not (found := next(iter(metadata.distributions(name=name)), None)):
+        if wanted in seen or not (found := distribution(name)):
             continue
         seen.add(wanted)
         versions[name] = found.version

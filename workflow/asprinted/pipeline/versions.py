@@ -18,9 +18,18 @@ REPORTING_LIBRARIES = ("matplotlib", "weasyprint")
 SOURCE_SUFFIXES = (".py", ".smk", ".html", ".css", ".js", ".md", ".txt", ".yaml", ".yml", "")
 
 
-def versions() -> dict[str, str]:
-    """The versions of asprinted, of Python, and of each installed library that results rest on."""
-    return _computing_versions() | _installed(REPORTING_LIBRARIES)
+def versions(
+    libraries: Iterable[str] = COMPUTING_LIBRARIES + REPORTING_LIBRARIES,
+) -> dict[str, str]:
+    """The versions of asprinted, of Python, and of those of the libraries that are installed."""
+    python = ".".join(map(str, sys.version_info[:3]))
+    installed = {name: found.version for name in libraries if (found := distribution(name))}
+    return {"asprinted": asprinted.__version__, "Python": python} | installed
+
+
+def distribution(name: str) -> metadata.Distribution | None:
+    """The installed package of that name, if there is one."""
+    return next(iter(metadata.distributions(name=name)), None)
 
 
 @cache
@@ -28,13 +37,15 @@ def computing_key() -> str:
     """A hash of the software that numbers depend on, which leaves out the report's."""
     folders = (PACKAGE / "report", PACKAGE / "commands")
     modules = (path for path in PACKAGE.rglob("[!.]*.py") if not set(folders) & set(path.parents))
-    return digest(_computing_versions(), _contents(modules))
+    return digest(versions(COMPUTING_LIBRARIES), _contents(modules))
 
 
 @cache
 def reporting_key() -> str:
     """A hash of all the software that a report depends on, its templates included."""
-    return digest(computing_key(), versions(), _contents(source_files(PACKAGE / "report")))
+    return digest(
+        computing_key(), versions(REPORTING_LIBRARIES), _contents(source_files(PACKAGE / "report"))
+    )
 
 
 def source_files(folder: Path) -> list[Path]:
@@ -45,14 +56,3 @@ def source_files(folder: Path) -> list[Path]:
 
 def _contents(files: Iterable[Path]) -> list[str]:
     return [path.read_text("utf-8") for path in sorted(files)]
-
-
-def _computing_versions() -> dict[str, str]:
-    python = ".".join(map(str, sys.version_info[:3]))
-    return {"asprinted": asprinted.__version__, "Python": python} | _installed(COMPUTING_LIBRARIES)
-
-
-@cache
-def _installed(libraries: tuple[str, ...]) -> dict[str, str]:
-    found = {name: next(iter(metadata.distributions(name=name)), None) for name in libraries}
-    return {name: distribution.version for name, distribution in found.items() if distribution}
