@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.stacked import stacked_row
 from support import firms, fit
 
@@ -37,6 +38,7 @@ def test_under_a_block_bootstrap_a_stacked_test_holds_its_size_against_common_sh
         x, y = rng.normal(size=(2, periods))[:, year] + 0.3 * rng.normal(size=(2, len(year)))
         frame = pd.DataFrame({"firm": firm, "year": year, "x": x, "y": y})
         found = fit(frame, "y ~ x", panel=PANEL, se={"type": "bootstrap", "block": 3})
-        rejected += stacked_row(found, found.coef[1], found.influence("x"))["p_value"] < 0.05
+        influence = FittedModel(found).of_coefficient("x").influence()
+        rejected += stacked_row(found, found.coef[1], influence)["p_value"] < 0.05
     # Newey-West within units rejects over half of these.
     assert 2 <= rejected <= 22

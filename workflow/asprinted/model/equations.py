@@ -125,10 +125,6 @@ class EstimatingEquations:
             raise unknown("term", term, self.terms)
         return self.terms.index(name)
 
-    def influence(self, term: str) -> Array:
-        """How far each row moves one coefficient, to first order: (n,)."""
-        return self.scores.along(self.bread_root[[self.index(term)]].T).rows[:, 0]
-
     def only(self, term: str) -> Self:
         """A view for the variance of one coefficient, which costs far less than that of all."""
         index = self.index(term)

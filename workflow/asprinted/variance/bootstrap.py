@@ -67,7 +67,6 @@ def summarise(fit: Fit, se: Bootstrap, draws: Array) -> Inference:
             term: {"conf_low": low, "conf_high": high}
             for term, (low, high) in zip(fit.terms, ends.T, strict=True)
         },
-        draws=np.where(lost, math.nan, draws),
     )
 
 

@@ -29,7 +29,6 @@ class Inference:
     words     the rule in use, for a table's note
     unidentified  (j, m) directions in which the variance cannot be computed
     own       by term, statistics that the method gives itself, such as a percentile interval
-    draws     (reps, k) resampled coefficients, where the method has them
     refine    the method's own test of each of some combinations, given the usual one
     joint_p   the method's own p-value for several restrictions
     only      the one term that `coefficients` is to give
@@ -47,7 +46,6 @@ class Inference:
     notes: tuple[str, ...] = ()
     unidentified: Array | None = None
     own: Mapping[str, Statistics] = field(default_factory=dict)
-    draws: Array | None = None
     refine: Callable[[list[Statistics], Array], list[Statistics]] | None = None
     joint_p: Callable[[Array, Array], float] | None = None
     only: str | None = None
