@@ -151,7 +151,7 @@ def effects_of_interest(fit: Fit, candidates: tuple[str, ...] = ()) -> dict[str,
     if hidden := hidden_effect(fit, candidates):
         return dict.fromkeys(terms, hidden)
     coefficients: dict[str, Estimand] = {term: CoefficientEffect(term) for term in terms}
-    tied = _tied(fit, treatment)
+    tied = fit.spec.formula.tied_to(treatment)
     if not predicts(fit) or (len(tied) <= 1 and _are_against_reference(fit, treatment, terms)):
         return coefficients
     if len(treatment.parts) > 1:
@@ -175,12 +175,6 @@ def _average_effects(fit: Fit, treatment: Term) -> dict[str, Estimand]:
         name: replace(source, contrasts={name: ends}) for name, ends in source.contrasts.items()
     }
     return {name: AverageEffect(arm) for name, arm in (arms or {source.name: source}).items()}
-
-
-def _tied(fit: Fit, treatment: Term) -> list[Term]:
-    """List the treatment, its powers and its interactions."""
-    source = set(treatment.variables)
-    return [term for term in fit.spec.formula.regressors if source.issubset(term.variables)]
 
 
 def _are_against_reference(fit: Fit, treatment: Term, terms: list[str]) -> bool:

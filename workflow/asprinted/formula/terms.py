@@ -105,13 +105,17 @@ class Formula:
                 return term
         return next((term for term in self.regressors if term.variables == [treatment]), None)
 
+    def tied_to(self, treatment: Term) -> list[Term]:
+        """List the treatment with its powers and interactions."""
+        source = set(treatment.variables)
+        return [term for term in self.regressors if source.issubset(term.variables)]
+
     def controls(self, treatment: Term) -> tuple[Term, ...]:
         """List the terms that can leave without changing what the treatment's coefficient means.
 
         Its powers and interactions cannot, nor their lower terms.
         """
-        source = set(treatment.variables)
-        tied = [term for term in self.regressors if source <= set(term.variables)]
+        tied = self.tied_to(treatment)
         return tuple(
             term for term in self.terms if not any(term.key <= other.key for other in tied)
         )

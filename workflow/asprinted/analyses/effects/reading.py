@@ -180,7 +180,7 @@ def _interaction(model: FittedModel) -> EffectReading | None:
         return None
     if len(terms := fit.treatment_terms) != 1:
         return None
-    tied = [t for t in fit.spec.formula.regressors if set(treatment.variables) <= set(t.variables)]
+    tied = fit.spec.formula.tied_to(treatment)
     if not all(treatment.key <= term.key for term in tied) or len(fit.equations) > 1:
         return None
     whole, place = Averages.all_of(fit)[-1], fit.index(terms[0])
