@@ -104,7 +104,7 @@ def coefficients(inference: Inference, se: StandardError) -> dict[str, Statistic
     Where exp(b) is a ratio of odds or rates, a row has that too, with the ends of its interval.
     """
     fit = inference.fit
-    constant = absorbed_constant(fit, se)
+    constant = absorbed_constant(fit, se, inference)
     rows = inference.coefficients() | constant
     ratios = {*fit.terms_of(fit.columns), *constant} if fit.spec.estimator.traits.ratio else set()
     for row in (row for term, row in rows.items() if term in ratios):

@@ -1,6 +1,7 @@
 """Cluster-robust variances, in one way or several."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,8 +11,10 @@ from asprinted.conventions import SMALL_GROUPS
 from asprinted.errors import UserError
 from asprinted.formula.tree import Node, plain
 from asprinted.model.constant import has_absorbed_constant, with_constant
+from asprinted.model.design_matrix import Column
 from asprinted.model.equations import EstimatingEquations
 from asprinted.model.fit import Fit
+from asprinted.model.problem import Problem
 from asprinted.study.standard_errors import Cluster, StandardError
 from asprinted.variance.adjustment import applied, attributed, chosen
 from asprinted.variance.inference import VANISHING, Inference
@@ -53,35 +56,48 @@ def on_ways(
     clusters = [clusters_of(equations, *way) for way in ways]
     adjustment = chosen(se, equations.rule.cluster, SMALL_GROUPS)
     rules = applied(equations, adjustment, min(groups.count for groups in clusters), clusters)
-    whole = _as_repaired(equations) if len(ways) > 1 else equations
+    is_multiway, rule = len(ways) > 1, equations.rule
+    # One pass over the rows then serves the slopes and the constant under absorbed effects.
+    whole = _with_any_constant(equations) if is_multiway else equations
     meat = np.zeros((whole.bread_root.shape[1],) * 2)
-    each = len(ways) > 1 and equations.rule.multiway == "each"
+    each = is_multiway and rule.multiway == "each"
     for sign, groups in equations.sample.intersections(ways):
         factor = (applied(equations, adjustment, groups.count, clusters) if each else rules).factor
         sums = whole.scores.sums(groups)
         meat += sign * factor * (sums.T @ sums)
     how = attributed(equations, se, rules)
-    notes: tuple[str, ...] = ()
-    if len(ways) > 1:
-        meat, usual = _repaired_as_by_package(whole, meat)
-        meat, needed = repaired(equations, meat if whole is equations else meat[1:, 1:])
-        notes = usual or needed
-        how += (
-            "; each term with its own G"
-            if equations.rule.multiway == "each"
-            else "; the smallest G"
-        )
+    if is_multiway:
+        how += "; each term with its own G" if each else "; the smallest G"
     names = in_words(" × ".join(named(plain(key)) for key in way) for way in ways)
     counts = tuple(groups.count for groups in clusters)
-    return Inference(
-        equations,
-        equations.bread_root,
-        meat,
-        rules.df,
-        f"clustered by {names} ({how})",
-        counts,
-        notes,
+    found = Inference(
+        whole, whole.bread_root, meat, rules.df, f"clustered by {names} ({how})", counts
     )
+    if whole is equations:
+        return _made_positive(found) if is_multiway else found
+    # ppmlhdfe and reghdfe 5 repair the covariance with the constant in it.
+    meat, notes = (meat, ()) if rule.repairs_slopes_apart else _repaired_as_by_package(whole, meat)
+    slopes = replace(
+        found, equations=equations, bread_root=equations.bread_root, meat=meat[1:, 1:], notes=notes
+    )
+    return replace(_made_positive(slopes), with_constant=lambda: _made_positive(found))
+
+
+def _with_any_constant(equations: EstimatingEquations) -> EstimatingEquations:
+    if (
+        isinstance(equations, Fit)
+        and _has_own_terms(equations)
+        and has_absorbed_constant(equations)
+    ):
+        return with_constant(equations)
+    return equations
+
+
+def _made_positive(found: Inference) -> Inference:
+    """Repair a multi-way covariance as the package does, and further if a variance needs it."""
+    meat, usual = _repaired_as_by_package(found.equations, found.meat)
+    meat, needed = repaired(found.equations, meat)
+    return replace(found, meat=meat, notes=found.notes or usual or needed)
 
 
 def repaired(equations: EstimatingEquations, meat: Array) -> tuple[Array, tuple[str, ...]]:
@@ -94,15 +110,6 @@ def repaired(equations: EstimatingEquations, meat: Array) -> tuple[Array, tuple[
         return meat, ()
     sizes, directions = np.linalg.eigh(meat)
     return directions * np.maximum(sizes, 0) @ directions.T, (REPAIRED,)
-
-
-def _as_repaired(equations: EstimatingEquations) -> EstimatingEquations:
-    """ppmlhdfe and reghdfe 5 repair the covariance with the absorbed constant in it."""
-    rule = equations.rule
-    if not isinstance(equations, Fit) or not rule.repair or rule.repairs_slopes_apart:
-        return equations
-    is_whole = _has_own_terms(equations) and has_absorbed_constant(equations)
-    return with_constant(equations) if is_whole else equations
 
 
 def _has_own_terms(equations: EstimatingEquations) -> bool:
@@ -123,11 +130,9 @@ def _repaired_as_by_package(
     bread_root = equations.bread_root
     slopes = np.flatnonzero([bool(column.factors) for column in equations.columns])
     if rule.repair == "standardised":
-        bread_root, freq_weights = bread_root.copy(), equations.sample.freq_weights
-        counts = None if freq_weights is None else freq_weights.astype(int)
+        bread_root = bread_root.copy()
         for place in slopes:
-            values = equations.problem.values(equations.columns[place])
-            bread_root[place] *= np.sqrt(np.cov(values, fweights=counts)) or 1.0
+            bread_root[place] *= _unweighted_sd(equations.problem, equations.columns[place]) or 1.0
     covariance = bread_root @ meat @ bread_root.T
     added = _negative_part(covariance)
     if rule.repairs_slopes_apart:
@@ -135,6 +140,15 @@ def _repaired_as_by_package(
     # Only what is added passes through the regressors' units, so the rest loses no digits.
     added = np.linalg.solve(bread_root, np.linalg.solve(bread_root, added).T)
     return meat + added, (CLIPPED.format(rule.command),)
+
+
+def _unweighted_sd(problem: Problem, column: Column) -> float:
+    """What reghdfe divides a regressor by. Frequency weights still count as repeated rows."""
+    if problem.sample.kind in (None, "frequency"):
+        return float(
+            problem.qr.spreads[problem.qr.place[column]] / (problem.sample.nobs - 1) ** 0.5
+        )
+    return float(problem.values(column).std(ddof=1))
 
 
 def _negative_part(covariance: Array) -> Array:

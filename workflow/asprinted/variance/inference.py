@@ -35,6 +35,7 @@ class Inference:
     from_scores  whether the meat is a sum of scores, which may cancel, or is given by a model
     adjusts_f    whether a joint test loses a degree of freedom for each further restriction, as
                  a survey's does in Stata (Korn and Graubard 1990)
+    with_constant  gives the same with the constant under absorbed effects, where that is at hand
     """
 
     equations: EstimatingEquations
@@ -51,6 +52,7 @@ class Inference:
     only: str | None = None
     from_scores: bool = True
     adjusts_f: bool = False
+    with_constant: Callable[[], "Inference"] | None = None
 
     @property
     def fit(self) -> Fit:

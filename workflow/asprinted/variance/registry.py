@@ -56,14 +56,20 @@ def infer(fit: Fit, se: StandardError, only: str | None = None) -> Inference:
     return KINDS[se.type](needed, se).noting_zeros(only)
 
 
-def absorbed_constant(fit: Fit, se: StandardError) -> dict[str, Statistics]:
+def absorbed_constant(
+    fit: Fit, se: StandardError, slopes: Inference | None = None
+) -> dict[str, Statistics]:
     """Give inference for the constant under absorbed effects, where the convention prints one.
 
     It has an error under the kinds that those commands have, and under the others only an estimate.
+    `slopes` is the fit's own inference under `se`, which may have done the work.
     """
     if not has_absorbed_constant(fit):
         return {}
-    whole, name = with_constant(fit), INTERCEPT.name
+    name = INTERCEPT.name
+    if slopes and slopes.with_constant:
+        return replace(slopes.with_constant(), only=name).coefficients()
+    whole = with_constant(fit)
     if isinstance(se, Hac) and se.lags is not None and not se.prewhite:
         whole = whole.only(name)
     elif not isinstance(se, Independent | Cluster) or (

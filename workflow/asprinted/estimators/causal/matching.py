@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -66,12 +67,17 @@ def estimate(problem: Problem) -> Fit:
     reuse = used**2 + 2 * used * matched - squared
     known = float(freq_weights @ (spread**2 + reuse * noise)) / total**2
     weights = freq_weights * (matched + used) / total
-    variance = known + _for_the_score(problem, propensity, arms, options, effect) / total**2
-    if known <= EXACT**2 * float(weights**2 @ outcome**2):
-        variance = known = 0.0
-    how = "allowing for the estimated score" if variance > 0 else "taking the score as known"
-    error = math.sqrt(variance if variance > 0 else known)
-    own = OwnVariance(f"Abadie and Imbens' ({how}; normal tests)", np.array([[error]]))
+
+    @cache
+    def own_variance() -> OwnVariance:
+        variance = 0.0
+        is_exact = known <= EXACT**2 * float(weights**2 @ outcome**2)
+        if not is_exact:
+            variance = known + _for_the_score(problem, propensity, arms, options, effect) / total**2
+        how = "allowing for the estimated score" if variance > 0 else "taking the score as known"
+        error = math.sqrt(variance if variance > 0 or is_exact else known)
+        return OwnVariance(f"Abadie and Imbens' ({how}; normal tests)", np.array([[error]]))
+
     unmatched = float(sum(freq_weights[rows].sum() for _, rows, _ in sides)) - total
     nearest = "row" if options.neighbors == 1 else counted(options.neighbors, "row")
     note = (
@@ -88,7 +94,7 @@ def estimate(problem: Problem) -> Fit:
         fit,
         statistics=fit.statistics | {"unmatched": unmatched},
         notes=(note,),
-        own_variance=lambda _: own,
+        own_variance=lambda _: own_variance(),
         detail=Reweighting(propensity, weights, options.estimand, "Matching"),
     )
 
