@@ -7,6 +7,7 @@ import math
 
 import pytest
 
+from asprinted.study.models import Model
 from pairings import FRAME, MODELS
 from support import coefficients
 
@@ -70,3 +71,20 @@ def test_a_row_of_the_table(convention, model):
         assert ours.std_error**2 == pytest.approx(variance, rel=1e-9), se
         df = {"z": math.inf, "t": n - k, "T": groups - 1}[distribution]
         assert ours.get("df", math.inf) == df, se
+
+
+@pytest.mark.parametrize(
+    ("formula", "convention", "small", "divisor"),
+    [
+        ("y ~ x", "stata", None, "N−K"),
+        ("y ~ x | d ~ z", "stata", None, "N"),
+        ("y ~ x | d ~ z", "stata", True, "N−K"),
+        ("y ~ x", "ivreg2", None, "N"),
+        ("y ~ x | firm | d ~ z", "ivreg2", None, "N−K"),
+        ("y ~ x", "fixest", None, "N"),
+    ],
+)
+def test_what_a_command_prints_as_root_mse(formula, convention, small, divisor):
+    se = {"type": "iid", "small": small}
+    model = Model(data="d", formula=formula, convention=convention, se=se)
+    assert model.printed_rmse == {"N": "rmse", "N−K": "sigma"}[divisor]

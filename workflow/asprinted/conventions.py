@@ -121,7 +121,7 @@ class Convention:
     # Whether inverse-variance weights enter sigma and a likelihood with a mean of one.
     rescales_weights: bool = True
     sigma_is_parameter: bool = False
-    # What its tables call RMSE: the root of Σe² over N−K, or over N.
+    # What its tables call RMSE where tests use t: the root of Σe² over N−K, or over N.
     rmse: Literal["sigma", "rmse"] = "sigma"
     # A survey's df is units less strata. svyglm leaves out the units that a subpopulation misses,
     # and loses one more for each slope. svy adjusts the F of a joint test, and svyglm does not.
@@ -334,9 +334,7 @@ CONVENTIONS: dict[ConventionName, Convention] = {
         firth_information="augmented",
     ),
     "statsmodels": Convention(STATSMODELS, STATSMODELS, rescales_weights=False),
-    "ivreg2": replace(
-        _of_hdfe(IVREGHDFE, IVREGHDFE), plain=STATA | {"ols": IVREG2, "iv": IVREG2}, rmse="rmse"
-    ),
+    "ivreg2": replace(_of_hdfe(IVREGHDFE, IVREGHDFE), plain=STATA | {"ols": IVREG2, "iv": IVREG2}),
     "reghdfe": _always_hdfe(REGHDFE, IVREGHDFE),
     "reghdfe5": _always_hdfe(REGHDFE5, IVREGHDFE5),
     "reghdfe3": _of_hdfe(REGHDFE3, REGHDFE3_IV),

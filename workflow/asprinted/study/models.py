@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import ValidationInfo, field_validator, model_validator
 
-from asprinted.conventions import ConventionName
+from asprinted.conventions import CONVENTIONS, ConventionName, Scale
 from asprinted.errors import UserError, unknown
 from asprinted.formula.formula_parser import parse_curve, parse_formula
 from asprinted.formula.terms import Formula, Part, Term
@@ -84,6 +84,14 @@ class Model(Options):
     def parsed(self) -> Formula:
         """The formula, parsed."""
         return _parsed(self.formula, self.estimator)
+
+    @property
+    def printed_rmse(self) -> Literal["sigma", "rmse"]:
+        """The statistic that its command calls RMSE. Large-sample commands divide by N."""
+        rules, formula, small = CONVENTIONS[self.convention], self.parsed, self.se[0].small
+        rule = rules.rule("iv" if formula.endogenous else "ols", bool(formula.fixed_effects))
+        is_large = rule.iid.scale is Scale.NONE if small is None else not small
+        return "rmse" if is_large and self.estimator.traits.instruments != "refused" else rules.rmse
 
     @property
     def permutations(self) -> list[Permutation]:

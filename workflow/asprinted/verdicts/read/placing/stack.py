@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from asprinted.conventions import CONVENTIONS
 from asprinted.errors import UserError, listing
 from asprinted.numbers import Address
 from asprinted.study.tables import Stack
@@ -240,7 +239,7 @@ class StackReader:
             *statistics.keys.in_cells,
             *(statistics.keys.statistics or ()),
         ):
-            name = CONVENTIONS[statistics.study.models[model].convention].rmse
+            name = statistics.study.models[model].printed_rmse
         if own := OF_FIT.get((role.top, name)) or (
             BANDWIDTHS.get(name) if figure.numbers[1:] else None
         ):
