@@ -105,9 +105,15 @@ b <- coef(m)[c("x", "d")]
 put_table("xtivreg", "iid", tested(b, vcov(m)[names(b), names(b)]))
 index <- drop(as.matrix(firms[names(b)]) %*% b)
 of_firm <- function(values) tapply(values, firms$firm, mean)
-put("xtivreg", "coef", "Intercept", se = "iid", estimate = mean(firms$y - index))
+constant <- mean(firms$y - index)
+means <- colMeans(firms[names(b)])
+of_slopes <- drop(b %*% solve(vcov(m)[names(b), names(b)], b))
+put("xtivreg", "coef", "Intercept", se = "iid", estimate = constant,
+    std_error = sqrt(m$sigma^2 / n + means %*% vcov(m)[names(b), names(b)] %*% means))
+# Its chi-squared tests the constant too, and so the outcome's mean, which is independent of b.
 put("xtivreg", "fit", "", overall_r2 = cor(firms$y, index)^2, sigma_u = sd(of_firm(firms$y - index)),
-    between_r2 = cor(of_firm(firms$y), of_firm(index))^2, chi2 = b %*% solve(vcov(m)[names(b), names(b)], b))
+    between_r2 = cor(of_firm(firms$y), of_firm(index))^2, f = of_slopes / 2,
+    chi2 = of_slopes + n * mean(firms$y)^2 / m$sigma^2, chi2_df = 2)
 from("R: plm, with the years as dummies")
 m <- plm::plm(y ~ x + factor(year), firms, index = c("firm", "year"))
 put("xtreg_years", "fit", "", r2 = plm::r.squared(m), adj_r2 = plm::r.squared(m, dfcor = TRUE))

@@ -87,6 +87,8 @@ class SmallSampleRule:
     r2: RSquared = RSquared.TOTAL
     # Whether the model's F takes the finite-sample factor even where the errors do not.
     small_f: bool = False
+    # Whether the model's χ² tests the constant too, with the degrees of freedom of the slopes.
+    chi2_has_constant: bool = False
     # The step whose residuals give the variance of two-step GMM.
     gmm_resid: Literal["first", "second"] = "second"
     # The residuals that LIML's test of overidentification is made from.
@@ -178,7 +180,9 @@ AREG = replace(REGRESS, command="Stata's areg", prints_constant=True)
 XTREG = replace(
     AREG, command="Stata's xtreg, fe", robust="first_effect", uncounted="first", r2=RSquared.XTREG
 )
-XTIVREG = _testing_by(Distribution.NORMAL, XTREG, "Stata's xtivreg, fe")
+XTIVREG = replace(
+    _testing_by(Distribution.NORMAL, XTREG, "Stata's xtivreg, fe"), chi2_has_constant=True
+)
 RANDOM = SmallSampleRule("R's plm", _z(Scale.HC1), _z(Scale.HC1), _z(Scale.CR1), _z(Scale.HC1))
 STATA: dict[Family, SmallSampleRule] = {
     "ols": REGRESS,

@@ -13,9 +13,11 @@ from asprinted.analyses.group_means import group_means
 from asprinted.analyses.panel_statistics import panel_statistics, within_first_effect
 from asprinted.analyses.statistics import as_f, sample_variance
 from asprinted.conventions import RSquared
+from asprinted.model.constant import with_constant
 from asprinted.model.design_matrix import INTERCEPT, matrix
 from asprinted.model.fit import Fit
 from asprinted.records import Statistics
+from asprinted.study.standard_errors import Cluster, Independent
 from asprinted.variance.adjustment import absorbed_parameters, parameters, uncounted
 from asprinted.variance.inference import Inference
 from asprinted.variance.registry import infer
@@ -88,6 +90,10 @@ def _model_test(inference: Inference) -> Statistics:
     if not math.isinf(inference.df):
         return {"f": test["statistic"]}
     found = _chi2(test["statistic"], len(places))
+    if fit.rule.chi2_has_constant and isinstance(se, Independent | Cluster):
+        whole = with_constant(fit)
+        both = infer(whole, se).large_sample_wald(whole.coef, np.eye(len(whole.coef)))
+        found = _chi2(both["statistic"], len(places))
     if fit.rule.small_f and not se.resamples and not fit.own_variance:
         inference = infer(fit, se.model_copy(update={"small": True}))
         test = wald(inference)

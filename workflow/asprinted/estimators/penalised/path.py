@@ -233,10 +233,8 @@ class Shrinkage(Detail):
         """The words that say what the penalty is, and how it was chosen."""
         whole = f" by {named(plain(self._cluster[-1]))}" if self._cluster else ""
         if self.options.penalty == "plugin":
-            errors = f"clustered{whole}" if whole else "robust"
-            return (
-                f"the plug-in penalty of {format_number(self.penalty)}, loaded by {errors} errors"
-            )
+            errors = f"errors clustered{whole}" if whole else "robust errors"
+            return f"the plug-in penalty of {format_number(self.penalty)}, from {errors}"
         if self.options.penalty:
             return f"a penalty of {format_number(self.penalty)}"
         folds = f"{self.options.folds}-fold cross-validation{whole}"
