@@ -146,7 +146,7 @@ class ScannedRow:
 def scan(pasted: Sequence[PastedRow]) -> list[ScannedRow]:
     """Find the figures of each row that is not empty, under the file's own decimal mark."""
     rows = [row._replace(cells=[cell and tidy(cell) for cell in row.cells]) for row in pasted]
-    rows = [row for row in rows if re.search(r"\w", row.text)]
+    rows = [row for row in rows if re.search(r"\w|\(\.\)", row.text)]
     notation = Notation.of(" ".join(row.body) if row.aligned else row.text for row in rows)
     lines = (row.text for row in rows if not row.aligned)
     width = max((len(notation.cells_of_line(line, True)) for line in lines), default=0)
