@@ -11,7 +11,8 @@ from support import cars, run_study
 
 STUDY = """
 convention: r
-labels: {hp: Horsepower, wt: Weight, am: Manual, mpg: Mileage, qsec: Quarter mile, disp: Engine size}
+labels:
+  {hp: Horsepower, wt: Weight, am: Manual, mpg: Mileage, qsec: Quarter mile, disp: Engine size}
 data: {d: {file: data/d.csv}}
 models:
   main: {formula: mpg ~ hp + wt, se: [iid, hc1]}

@@ -31,7 +31,9 @@ CELLS = {
 
 
 @pytest.mark.parametrize("cell", CELLS)
-@pytest.mark.parametrize("form", ["Weight\t{}\n", "Weight {}\n", "| a | b |\n|--|--|\n| Weight | {} |\n"])
+@pytest.mark.parametrize(
+    "form", ["Weight\t{}\n", "Weight {}\n", "| a | b |\n|--|--|\n| Weight | {} |\n"]
+)
 def test_a_cell_is_read_in_each_notation(cell, form):
     found = pasted("one", "t.txt", form.format(cell))
     assert (found.statistics, found.wrong, found.unplaced) == (CELLS[cell], [], [])
@@ -67,7 +69,11 @@ def test_a_note_says_what_the_brackets_hold(note):
 
 
 def test_a_t_statistic_keeps_its_sign_unless_the_note_says_otherwise():
-    assert pasted("one", "t.txt", "Weight -3.878\n(6.13)\nt values in parentheses").counts == (1, 1, 0)
+    assert pasted("one", "t.txt", "Weight -3.878\n(6.13)\nt values in parentheses").counts == (
+        1,
+        1,
+        0,
+    )
 
 
 def test_the_table_says_what_the_brackets_hold_and_under_which_error():
@@ -75,7 +81,9 @@ def test_the_table_says_what_the_brackets_hold_and_under_which_error():
     found = pasted("one", "t.csv", text, beneath=("t", "p"))
     assert found.statistics == ["estimate", "statistic", "p_value"]
     # sandwich's vcovHC(type = "HC1") gives 0.6512.
-    assert [e.address.se for e in pasted("second_error", "t.csv", "Weight,-3.88 (0.651)").right] == ["hc1"] * 2
+    assert [
+        e.address.se for e in pasted("second_error", "t.csv", "Weight,-3.88 (0.651)").right
+    ] == ["hc1"] * 2
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,10 @@ CAUSES = {
         "outcomes",
         "Mileage,7.24 (1.76) [0.002]\nWestfall-Young p-values in brackets,",
     ),
-    "The heading 'Equality (p)' names no term": ("outcomes", ",Manual,Equality (p)\nMileage,7.24,0.5"),
+    "The heading 'Equality (p)' names no term": (
+        "outcomes",
+        ",Manual,Equality (p)\nMileage,7.24,0.5",
+    ),
     "No term or statistic is called 'p-value'": ("one", "hp,-0.032\nwt,-3.878\np-value,0.5"),
     "Nothing says what this figure is": ("logit", "Weight,-4.02 (1.44) [0.5]"),
 }

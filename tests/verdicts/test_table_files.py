@@ -10,7 +10,12 @@ from asprinted.verdicts.read.files.spreadsheets import as_shown
 from pasted import pasted
 from support import refusal
 
-ROWS = [["", "(1)", "(2)"], ["wt", "-3.878", "0.942"], ["", "(0.633)", "(0.266)"], ["N", "32", "32"]]
+ROWS = [
+    ["", "(1)", "(2)"],
+    ["wt", "-3.878", "0.942"],
+    ["", "(0.633)", "(0.266)"],
+    ["N", "32", "32"],
+]
 
 
 def each_row(start, between, end):
@@ -52,13 +57,15 @@ XML = (
     "</Table></Worksheet></Workbook>"
 )
 FILES = {
-    "texsave.tex": r"\documentclass{article}\begin{document}{\small\begin{tabularx}{\linewidth}{lCC}"
+    "texsave.tex": r"\begin{document}{\small\begin{tabularx}{\linewidth}{lCC}"
     + each_row("{", "}&{", "} \\tabularnewline\n").replace("-", "--")
     + r"\end{tabularx}}\end{document}",
     "frmttable.tex": each_row(
         r"\noalign{\smallskip}", r" & \raisebox{.7ex}[0pt]{\scriptsize}\mbox{}", " \\\\\n"
     ),
-    "unknown_macros.tex": each_row(r"\mine{", r"} & \mine{", "} \\\\\n").replace("-", r"\textminus "),
+    "unknown_macros.tex": each_row(r"\mine{", r"} & \mine{", "} \\\\\n").replace(
+        "-", r"\textminus "
+    ),
     "stray_dollar.tex": r"Prices in $ & & \\" + each_row("", " & ", "\\\\\n"),
     "esttab.rtf": r"{\rtf1\ansi{\fonttbl\f0\fnil Times;}"
     + each_row(r"{\trowd\cellx9\pard\intbl {", r"}\cell \pard\intbl {", r"}\cell\row}").replace(
@@ -66,7 +73,8 @@ FILES = {
     )
     + "}",
     "esttab.csv": each_row('="', '",="', '"\r\n'),
-    "outreg2.txt": each_row("", "\t", "\n").replace("\t", "\t\t", 1).replace("wt\t", "wt\tWeight\t").replace("\n\t", "\n\t\t").replace("N\t", "N\t\t"),
+    "outreg2.txt": "\t\t(1)\t(2)\nVARIABLES\tLABELS\tmpg\tqsec\nw\tWeight\t-3.878$^a$\t0.942\n"
+    "\t\t(0.633)\t(0.266)\n\t\t\t\nObservations\t\t32\t32\n*** p<0.01, ** p<0.05\t\t\t\n",
     "europe.csv": each_row("", ";", "\n").replace(".", ",").encode("utf-16"),
     "stargazer.html": f"<table>{each_row('<tr><td>', '</td><td>', '</td></tr>')}</table>".replace(
         "878", "878<sup>a</sup>"
@@ -158,8 +166,8 @@ SMCL = """{smcl}
 {txt}{hline 13}{c TT}{hline 64}
 {col 1}         mpg{col 14}{c |}      Coef.{col 26}   Std. Err.{col 38}      t{col 46}   P>|t|
 {hline 13}{c +}{hline 64}
-{space 10}wt {c |}{col 14}{res}{space 2}-3.877831{col 26}{space 2} .6327335{col 37}{space 1}   -6.13\
-{col 46}{space 3}0.000{col 54}{space 4}-5.171916{col 67}{space 3}-2.583745
+{space 10}wt {c |}{col 14}{res}{space 2}-3.877831{col 26}{space 2} .6327335{col 37}\
+{space 1}   -6.13{col 46}{space 3}0.000{col 54}{space 4}-5.171916{col 67}{space 3}-2.583745
 {txt}{hline 13}{c BT}{hline 64}
 
 {com}. reg qsec hp wt

@@ -21,8 +21,6 @@ from asprinted.verdicts.read.directory import Directory
 from asprinted.verdicts.read.placing.descriptives import DescriptiveTable
 from asprinted.verdicts.read.placing.ledger import Ledger
 from asprinted.verdicts.read.placing.models import ModelTable
-from asprinted.verdicts.read.placing.sections import Matcher
-from asprinted.verdicts.read.placing.stack import StackReader
 from asprinted.verdicts.read.placing.terms import Terms
 from asprinted.verdicts.read.printed import Entry, parse_printed
 from asprinted.verdicts.read.table_file import read_outline
@@ -79,16 +77,14 @@ class PrintedNumbers:
             advice = "Give the file that holds the table, with its rows as the paper prints them."
             raise UserError("the table holds no figure", advice, file=file)
         ledger, note = Ledger(file, keys.accept), read_note(outline.notes, outline.brackets)
-        ledger.leave_unread(outline)
+        ledger.leave_strays(outline)
         if isinstance(keys, Descriptive):
             found = self.descriptions[name]
             DescriptiveTable(name, keys, found, self.numbers, label, note, ledger).place(outline)
             return ledger
         statistics = TableStatistics(self.study, name, keys, self.numbers)
-        matcher = Matcher(
-            self.study, keys, Terms(statistics, self.directory, label, self.models), ledger
-        )
-        ModelTable(outline, matcher, StackReader(statistics, self.directory, note, ledger)).place()
+        terms = Terms(statistics, self.directory, label, self.models)
+        ModelTable(keys, terms, note, ledger).place(outline)
         return ledger
 
 

@@ -53,7 +53,7 @@ class PrintedFigure(NamedTuple):
 
 def tidy(cell: str) -> str:
     """Give a cell one kind of dash, star and space, and write its powers of ten with an e."""
-    cell = re.sub(r"\u2212\s+(?=[\d.])", "-", cell).translate(ALIKE)
+    cell = re.sub(r"\u2212\s+(?=[\d.])", "-", cell).translate(ALIKE).replace("+/-", "±")
     # Programs that are told to write LaTeX do so in their plain files too.
     cell = re.sub(r"\$(\^?)\{?([-a-z*,]+)\}?\$", r"\1\2", cell)
     cell = re.sub(r"(?<=\d)[\u2009\u202f](?=\d{3}(?!\d))", "", cell)
@@ -94,7 +94,7 @@ class Notation:
             rf"(?:(?:\s?(?:to|[,;:])\s?|\s-\s|-|\s(?!-))(?P<second>{number}))??\s?[)\]}}>]"
         )
         unbracketed = (
-            rf"(?P<spread>(?:±|\+/-)\s?)?(?P<one>{number})"
+            rf"(?P<spread>±\s?)?(?P<one>{number})"
             rf"(?:(?:\sto\s|[,;]\s|-|/)(?P<two>{number}))?"
         )
         # The last dot is fixest's mark for p < 0.1.

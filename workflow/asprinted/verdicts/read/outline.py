@@ -1,6 +1,6 @@
 """The outline of a pasted table: its headings, titles and notes, and its figures by row.
 
-It needs no study. Each figure of the file ends in a `RowGroup`, read or unread.
+It needs no study. Each figure of the file ends in a `RowGroup`, even one that cannot be read.
 """
 
 import itertools
@@ -8,10 +8,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from asprinted.collation import collated
 from asprinted.verdicts.read.files.rows import PastedRow
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.scanned import YEAR, Cells, ScannedRow, scan
+from asprinted.verdicts.read.scanned import SAMPLE_SIZE, YEAR, Cells, ScannedRow, scan
 from asprinted.verdicts.read.vocabulary import named_in
+
+COLUMN_NUMBER = re.compile(r"(?:^|(?<= ))(?:Column |Model )?[(\[](\d{1,3})[)\]](?= |$)")
 
 
 @dataclass
@@ -21,7 +24,6 @@ class RowGroup:
     labels  the ways in which its label may be read, the likeliest first
     rows    the figures in each cell, row by row
     title   the last row of words alone above it, such as a category's name
-    unread  the cells that look like figures and cannot be read, each with its line
     """
 
     labels: list[str]
@@ -29,12 +31,17 @@ class RowGroup:
     rows: list[Cells]
     aligned: bool = True
     title: str = ""
-    unread: list[tuple[int, str]] = field(default_factory=list)
 
     @property
     def figures(self) -> list[PrintedFigure]:
         """All its figures, in reading order."""
         return [figure for cells in self.rows for cell in cells for figure in cell]
+
+    @property
+    def stacks(self) -> dict[int, list[PrintedFigure]]:
+        """The figures in each column that has any, from the top."""
+        cells = ((place, cell) for cells in self.rows for place, cell in enumerate(cells))
+        return dict(sorted(collated((place, f) for place, cell in cells for f in cell).items()))
 
 
 @dataclass
@@ -77,6 +84,16 @@ class Outline:
         return {f.bracket for part in self.parts for group in part.groups for f in group.figures}
 
 
+def column_number(heading: str) -> int | None:
+    """Give the number of a column headed as (3)."""
+    return int(found[1]) if (found := COLUMN_NUMBER.search(heading)) else None
+
+
+def words_of(heading: str) -> str:
+    """Give a heading without its column's number and its sample's size."""
+    return " ".join(SAMPLE_SIZE.sub("", COLUMN_NUMBER.sub("", heading)).split())
+
+
 def outline_of(pasted: Sequence[PastedRow]) -> Outline:
     """Sort the rows of a file into headings, titles, notes and groups of figures."""
     rows, sorter = scan(pasted), _Sorter()
@@ -114,7 +131,8 @@ class _Sorter:
     def take(self, row: ScannedRow) -> None:
         above, titled = self.above, self.just_titled
         self.above, self.just_titled = None, ""
-        unread = row.unread(self.in_head)
+        cells = row.with_unread(self.in_head)
+        unread = cells != row.cells
         if row.is_note or (self.in_note and row.could_continue_note):
             self.notes.append(row.pasted.text)
             self.in_note = not self.in_head
@@ -123,8 +141,8 @@ class _Sorter:
         elif not unread and self._is_heading(row, above, titled):
             self.begin_part(titled)
             self._take_heading(row)
-        elif row.figures or unread:
-            self._take_figures(row, above, titled, [(row.pasted.line, text) for text in unread])
+        elif any(cells):
+            self._take_figures(row, cells, above, titled)
         elif not row.pasted.label:
             self.above = above
 
@@ -144,15 +162,14 @@ class _Sorter:
             return bool(above is None or starts_again)
         if not self.in_head:
             return bool(titled and row.words and not row.figures and not label)
-        numbers = [f.numbers[0] for f in row.figures if not f.tag]
+        numbers = [f.numbers[0] for f in row.figures if f.tag.lower() != "n"]
         if row.looks_estimated or not (row.words or row.figures):
             return False
         if all(re.fullmatch(YEAR, number) for number in numbers):
             return not (numbers and named_in(label).statistics)
         # A heading may be any number, such as a bandwidth, where more of the head shows it to be.
-        is_in_head = row.words or (
-            row.after and row.after.numbers_columns and not row.after.has_estimates
-        )
+        after = row.after
+        is_in_head = row.words or (after and after.numbers_columns and not after.has_estimates)
         return not label and bool(is_in_head or not (row.has_decimals or titled))
 
     def _take_heading(self, row: ScannedRow) -> None:
@@ -165,7 +182,7 @@ class _Sorter:
             part.headings = [" ".join(filter(None, column)) for column in columns]
 
     def _take_figures(
-        self, row: ScannedRow, above: RowGroup | None, titled: str, unread: list[tuple[int, str]]
+        self, row: ScannedRow, cells: Cells, above: RowGroup | None, titled: str
     ) -> None:
         labels, pasted = row.labels, row.pasted
         # A long label runs on beside the standard errors.
@@ -173,13 +190,12 @@ class _Sorter:
         runs_on = labels and is_beside_errors and not named_in(labels[0]).statistics
         if above and (runs_on or not labels):
             above.labels += [f"{above.labels[0]} {label}" for label in labels[:1]]
-            above.rows.append(row.cells)
-            above.unread += unread
+            above.rows.append(cells)
             self.above = above
             return
         labels += [" ".join([titled, *labels[:1]])] if titled else []
-        self.above = RowGroup(labels or [""], pasted.line, [row.cells], pasted.aligned, self.title)
-        self.above.unread, self.in_note = unread, False
+        self.above = RowGroup(labels or [""], pasted.line, [cells], pasted.aligned, self.title)
+        self.in_note = False
         self.parts[-1].groups.append(self.above)
         self.parts[-1].sheet = pasted.table if isinstance(pasted.table, str) else ""
 

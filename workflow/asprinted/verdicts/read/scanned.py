@@ -10,7 +10,7 @@ from asprinted.verdicts.read.files.rows import PastedRow
 from asprinted.verdicts.read.notation import BLANK, Notation, PrintedFigure, tidy
 
 PANEL = re.compile(r"\W*(?:(?i:panel) ?([A-Za-z]|\d+|[IVX]+)\b|([A-Z])[.)] )\W*")
-CAPTION = re.compile(r"\W*e?table ?[\dA-Z.]+\b", re.I)
+CAPTION = re.compile(r"\W*(?i:e?table) ?([A-Z]?[\d.]*\d[a-z]?|[IVX]+|[A-Z])\b")
 NOTE = re.compile(
     r"^\W*(notes?|sources?) ?[:.-]|\bin (\w+ )?(parenthes|bracket|brace)|signif|\* ?p ?<", re.I
 )
@@ -18,7 +18,8 @@ ZERO = r"0([.,]0+)?"
 YEAR = r"(1[5-9]|20)\d\d"
 PERIOD = re.compile(rf"{YEAR} ?(-|/|to) ?\d{{2,4}}")
 DECIMAL = re.compile(r"[.·]\d\d|\d[.·]\d|\b0,\d")
-SAMPLE_SIZE = re.compile(r"\(?\b[Nn] ?= ?[\d,.]+\)?$")
+DIGITS = re.compile(r"[^\w^]*\d[\W\d]*[a-z]{0,3}")
+SAMPLE_SIZE = re.compile(r"\(?\b[Nn] ?= ?[\d,.]*\d\)?")
 Cells = list[list[PrintedFigure]]
 
 
@@ -70,7 +71,12 @@ class ScannedRow:
     def labels(self) -> list[str]:
         """The words before the first figure. outreg2 can write a label beside a name."""
         pairs = zip(self.pasted.body, self._read, strict=True)
-        leading = (text for text, cell in itertools.takewhile(lambda p: not p[1], pairs))
+        leading = (
+            text
+            for text, cell in itertools.takewhile(
+                lambda p: not (p[1] or DECIMAL.search(p[0])), pairs
+            )
+        )
         stubs = [self.pasted.label, *(text for text in leading if not BLANK.fullmatch(text))]
         return [text for text in stubs if re.search(r"[^\W_]", text)]
 
@@ -80,16 +86,24 @@ class ScannedRow:
         ends = (SAMPLE_SIZE.search(text) for text in self.pasted.body)
         return [self.notation.figures(e[0], self.pasted.line) or [] if e else [] for e in ends]
 
-    def unread(self, in_head: bool) -> list[str]:
-        """List the cells that look like figures and cannot be read. A heading may hold digits."""
-        if not self.pasted.aligned:
-            ending = itertools.takewhile(DECIMAL.search, reversed(self.pasted.label.split()))
-            return [word for word in ending if self.notation.figures(word) is None][::-1]
-        if in_head:
-            return [t for t in self.words if DECIMAL.search(t) and not re.search("[a-z]{3}|=", t)]
-        digits = re.compile(r"[^\w^]*\d[\W\d]*[a-z]{0,3}")
-        words = (text for text in self.words if not PERIOD.fullmatch(text))
-        return [text for text in words if DECIMAL.search(text) or digits.fullmatch(text)]
+    def with_unread(self, in_head: bool) -> Cells:
+        """Give the cells, and take for a figure each that looks like one and cannot be read, so
+        that it is listed in its place. A heading may well hold digits.
+        """
+
+        def is_garbled(text: str) -> bool:
+            if in_head:
+                return bool(DECIMAL.search(text)) and not re.search("[a-z]{3}|=", text)
+            return bool(DECIMAL.search(text) or DIGITS.fullmatch(text)) and not PERIOD.fullmatch(
+                text
+            )
+
+        return [
+            [PrintedFigure((text,), line=self.pasted.line)]
+            if cell is None and is_garbled(text)
+            else cell or []
+            for text, cell in zip(self.pasted.body, self._read, strict=True)
+        ]
 
     @property
     def has_decimals(self) -> bool:
@@ -127,7 +141,9 @@ class ScannedRow:
         """Whether the row is a note or a caption."""
         if self.looks_estimated or (self.pasted.aligned and self.figures):
             return False
-        return bool(NOTE.search(self.pasted.text) or CAPTION.match(self.pasted.text))
+        text = self.pasted.text
+        is_result = self.has_decimals and len(self.pasted.label.split()) < 4 and "*" not in text
+        return bool(CAPTION.match(text) or (NOTE.search(text) and not is_result))
 
     @property
     def could_continue_note(self) -> bool:
@@ -138,9 +154,12 @@ class ScannedRow:
     @property
     def opens_panel(self) -> bool:
         """Whether the row is a panel's title, such as Panel B. Women."""
-        return bool(PANEL.match(self.pasted.text)) and not (
-            self.has_decimals or self.looks_estimated
-        )
+        if not PANEL.match(self.pasted.text) or self.has_decimals or self.looks_estimated:
+            return False
+        # N. obs 400 is no title, though Panel B. Ages 18 to 65 is.
+        is_spelt_out = not self.pasted.aligned and "panel" in self.pasted.label.lower()
+        is_dated = all(re.fullmatch(YEAR, figure.numbers[0]) for figure in self.figures)
+        return is_spelt_out or is_dated or self.numbers_columns
 
 
 def scan(pasted: Sequence[PastedRow]) -> list[ScannedRow]:
@@ -158,10 +177,16 @@ def scan(pasted: Sequence[PastedRow]) -> list[ScannedRow]:
 
 def _with_cells(row: PastedRow, notation: Notation, width: int) -> PastedRow:
     """Cut a line of text into cells. A dash is a minus where it would be a cell too many."""
-    is_lumped = not any(row.body) and len(DECIMAL.findall(row.label)) > 1
-    cells = notation.cells_of_line(row.text, False) if is_lumped or not row.aligned else []
-    # A row that was pasted into one cell holds figures too, though a note may end in some.
-    if row.aligned and (len(cells) < 3 or NOTE.search(row.label) or "=" in row.label):
+    if row.aligned and any(row.body):
         return row
-    cells = notation.cells_of_line(row.text, True) if len(cells) > width else cells
+    cells = notation.cells_of_line(row.text, False)
+    cells = notation.cells_of_line(row.text, True) if len(cells) > width > 0 else cells
+    # A row that was pasted into one cell holds figures too, though a note may end in some.
+    is_prose = NOTE.search(row.label) or "=" in row.label or len(cells[0].split()) > 8
+    if row.aligned and (is_prose or not any(map(DECIMAL.search, cells[1:]))):
+        return row
+    # Decimals that end the label are figures that cannot be read.
+    words = cells[0].split()
+    garbled = list(itertools.takewhile(DECIMAL.search, reversed(words)))[::-1]
+    cells[:1] = [" ".join(words[: len(words) - len(garbled)]), *garbled]
     return row._replace(cells=list(cells), aligned=False)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 PARTS = re.compile(r"(?<!:):(?!:)|\s*[#×]\s*|\s[x*]\s")
 OPERATORS = {"L": "lag", "F": "lead", "D": "diff", "S": "diff"}
@@ -16,6 +17,7 @@ FORMS = {
 }
 
 
+@cache
 def normal(label: str) -> str:
     """Strip a label of case, spaces and punctuation, but for the sign of a level such
     as rel[-2].

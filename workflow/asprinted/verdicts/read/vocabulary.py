@@ -64,7 +64,7 @@ NAMES = {
     "df": r"df",
     "f_p_value": r"probf",
     "chi2_p_value": r"probchi2",
-    "groups": rf"{COUNT}groups",
+    "units": rf"{COUNT}groups",
     "percent": r"per(cent(age)?)?|pct|share(ofthe(row|column))?",
     "difference": r"diff(erences?)?(inmeans)?",
     "median": r"median|p50",

@@ -47,7 +47,11 @@ def xml_rows(content: bytes) -> Iterator[PastedRow]:
     from lxml import etree
 
     # Neither program escapes every < and & in a label.
-    content = re.sub(rb"<(?![/?!A-Za-z])", b"&lt;", re.sub(rb"&(?!#?\w+;)", b"&amp;", content))
+    content = re.sub(
+        rb"<(?![/?!A-Za-z])",
+        b"&lt;",
+        re.sub(rb"&(?!(#\w+|amp|lt|gt|quot|apos);)", b"&amp;", content),
+    )
     book = etree.fromstring(content.lstrip(), etree.XMLParser(resolve_entities=False))
     formats = {
         element.getparent().get(f"{SPREADSHEET}ID"): element.get(f"{SPREADSHEET}Format", "")
@@ -84,7 +88,7 @@ def as_shown(value: object, number_format: str = "") -> str:
     """Write a cell as Excel shows it under a format such as `(0.000);(-0.000)` or `0.00"**"`."""
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
-    sections = re.sub(r"\[[^]]*\]|_.", "", number_format).split(";")
+    sections = re.sub(r"(?<!\\)\[[^]]*\]|_.", "", number_format).split(";")
     has_own_sign = value < 0 and len(sections) > 1
     section = sections[has_own_sign]
     masked = re.sub(r'"[^"]*"|\\.', lambda found: "\0" * len(found[0]), section)

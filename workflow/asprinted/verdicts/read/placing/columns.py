@@ -6,12 +6,10 @@ from typing import NamedTuple
 
 from asprinted.study.tables import Stack, Table
 from asprinted.table_statistics import OF_MODEL
-from asprinted.verdicts.read.outline import Part
+from asprinted.verdicts.read.outline import Part, words_of
 from asprinted.verdicts.read.spellings import normal
 from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, Named, named_in
 
-NUMBER = re.compile(r"(?:^|(?<= ))(?:Column |Model )?[(\[](\d{1,3})[)\]](?= |$)")
-SAMPLE_SIZE = re.compile(r"\(?\b[Nn] ?= ?[\d,.]+\)?")
 ESTIMATES = ("estimate", "ratio")
 
 
@@ -23,6 +21,7 @@ class ColumnRole(NamedTuple):
     statistics  what its heading says that it stacks, if it says
     term        the words of its heading that name a term
     error       the words that may name a standard error
+    is_of_ratio whether it holds an odds or rate ratio, or the error or interval of one
     """
 
     place: int
@@ -30,21 +29,12 @@ class ColumnRole(NamedTuple):
     statistics: tuple[str, ...] = ()
     term: str = ""
     error: str = ""
+    is_of_ratio: bool = False
 
     @property
     def top(self) -> str:
         """The statistic at the top of its cells."""
         return self.statistics[0] if self.statistics else "estimate"
-
-
-def column_number(heading: str) -> int | None:
-    """Give the number of a column headed as (3)."""
-    return int(found[1]) if (found := NUMBER.search(heading)) else None
-
-
-def words_of(heading: str) -> str:
-    """Give a heading without its column's number and its sample's size."""
-    return " ".join(SAMPLE_SIZE.sub("", NUMBER.sub("", heading)).split())
 
 
 def read_headings(
@@ -78,22 +68,22 @@ def read_headings(
         is_plain = set(statistics[:1]) & {*ESTIMATES, "se", "interval"}
         if not (term or is_plain or is_wider(before, place)):
             before, statistics, aside = Named(text)
-        return ColumnRole(place, 0, statistics, term, aside)
+        return ColumnRole(place, 0, statistics, term, aside, "ratio" in statistics)
 
     return list(map(role, places))
 
 
-def by_heading(part: Part, roles: Sequence[ColumnRole], keys: Table) -> list[ColumnRole] | None:
+def by_heading(part: Part, roles: Sequence[ColumnRole], keys: Table) -> list[ColumnRole]:
     """Give each column to the one of the table's `columns` with which its heading begins."""
     names = [normal(words_of(heading)) for heading in keys.columns]
     if not names or len(set(names)) < len(names):
-        return None
+        return []
     found = []
     for role in roles:
         own = normal(words_of(part.heading(role.place)))
         fitting = [index for index, name in enumerate(names) if name and own.startswith(name)]
         if not fitting:
-            return None
+            return []
         position = max(fitting, key=lambda index: len(names[index]))
         found.append(role._replace(position=position))
     return _with_terms(found)
@@ -117,16 +107,20 @@ def in_order(roles: Sequence[ColumnRole], shows: Sequence[Stack]) -> list[Column
         if seen and (key in seen or show(position) or (opens_next and role.statistics)):
             position, seen = position + 1, set()
         seen.add(key)
-        found.append(role._replace(position=position, term=term))
-    return found
+        found.append(role._replace(position=position))
+    return _with_terms(found)
 
 
 def _with_terms(roles: Sequence[ColumnRole]) -> list[ColumnRole]:
-    """An error's column is of the term to its left."""
+    """An error's column is of the estimate to its left."""
     found: list[ColumnRole] = []
     for role in roles:
         follows = found and _is_of_effect(role) and found[-1].position == role.position
-        found.append(role._replace(term=role.term or found[-1].term) if follows else role)
+        if follows:
+            role = role._replace(
+                term=role.term or found[-1].term, is_of_ratio=found[-1].is_of_ratio
+            )
+        found.append(role)
     return found
 
 
@@ -151,17 +145,15 @@ def as_declared(keys: Table, width: int, terms: Sequence[str]) -> list[ColumnRol
     return [ColumnRole(i, at, (top,), term) for i, (at, top, term) in enumerate(pairs)]
 
 
-def with_declared(
-    roles: Sequence[ColumnRole], declared: Sequence[ColumnRole]
-) -> list[ColumnRole] | None:
+def with_declared(roles: Sequence[ColumnRole], declared: Sequence[ColumnRole]) -> list[ColumnRole]:
     """Give columns the roles that the study declares, if they are as many and no
     heading objects.
     """
     if len(roles) != len(declared):
-        return None
+        return []
     pairs = list(zip(roles, declared, strict=True))
     if any(_is_of_effect(own) and not _is_alike(own.top, said.top) for own, said in pairs):
-        return None
+        return []
     return [said._replace(place=own.place, term=own.term or said.term) for own, said in pairs]
 
 

@@ -1,36 +1,23 @@
 """A pasted table of summary statistics, correlations or counts."""
 
 import re
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
-from asprinted.errors import listing, nearest
 from asprinted.labels import Labels
 from asprinted.numbers import Address, Numbers
 from asprinted.records import Description, in_group
 from asprinted.study.descriptives import Descriptive
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.outline import Outline, Part, RowGroup
-from asprinted.verdicts.read.placing.columns import column_number, words_of
+from asprinted.verdicts.read.outline import Outline, Part, RowGroup, column_number, words_of
 from asprinted.verdicts.read.placing.labelled_rows import stacked
 from asprinted.verdicts.read.placing.ledger import CellPlace, Ledger
-from asprinted.verdicts.read.spellings import abbreviated, normal
-from asprinted.verdicts.read.vocabulary import Note, named_in, statistic_called
+from asprinted.verdicts.read.placing.variables import Said, Variables
+from asprinted.verdicts.read.vocabulary import Note, statistic_called
 
-IN_NUMBERS = {"se": "std_error", "p": "p_value", "estimate": "difference"}
+OF_A_VARIABLE = {"se": "std_error", "p": "p_value", "estimate": "difference", "percent": "mean"}
 OF_A_LEVEL = {"nobs": "count", "mean": "share", "percent": "share"}
 OF_A_TEST = ("difference", "p_value", "t", "f", "chi2")
-EVERYONE = ("all", "total", "overall", "fullsample", "pooled", "everyone")
-
-
-class Said(NamedTuple):
-    """What a label, heading or title says of its cells. A `group` of "" is that of all rows."""
-
-    term: str | None = None
-    group: str | None = None
-    statistics: tuple[str, ...] = ()
 
 
 @dataclass
@@ -47,223 +34,101 @@ class DescriptiveTable:
     label: Labels
     note: Note
     ledger: Ledger
-    variable: str = ""
-    last: Said = field(default_factory=Said)
+
+    @cached_property
+    def _variables(self) -> Variables:
+        return Variables(self.found, str(self.keys.by), self.label)
 
     def place(self, outline: Outline) -> None:
         """Enter every figure of the file in the ledger."""
         for part in outline.parts:
-            groups = stacked(part, ["percent"], self._is_not_share).groups
+            title, groups = None, stacked(part, ["percent"], self._is_row_of_its_own).groups
             for group in filter(None, [part.sizes, *groups]):
-                self._place_group(part, group)
+                if group.title != title:
+                    title = group.title
+                    titles = [self._variables.in_row(t) or Said() for t in (part.title, title)]
+                self._place_group(part, group, titles[::-1])
 
-    def _is_not_share(self, label: str) -> bool:
-        return statistic_called(label) != "percent" or bool(self._term_called(label))
+    def _is_row_of_its_own(self, label: str) -> bool:
+        return statistic_called(label) != "percent" or bool(self._variables.term_called(label))
 
-    @cached_property
-    def _groups(self) -> dict[str, str]:
-        by, found = str(self.keys.by), dict.fromkeys(EVERYONE, "")
-        for level in self.found.groups:
-            own = self.label.level(by, level)
-            names = [
-                level,
-                own,
-                f"{own} group",
-                *(f"{n} {v}" for n in (by, self.label(by)) for v in (level, own)),
-            ]
-            found |= {_key(name): level for name in names}
-        return found
-
-    def _term_called(self, text: str) -> str | None:
-        """A level's label is sought first in the variable that was named last."""
-        variables, key = self.found.variables, _key(text)
-        own = [self.variable] if self.variable else []
-        levels = (
-            (f"{v}[{level}]", self.label.level(v, level)) for v in own for level in variables[v]
-        )
-        for term, name in levels:
-            if _key(name) == key:
-                return term
-        terms = [*variables, *(f"{v}[{level}]" for v in variables for level in variables[v])]
-        spellings: list[Callable[[str], str]] = [
-            self.label,
-            str,
-            lambda t: self.label(t).rpartition(": ")[2],
-        ]
-        for spelling in spellings:
-            if len(fitting := [term for term in terms if _key(spelling(term)) == key]) == 1:
-                return fitting[0]
-        return abbreviated(text, variables)
-
-    def _said(self, text: str, prefers_group: bool) -> Said | None:
-        """Read words as a variable or a group, with statistics after or before them."""
-        text = re.sub(r"\^[a-z]$", "", text)
-        before, statistics, _ = named_in(text)
-        readings = [(text, ()), (before, statistics)]
-        for space in re.finditer(" ", text):
-            lead = named_in(text[: space.start()])
-            readings += (
-                [(text[space.end() :], lead.statistics)]
-                if lead.statistics and not lead.before
-                else []
-            )
-        for words, named in readings:
-            term, group = self._term_called(words), self._groups.get(_key(words))
-            if group is not None and (prefers_group or term is None):
-                return Said(None, group, named)
-            if term or not words:
-                return Said(term if words else None, None, named)
-        return None
-
-    def _place_group(self, part: Part, group: RowGroup) -> None:
-        titles = [self._said(title, False) or Said() for title in (group.title, part.title)]
-        if titles[0].term in self.found.variables and titles[0] != self.last:
-            self.variable, self.last = str(titles[0].term), titles[0]
+    def _place_group(self, part: Part, group: RowGroup, titles: list[Said]) -> None:
         labels = [re.sub(r"^\(\d+\) ", "", label) for label in group.labels]
-        row = next(filter(None, (self._said(label, False) for label in labels)), None)
-        if row and row.term in self.found.variables:
-            self.variable = str(row.term)
-        is_headed = any(words_of(part.heading(place)) for place in part.columns)
-        stacks = _stacks(group, part.columns)
+        row, stacks = next(filter(None, map(self._variables.in_row, labels)), None), group.stacks
         for index, (place, figures) in enumerate(stacks.items()):
-            at = CellPlace.of(part, group, place)
-            column = self._column(part, place, index, len(stacks), is_headed)
+            at, column = (
+                CellPlace.of(part, group, place),
+                self._column(part, place, index, len(stacks)),
+            )
             if row is None or column is None:
-                self.ledger.leave(
-                    figures, at, self._unknown(labels[0] if row is None else at.heading)
-                )
+                reason = self._variables.unknown(labels[0] if row is None else at.heading)
+                self.ledger.leave(figures, at, reason)
             else:
-                self._place_cell([row, column, *titles], figures, at, group is part.sizes)
+                nearest_first = [row, column] if group is part.sizes else [column, row]
+                self._place_cell([*nearest_first, *titles], figures, at)
 
-    def _column(
-        self, part: Part, place: int, index: int, count: int, is_headed: bool
-    ) -> Said | None:
+    def _column(self, part: Part, place: int, index: int, count: int) -> Said | None:
         """Without headings, the columns are those that the study's keys give."""
         heading, variables = part.heading(place), list(self.found.variables)
         if self.keys.is_matrix and not words_of(heading).strip("0123456789"):
             number = column_number(heading) or int(heading or index + 1)
             return Said(variables[number - 1]) if 0 < number <= len(variables) else None
-        if is_headed:
-            return self._said(words_of(heading), True)
-        groups: Iterable[str] = self.found.groups or [""]
-        declared = [Said(None, g, (s,)) for g in groups for s in self.keys.statistics or ()]
+        if any(words_of(text) for text in part.headings):
+            return self._variables.in_heading(words_of(heading))
+        statistics = self.keys.statistics or ()
+        declared = [
+            Said(None, g, (name,)) for g in self.found.groups or [""] for name in statistics
+        ]
         return declared[index] if len(declared) == count else None
 
-    def _unknown(self, text: str) -> str:
-        if not text:
-            return "The column has no heading. Give it one, or list the columns under `statistics`."
-        known = [
-            *map(self.label, self.found.variables),
-            *(self.label.level(str(self.keys.by), g) for g in self.found.groups),
-        ]
-        close = listing(nearest(text, known, 3) or known, 5)
-        return (
-            f"No variable, group or statistic is called '{text}'; the nearest are {close}. Give it"
-            " that label under `labels`."
-        )
-
-    def _place_cell(
-        self, said: list[Said], figures: list[PrintedFigure], at: CellPlace, is_size: bool
-    ) -> None:
-        terms = [one.term for one in said[:2] if one.term] or [said[2].term or self.variable]
+    def _place_cell(self, said: list[Said], figures: list[PrintedFigure], at: CellPlace) -> None:
+        """`said` has what the cell's column and row say, and then its titles."""
+        terms = [one.term for one in said[:2] if one.term]
         group = next((one.group for one in said if one.group), None)
-        order = (said[:1] if is_size else []) + [said[1], said[0], *said[2:]]
-        term, is_level = terms[0], terms[0] not in self.found.variables
-        named = max(
-            (
-                one.statistics
-                for one in order
-                if not is_level or one.statistics[:1] in (("nobs",), ("percent",), ("mean",))
-            ),
-            key=bool,
-            default=(),
-        )
-        if is_level and (own := [one.statistics for one in order if "percent" in one.statistics]):
-            named = own[0]
-        if self.keys.is_matrix:
-            order_ = list(self.found.variables)
-            term = ":".join(sorted(terms, key=order_.index)) if not is_level else ""
-        names = self._statistics(named, figures, is_level and bool(term))
-        if (
-            not said[0].term
-            and not said[1].term
-            and names[:1] == ["nobs"]
-            and self.keys.type != "crosstab"
-        ):
-            term = self._with_usual_count(group)
+        term = terms[0] if terms else self._variables.last
+        is_level = bool(term) and term not in self.found.variables
+        names = self._statistics([one.statistics for one in said], figures, is_level)
+        if not terms and names[0] == "nobs" and self.keys.type != "crosstab":
+            term = self._with_fewest_gaps(group)
+        elif self.keys.is_matrix and not is_level:
+            term = ":".join(sorted(terms, key=list(self.found.variables).index))
         for figure, name in zip(figures, names, strict=True):
-            address = Address(
-                self.name,
-                self.keys.type,
-                "",
-                in_group(term, self.keys.by, None if name in OF_A_TEST else group),
-                name.removesuffix("%"),
+            statistic = (OF_A_LEVEL if is_level else OF_A_VARIABLE).get(name, name)
+            statistic = (
+                "row_share" if (statistic, self.keys.shares) == ("share", "row") else statistic
             )
-            if address not in self.numbers or len(figure.numbers) > 1:
-                what = (
-                    f"no {name.replace('_', ' ')} of '{term}'"
-                    if name and term
-                    else "no one number for this cell"
-                )
-                self.ledger.leave([figure], at, f"The table '{self.name}' has {what}.")
+            address = self._address(term, None if statistic in OF_A_TEST else group, statistic)
+            if address in self.numbers and len(figure.numbers) == 1:
+                (number,) = figure.numbers
+                scale = 0.01 if name == "percent" and "%" not in number else 1
+                self.ledger.place(number, figure.line, at, address, scale)
             else:
-                is_scaled = name.endswith("%") and "%" not in figure.numbers[0]
-                self.ledger.place(
-                    figure.numbers[0], figure.line, at, address, 0.01 if is_scaled else 1
-                )
+                what = f"{statistic} of '{term}'" if statistic and term else "number for this cell"
+                self.ledger.leave([figure], at, f"The table '{self.name}' has no one {what}.")
 
-    def _with_usual_count(self, group: str | None) -> str:
-        """A row of counts beneath all variables is of the one with the fewest gaps."""
-        names = (f"{v}:{v}" if self.keys.is_matrix else v for v in self.found.variables)
-        return max(
-            names,
-            key=lambda term: self.numbers.get(
-                Address(self.name, self.keys.type, "", in_group(term, self.keys.by, group), "nobs"),
-                0,
-            ),
+    def _address(self, term: str, group: str | None, statistic: str) -> Address:
+        return Address(
+            self.name, self.keys.type, "", in_group(term, self.keys.by, group), statistic
         )
+
+    def _with_fewest_gaps(self, group: str | None) -> str:
+        """A count that names no variable is of the one that has the most rows."""
+        terms = (f"{v}:{v}" if self.keys.is_matrix else v for v in self.found.variables)
+        return max(terms, key=lambda term: self.numbers.get(self._address(term, group, "nobs"), 0))
 
     def _statistics(
-        self, named: tuple[str, ...], figures: list[PrintedFigure], is_level: bool
+        self, said: list[tuple[str, ...]], figures: list[PrintedFigure], is_level: bool
     ) -> list[str]:
-        """Name each figure of a cell. A % after a name says that it is printed as a percentage."""
+        """Name each figure of a cell. Under Mean (SD), a level's row still has No. (%)."""
+        if is_level:
+            said = sorted(said, key=lambda names: "percent" not in names)
+        named = next(filter(None, said), ())
         if self.keys.is_matrix:
-            usual: list[str] = [self.keys.type]
+            usual: tuple[str, ...] = (self.keys.type,)
         elif self.keys.type == "crosstab" or (is_level and len(figures) > 1):
-            usual = ["nobs", "percent"]
+            usual = ("nobs", "percent")
         else:
-            said = self.note.brackets.get(figures[-1].bracket, [])
-            usual = ["mean", "se" if "se" in said and "sd" not in said else "sd"]
-        if named[:1] != tuple(usual[:1]) and named:
-            usual = []
-        names = [*named, *usual[len(named) :], *[""] * len(figures)]
-        found = []
-        for figure, name in zip(figures, names, strict=False):
-            name = statistic_called(figure.tag) or name
-            is_percent = name == "percent"
-            name = (
-                OF_A_LEVEL.get(name, name)
-                if is_level
-                else "mean"
-                if is_percent
-                else IN_NUMBERS.get(name, name)
-            )
-            name = "row_share" if name == "share" and self.keys.shares == "row" else name
-            found.append(f"{name}%" if is_percent else name)
-        return found
-
-
-def _key(text: str) -> str:
-    """Levels such as <37 and >37 differ only in their signs."""
-    return normal(text.replace("<", "under").replace(">", "over").replace("≥", "from")).replace(
-        ":", ""
-    )
-
-
-def _stacks(group: RowGroup, columns: list[int]) -> dict[int, list[PrintedFigure]]:
-    found: dict[int, list[PrintedFigure]] = {}
-    for cells in group.rows:
-        for place, cell in enumerate(cells):
-            if cell:
-                found.setdefault(place, []).extend(cell)
-    return dict(sorted(found.items()))
+            in_note = self.note.brackets.get(figures[-1].bracket, [])
+            usual = ("mean", "se" if "se" in in_note and "sd" not in in_note else "sd")
+        names = iter((*named, *usual[len(named) :]) if named[:1] in ((), usual[:1]) else named)
+        return [statistic_called(figure.tag) or next(names, "") for figure in figures]

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from asprinted.errors import UserError
 from asprinted.numbers import Address
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.outline import Outline, Part, RowGroup
+from asprinted.verdicts.read.outline import Outline, Part, RowGroup, words_of
 from asprinted.verdicts.read.printed import Entry, Printed, parse_printed
 from asprinted.verdicts.verdict import Unplaced
 
@@ -28,7 +28,9 @@ class CellPlace(NamedTuple):
     @classmethod
     def of(cls, part: Part, group: RowGroup, column: int | None = None) -> "CellPlace":
         """Name a group's row, and one of its columns."""
-        return cls(group.labels[0], "" if column is None else part.heading(column), part.sheet)
+        return cls(
+            group.labels[0], "" if column is None else words_of(part.heading(column)), part.sheet
+        )
 
 
 @dataclass
@@ -55,7 +57,9 @@ class Ledger:
         try:
             printed = parse_printed(number)
         except UserError:
-            self._list(number, line, at, "It cannot be read as a number.")
+            self._list(
+                number, line, at, "It cannot be read as a number. Write it as the others are."
+            )
             return
         printed = replace(printed, value=printed.value * scale, unit=printed.unit * abs(scale))
         self.placed.append((Entry(address, printed, self._where(line, at), "", beneath), line, at))
@@ -68,13 +72,8 @@ class Ledger:
             for number in figure.numbers:
                 self._list(number, figure.line, at, reason, accept)
 
-    def leave_unread(self, outline: Outline) -> None:
-        """List the cells that cannot be read, and the figures that stand in no table."""
-        for part in outline.parts:
-            for group in part.groups:
-                for line, text in group.unread:
-                    reason = "It cannot be read as a number. Write it as the other figures are."
-                    self._list(text, line, CellPlace.of(part, group), reason)
+    def leave_strays(self, outline: Outline) -> None:
+        """List the figures of a log that stand in no estimation."""
         for group in outline.strays:
             reason = "It is not among the coefficients or statistics of an estimation."
             self.leave(group.figures, CellPlace(group.labels[0]), reason)

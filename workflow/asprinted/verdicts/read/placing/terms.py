@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from asprinted.errors import listing, nearest
+from asprinted.formula.tree import plain
 from asprinted.records import ModelResult
 from asprinted.study.tables import Table
 from asprinted.table_statistics import TableStatistics
@@ -48,6 +49,11 @@ class Terms:
             if found := self._extra_row(model, label) or self._coefficient(model, label):
                 return found
         return None
+
+    def model_names(self, model: str) -> list[str]:
+        """List what a model's row or column may be called: by its outcome, or by its own name."""
+        outcome = plain(self.statistics.study.models[model].parsed.outcome)
+        return [self.label(outcome), outcome, model]
 
     def is_exact(self, model: str, label: str) -> bool:
         """Tell whether a label is, to the letter, the name or the label of a term or extra row."""

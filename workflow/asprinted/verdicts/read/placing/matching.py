@@ -1,0 +1,176 @@
+"""The columns of a pasted table, matched with the models of the study's table."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from asprinted.collation import collated
+from asprinted.errors import listing
+from asprinted.study.tables import Table
+from asprinted.verdicts.read.outline import Part, column_number, words_of
+from asprinted.verdicts.read.placing import columns
+from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
+from asprinted.verdicts.read.placing.ledger import Ledger
+from asprinted.verdicts.read.placing.lining_up import text_width
+from asprinted.verdicts.read.placing.panels import MatchedPart, with_panels
+from asprinted.verdicts.read.placing.terms import Terms
+from asprinted.verdicts.read.spellings import abbreviated
+from asprinted.verdicts.read.vocabulary import named_in
+from asprinted.wording import counted
+
+Roles = list[ColumnRole]
+
+
+@dataclass(frozen=True)
+class Matcher:
+    """This finds what the columns of each part hold. Where their count or headings leave that in
+    doubt, no figure of the part is placed.
+    """
+
+    keys: Table
+    terms: Terms
+    ledger: Ledger
+
+    def match(self, parts: Sequence[Part]) -> list[MatchedPart]:
+        """Find each part's panel, and the role of each of its columns."""
+        found = with_panels(parts, self.keys)
+        if self.keys.layout == "rows":
+            return list(map(self._with_outcomes_in_rows, found))
+        matched: list[MatchedPart] = []
+        for panel, own in collated((one.panel, one) for one in found).items():
+            models = self.keys.models if panel is None else self.keys.arrangement[panel].models
+            matched += self._with_models_in_columns(own, models)
+        return matched
+
+    def _counts(self, part: Part, is_term: Callable[[str], bool]) -> list[Roles]:
+        """Read the headings in each way that the columns may be counted: those with figures, less
+        any that the study accepts as not placed, and with any that have only a number.
+        """
+        used = part.columns or range(text_width(part, self.keys))
+        kept = [at for at in used if not self.ledger.acceptance(words_of(part.heading(at)))]
+        numbered = (at for at, text in enumerate(part.headings) if column_number(text))
+        ways = dict.fromkeys(map(tuple, (used, kept or used, sorted({*used, *numbered}))))
+        return [columns.read_headings(part, way, is_term, [*self.keys.columns]) for way in ways]
+
+    def _with_outcomes_in_rows(self, own: MatchedPart) -> MatchedPart:
+        keys, part, width = self.keys, own.part, len(self.keys.columns) or 1
+        declared = columns.as_declared(keys, width, self.terms.of_interest(keys.models[0]))
+        counts = self._counts(part, self._is_term)
+        for roles in counts:
+            walked = columns.in_order(roles, [column.show for column in keys.columns.values()])
+            if not keys.columns and any(part.heading(role.place) for role in roles):
+                walked = [role._replace(position=0) for role in walked]
+            found = columns.by_heading(part, roles, keys) or (
+                walked if _width(walked) == width else []
+            )
+            if found := found or columns.with_declared(roles, declared):
+                return replace(own, roles=found)
+        return self._unmatched(own, counts[0], declared, counted(width, "column"))
+
+    def _is_term(self, text: str) -> bool:
+        """A heading such as N is a statistic, unless a term is spelt just so."""
+        named = named_in(text)
+        if named.statistics and not named.before:
+            return any(self.terms.is_exact(model, text) for model in self.keys.models)
+        return any(self.terms.find(model, [text]) for model in self.keys.models)
+
+    def _with_models_in_columns(
+        self, parts: Sequence[MatchedPart], models: Sequence[str]
+    ) -> list[MatchedPart]:
+        """Several parts may share the models out, by their columns' numbers, in turn or by their
+        outcomes. Otherwise each part has them all.
+        """
+        names = {name for model in models for name in self.terms.model_names(model)}
+        names.update(filter(None, itertools.chain(*self.keys.headers)))
+        counts = [self._counts(own.part, names.__contains__) for own in parts]
+        parts = [
+            replace(own, roles=self._by_model(ways[0]), models=models)
+            for own, ways in zip(parts, counts, strict=True)
+        ]
+        if len(parts) > 1 and (found := _by_number(parts, counts) or _in_turn(parts)):
+            return found
+        named = [self._by_outcome(own, parts) for own in parts]
+        declared = columns.as_declared(self.keys, len(models), ())
+        found = []
+        for own, ways, its_models in zip(parts, counts, named, strict=True):
+            whole = (roles for roles in map(self._by_model, ways) if _width(roles) == len(models))
+            said = (columns.with_declared(roles, declared) for roles in ways)
+            roles = next(filter(None, itertools.chain(whole, said)), None)
+            if roles and not (len(parts) > 1 and any(named)):
+                found.append(replace(own, roles=roles))
+            elif its_models:
+                found.append(replace(own, models=its_models))
+            elif any(named):
+                found.append(replace(own, problem="Its outcome is of none of the table's models."))
+            else:
+                found.append(self._unmatched(own, ways[0], declared, counted(len(models), "model")))
+        return found
+
+    def _by_model(self, roles: Roles) -> Roles:
+        """Part the columns among models, unless some model would be left with no estimate."""
+        roles = [role._replace(term="") for role in roles]
+        count, spare = divmod(len(roles), len(self.keys.stacks()))
+        if not spare and not any(role.statistics for role in roles):
+            return columns.with_declared(roles, columns.as_declared(self.keys, count, ()))
+        walked = columns.in_order(roles, ())
+        estimated = {role.position for role in walked if role.top in ESTIMATES}
+        return walked if len(estimated) == _width(walked) else []
+
+    def _by_outcome(self, own: MatchedPart, parts: Sequence[MatchedPart]) -> list[str]:
+        """Find the models that a part's headings name, if each names one and no other part does."""
+
+        def is_called(model: str, heading: str) -> bool:
+            names = self.terms.model_names(model)
+            return heading in names or bool(abbreviated(heading, names))
+
+        every = [words_of(text) for other in parts for text in other.part.headings]
+        found = []
+        for role in (role for role in own.roles if role.top in ESTIMATES):
+            heading = words_of(own.part.heading(role.place))
+            fitting = [model for model in own.models if is_called(model, heading)]
+            if len(fitting) != 1 or every.count(heading) > 1:
+                return []
+            found += fitting
+        return found
+
+    def _unmatched(
+        self, own: MatchedPart, roles: Roles, declared: Roles, wanted: str
+    ) -> MatchedPart:
+        """Text, or a table that leaves out some models, may still be placed row by row."""
+        is_narrow = len(roles) < len(declared) and not any(role.statistics for role in roles)
+        if not own.part.columns or (is_narrow and self.keys.layout == "columns"):
+            return replace(own, roles=declared, is_loose=True)
+        headings = listing(filter(None, (own.part.heading(role.place) for role in roles)), 8)
+        headings = headings and f" ({headings})"
+        problem = (
+            f"The file has {counted(len(roles), 'column')} of figures here{headings}, which do not"
+            f" fit the table's {wanted}. List a model for each column, say under `beside` what has"
+            " a column of its own, or name a column's heading under `accept`."
+        )
+        return replace(own, problem=problem)
+
+
+def _by_number(parts: Sequence[MatchedPart], counts: Sequence[list[Roles]]) -> list[MatchedPart]:
+    """Give each column the model of its number, if the numbers are just those of the models."""
+
+    def numbered(own: MatchedPart, roles: Roles) -> MatchedPart:
+        numbers = (column_number(own.part.heading(role.place)) or 0 for role in roles)
+        pairs = zip(roles, numbers, strict=True)
+        return replace(own, roles=[role._replace(position=n - 1, term="") for role, n in pairs])
+
+    found = [numbered(own, ways[0]) for own, ways in zip(parts, counts, strict=True)]
+    positions = {role.position for own in found for role in own.roles}
+    return found if positions == set(range(len(parts[0].models))) else []
+
+
+def _in_turn(parts: Sequence[MatchedPart]) -> list[MatchedPart]:
+    """Give each part the next of the models, if together they have a column for each."""
+    widths, models = [_width(own.roles) for own in parts], iter(parts[0].models)
+    if sum(widths) != len(parts[0].models) or not all(widths):
+        return []
+    pairs = zip(parts, widths, strict=True)
+    return [replace(own, models=list(itertools.islice(models, width))) for own, width in pairs]
+
+
+def _width(roles: Sequence[ColumnRole]) -> int:
+    return roles[-1].position + 1 if roles else 0
