@@ -18,6 +18,14 @@ EXAMPLES = {
     for index, text in enumerate(re.findall(r"```yaml\n(.*?)```", page.read_text("utf-8"), re.S))
     if not text.startswith("# file:")
 }
+# A table that an example reads opens with its path.
+FILES = {
+    file: content
+    for page in PAGES
+    for file, content in re.findall(
+        r"```latex\n% (config/\S+)\n(.*?)```", page.read_text("utf-8"), re.S
+    )
+}
 
 
 @pytest.mark.parametrize("name", EXAMPLES)
@@ -30,6 +38,8 @@ def test_example(name, tmp_path):
     for folder in ("data", "config/published"):
         if (ROOT / folder).is_dir():
             shutil.copytree(ROOT / folder, tmp_path / folder, dirs_exist_ok=True)
+    for file, content in FILES.items():
+        (tmp_path / file).write_text(content, "utf-8")
     results = build(tmp_path)
     assert any(math.isfinite(value) for value in results.numbers.values())
     assert not results.verdicts.failures()

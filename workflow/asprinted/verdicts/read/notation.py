@@ -89,7 +89,7 @@ class Notation:
         """The pattern of one figure, with its brackets, tag and stars."""
         number, is_ = self._number, r"\s?[=:]\s?|\s?(?=[<>≤≥])|(?<=CI),?\s"
         bracketed = (
-            r"(?P<bracket>[(\[{]|<(?=[^<>]*\d[^<>]*>))\s?"
+            r"(?P<bracket>[(\[{]|<(?=<?[^<>]*\d[^<>]*>))\s?"
             rf"(?:(?P<inner>{TAGS})(?:{is_}|\s))?(?P<first>{number}){MARKS}"
             rf"(?:(?:\s?(?:to|[,;:])\s?|\s-\s|-|\s(?!-))(?P<second>{number}))??\s?[)\]}}>]"
         )
