@@ -21,7 +21,8 @@ jackknife("lm", m)
 put("lm", "coef", "x", se = "iid", conf_low = confint(m)["x", 1], conf_high = confint(m)["x", 2])
 about <- summary(m)
 put("lm", "fit", "", nobs = n, r2 = about$r.squared, adj_r2 = about$adj.r.squared,
-    sigma = about$sigma, f = about$fstatistic[1], loglik = logLik(m), aic = AIC(m), bic = BIC(m))
+    sigma = about$sigma, f = about$fstatistic[1], loglik = logLik(m), aic = AIC(m), bic = BIC(m),
+    f_p_value = anova(update(m, . ~ 1), m)[2, 6])
 
 from("definition: Newey and West (1987), over pairs of a firm's rows")
 kernel <- outer(firms$firm, firms$firm, "==") * pmax(1 - abs(outer(firms$year, firms$year, "-")) / 3, 0)

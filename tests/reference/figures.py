@@ -25,6 +25,11 @@ XTREG = {
     "sigma_e": "sigma_e",
     "rho": "rho",
     "N_g": "units",
+    "g_min": "group_min",
+    "g_avg": "group_mean",
+    "g_max": "group_max",
+    "corr": "corr_u_xb",
+    "df_r": "df_resid",
 }
 
 
@@ -67,6 +72,10 @@ def stored_in_statsmodels():
         yield from table(source, model, se, terms, estimates, errors, p_values)
         if stored.cmd == "ivreg2":
             yield from rows(source, model, "fit", "", "", f=stored.F)
+        if stored.cmd == "regress" and (model, se) != ("regress_weighted", "cluster"):
+            squares = {"mss": stored.mss, "rss": stored.rss, "tss": stored.mss + stored.rss}
+            test = {"f": stored.F, "df_model": stored.df_m, "df_resid": stored.df_r}
+            yield from rows(source, model, "fit", "", "", **squares, **test)
         # The model's test follows its first error.
         if (model, se) in [("poisson", "iid"), ("nbreg", "robust"), ("nbreg_exposure", "iid")]:
             test = {"chi2": stored.chi2, "chi2_df": stored.df_m, "chi2_p_value": stored.p}

@@ -165,7 +165,7 @@ def test_the_baseline_lists_what_moved(tmp_path):
     assert not build(lay_out(tmp_path, study)).verdicts.failures()
     study["models"]["m"]["convention"] = "statsmodels"
     moved = {item.address.statistic for item in build(lay_out(tmp_path, study)).verdicts.moved}
-    assert moved == {"p_value", "conf_low", "conf_high", "df"}
+    assert moved == {"p_value", "conf_low", "conf_high", "df", "df_resid", "f_p_value"}
 
 
 def test_a_baseline_does_not_bring_back_the_ids_of_an_earlier_audit(tmp_path):

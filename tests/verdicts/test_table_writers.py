@@ -91,8 +91,8 @@ def verdicts(name, text):
 
 @pytest.mark.parametrize("name", WRITTEN)
 def test_every_figure_is_placed(name):
-    found = [verdict for verdict in verdicts(name, WRITTEN[name]) if "(df)" not in verdict]
-    assert found == ["match"] * 10
+    # stargazer also prints the degrees of freedom of sigma and of F.
+    assert verdicts(name, WRITTEN[name]) == ["match"] * (16 if name == "stargazer.txt" else 10)
 
 
 @pytest.mark.parametrize("label", ["Income bracket", "Panel member", "Source: web", "Table size"])

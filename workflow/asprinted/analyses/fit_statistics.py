@@ -29,7 +29,7 @@ def fit_statistics(inference: Inference) -> Statistics:
     found = fit.statistics | outcome_statistics(fit) | _under_absorbed_effects(fit)
     if fit.spec.estimator.traits.panel == "unit" or fit.rule.r2 is RSquared.XTREG:
         found |= panel_statistics(fit)
-    return found | _model_test(inference) | _counts_of_clusters(inference)
+    return found | _sums_of_squares(fit) | _model_test(inference) | _counts_of_clusters(inference)
 
 
 def outcome_statistics(fit: Fit) -> Statistics:
@@ -43,6 +43,18 @@ def outcome_statistics(fit: Fit) -> Statistics:
     spread = {"outcome_sd": math.sqrt(sample_variance(sample, values))}
     is_transformed = fit.spec.estimator.traits.row in ("unit", "change")
     return spread if is_transformed else spread | group_means(fit.spec, sample, values)
+
+
+def _sums_of_squares(fit: Fit) -> Statistics:
+    """The table that regress prints. Under absorbed effects each command has other totals."""
+    if fit.spec.estimator.traits.least_squares != "plain" or fit.sample.fixed_effects:
+        return {}
+    qr, n = fit.problem.qr, fit.sample.nobs
+    place, rss = qr.place[fit.problem.outcome], fit.dispersion * n
+    tss = float(qr.spreads[place] ** 2)
+    if INTERCEPT not in fit.columns:
+        tss += n * float(qr.means[place] ** 2)
+    return {"mss": tss - rss, "rss": rss, "tss": tss}
 
 
 def _under_absorbed_effects(fit: Fit) -> Statistics:
@@ -88,7 +100,7 @@ def _model_test(inference: Inference) -> Statistics:
 
     test = wald(inference)
     if not math.isinf(inference.df):
-        return {"f": test["statistic"]}
+        return _as_f(test, inference)
     found = _chi2(test["statistic"], len(places))
     if fit.rule.chi2_has_constant and isinstance(se, Independent | Cluster):
         whole = with_constant(fit)
@@ -97,7 +109,18 @@ def _model_test(inference: Inference) -> Statistics:
     if fit.rule.small_f and not se.resamples and not fit.own_variance:
         inference = infer(fit, se.model_copy(update={"small": True}))
         test = wald(inference)
-    return found if fit.family == "ml" else found | {"f": as_f(test, inference)}
+    return found if fit.family == "ml" else found | _as_f(test, inference)
+
+
+def _as_f(test: Statistics, inference: Inference) -> Statistics:
+    """A test by F has a p-value and two degrees of freedom. One by χ² is only divided
+    by its own.
+    """
+    found = {"f": as_f(test, inference), "df_model": test["df"]}
+    if math.isfinite(inference.df):
+        found["df_resid"] = inference.denominator_df(int(test["df"]))
+        found["f_p_value"] = float(test["p_value"])
+    return found
 
 
 def _nests_its_null(fit: Fit) -> bool:

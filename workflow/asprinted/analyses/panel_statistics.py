@@ -30,16 +30,23 @@ def panel_statistics(fit: Fit) -> Statistics:
     weights = np.ones(len(sample)) if sample.weights is None else sample.weights
     means = units.sum(pair * weights[:, None]) / units.sum(weights)[:, None]
     floors = NO_VARIATION * abs(pair).max(axis=0)
+    sizes = units.sizes if sample.freq_weights is None else units.sum(sample.freq_weights)
     found = {
-        "overall_r2": _squared_correlation(pair, floors, sample.freq_weights),
-        "between_r2": _squared_correlation(means, floors),
+        "overall_r2": _correlation(pair, floors, sample.freq_weights) ** 2,
+        "between_r2": _correlation(means, floors) ** 2,
         "units": units.count,
+        "group_min": float(sizes.min()),
+        "group_mean": float(sizes.mean()),
+        "group_max": float(sizes.max()),
     }
     if sample.absorbed:
-        sigma_u = float(np.std(means[:, 1] - means[:, 0], ddof=1)) if units.count > 1 else math.nan
+        effects = means[:, 1] - means[:, 0]
+        sigma_u = float(np.std(effects, ddof=1)) if units.count > 1 else math.nan
+        beside = np.column_stack([pair[:, 0], effects[units.codes]])
+        found["corr_u_xb"] = _correlation(beside, floors, sample.freq_weights)
         found |= {"sigma_u": sigma_u, "sigma_e": fit.statistics["sigma"]}
     else:
-        found["within_r2"] = _squared_correlation(pair - means[units.codes], floors)
+        found["within_r2"] = _correlation(pair - means[units.codes], floors) ** 2
     both = fit.statistics | found
     if "sigma_u" in both:
         total = both["sigma_u"] ** 2 + both["sigma_e"] ** 2
@@ -57,12 +64,12 @@ def _units(fit: Fit) -> Groups | None:
     return None if others or first.trends else first.groups
 
 
-def _squared_correlation(pair: Array, floors: Array, weights: Array | None = None) -> float:
+def _correlation(pair: Array, floors: Array, weights: Array | None = None) -> float:
     """Of two columns. It is zero where one does not vary, as xb does not between balanced units."""
     covariance = np.cov(pair.T, aweights=weights, ddof=0)
     if (covariance.diagonal() <= floors**2).any():
         return 0.0
-    return float(covariance[0, 1] ** 2 / covariance.diagonal().prod())
+    return float(covariance[0, 1] / covariance.diagonal().prod() ** 0.5)
 
 
 def within_first_effect(fit: Fit) -> float:
