@@ -14,7 +14,7 @@ from asprinted.pipeline.files import read, write
 from asprinted.pipeline.gather import Gathered, gather_verdicts, gather_verification
 from asprinted.pipeline.jobs import Job
 from asprinted.pipeline.plan import Plan
-from asprinted.pipeline.stamps import write_stamp
+from asprinted.pipeline.stamps import read_stamp, write_stamp
 from asprinted.records import GridResult, GridRow
 from asprinted.report.results import Results
 from asprinted.wording import counted
@@ -23,7 +23,7 @@ from asprinted.wording import counted
 def run_job(plan: Plan, job: Job) -> None:
     """Carry out the job, and stamp what it wrote."""
     # Taken first: if a file changes while the job runs, the stamp must not vouch for it.
-    key = plan.key(job)
+    key = _key_of_html(plan, job) if job.rule == "pdf" else plan.key(job)
     outputs = [plan.root / output for output in job.outputs]
     further = RULES[job.rule](plan, job, *outputs) or []
     if job.rule not in ALWAYS_RUN:
@@ -165,6 +165,12 @@ def _fill_folder(plan: Plan, job: Job, folder: Path, functions: str) -> list[Pat
 
         compute_tasks(store, tasks, resolve_name(functions))
     return list(map(store.path, job.tasks))
+
+
+def _key_of_html(plan: Plan, job: Job) -> str:
+    """A PDF is made from what its HTML was made from, so its job need not read the study."""
+    (page,) = plan.jobs(job.study, "html")
+    return read_stamp(plan.root / page.stamp).key
 
 
 def _results(plan: Plan, job: Job) -> Results:
