@@ -1,4 +1,4 @@
-"""A job loads SciPy's distributions, which take half a second, only if it uses them."""
+"""A job loads a library that is slow to import only if it uses it."""
 
 import pytest
 
@@ -25,3 +25,13 @@ def test_descriptives_load_the_distributions_only_for_an_f_test(tmp_path, more, 
     assert "statsmodels.stats.weightstats" in imported
     assert ("scipy.stats.distributions" in imported) == is_loaded
     assert "numpy.f2py." not in imported
+
+
+def test_the_jobs_that_only_read_results_load_no_numpy(tmp_path):
+    root = lay_out(tmp_path, STUDY, d=cars())
+    done = snakemake(root, "reports/index.html", PYTHONPROFILEIMPORTTIME="1")
+    assert done.returncode == 0, done.stdout
+    for log in ("study/collect.log", "study/compare.log", "index/index.log"):
+        imported = (root / "results/.work" / log).read_text()
+        assert "pydantic" in imported
+        assert "numpy" not in imported, log

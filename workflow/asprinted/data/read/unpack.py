@@ -9,8 +9,6 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-import pyarrow as pa
-
 from asprinted.errors import UserError, listing
 from asprinted.study.limits import MOST_GROWTH, MOST_UNPACKED
 
@@ -26,10 +24,16 @@ def _only_member(path: Path) -> IO[bytes]:
         return archive.open(members[0])
 
 
+def _by_arrow(path: Path, compression: str) -> Any:
+    import pyarrow as pa  # The job that reads printed tables uses this module, and needs no Arrow.
+
+    return pa.input_stream(path, compression=compression)
+
+
 OPENERS: dict[str, Callable[[Path], Any]] = {
-    ".gz": partial(pa.input_stream, compression="gzip"),
-    ".bz2": partial(pa.input_stream, compression="bz2"),
-    ".zst": partial(pa.input_stream, compression="zstd"),
+    ".gz": partial(_by_arrow, compression="gzip"),
+    ".bz2": partial(_by_arrow, compression="bz2"),
+    ".zst": partial(_by_arrow, compression="zstd"),
     ".xz": lzma.open,
     ".zip": _only_member,
 }
