@@ -19,6 +19,7 @@ from asprinted.wording import in_words
 
 OF_TEST = {"se": "SE", "t": "t", "p": "p", "interval": "Interval"}
 ADJUSTED = {
+    "bonferroni": "Bonferroni p",
     "holm": "Holm p",
     "sidak_holm": "Šidák-Holm p",
     "benjamini_hochberg": "Benjamini-Hochberg p",

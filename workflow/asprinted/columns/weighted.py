@@ -21,10 +21,18 @@ def weighted_quantile(
 
 
 def weighted_percentiles(
-    values: Array, percents: Mapping[str, float], weights: Array
+    values: Array,
+    percents: Mapping[str, float],
+    weights: Array,
+    is_frequency: bool,
+    interpolates: bool,
 ) -> dict[str, float]:
-    """Compute several of Stata's percentiles, by name, from one sorting of the values."""
-    grouped = Grouped(values, Groups(np.zeros(len(values), np.intp), 1), weights)
+    """Compute several percentiles, by name, from one sorting of the values. They are Stata's, or
+    else those of `Grouped.quantile`.
+    """
+    grouped = Grouped(values, Groups(np.zeros(len(values), np.intp), 1), weights, is_frequency)
+    if interpolates:
+        return {name: float(grouped.quantile(p / 100)[0]) for name, p in percents.items()}
     return {name: float(grouped.percentile(percent)[0]) for name, percent in percents.items()}
 
 

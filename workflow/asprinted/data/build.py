@@ -73,11 +73,14 @@ class Builder:
                 self.cells[name] = len(data.frame) * len(data.names)
             else:
                 data = self(str(keys.parent))
+            is_single = self.study.inherited(name, "precision") == "single"
+            is_large = self.study.inherited(name, "compare_missing") == "large"
+            data = data.knowing(missing_is_large=is_large)
             cells = sum(self.cells.get(source, 0) for source in self.study.lineage(name))
             context = Context(self, self.usage.must_read, max(ROWS_ALLOWED, GROWTH * cells))
             for is_derive, run in groupby(steps(), lambda step: isinstance(step, datasets.Derive)):
                 if is_derive:
-                    data = derive.derive(data, run)
+                    data = derive.derive(data, run, is_single)
                     continue
                 for step in run:
                     alone = ALONE.get(type(step))
@@ -88,4 +91,4 @@ class Builder:
             raise self.study.origin.blame(error, *place, subject=f"data set '{name}'") from None
         sources = (self.study.data[source] for source in self.study.lineage(name))
         is_shared = all(source.share for source in sources if source.file)
-        return Dataset(data.frame, data.facts.model_copy(update={"is_shared": is_shared}))
+        return data.knowing(is_shared=is_shared)

@@ -27,7 +27,12 @@ class Dataset:
 
     def scope(self, **settings: Any) -> Scope:
         """Make the scope in which expressions are evaluated on this data set."""
-        return Scope(self.frame, self.facts.unread, **settings)
+        facts = self.facts
+        return Scope(self.frame, facts.unread, missing_is_large=facts.missing_is_large, **settings)
+
+    def knowing(self, **facts: Any) -> "Dataset":
+        """Give the same rows with some of their facts replaced."""
+        return Dataset(self.frame, self.facts.model_copy(update=facts))
 
     def columns(self, names: Iterable[str]) -> list[Values]:
         """Give the values of the named columns."""

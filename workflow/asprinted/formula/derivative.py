@@ -39,6 +39,7 @@ def _present(node: Node) -> Node:
 # For each function, its partial derivative by each argument.
 PARTIALS: dict[str, Callable[..., tuple[Node, ...]]] = {
     "I": lambda u: (ONE,),
+    "float": lambda u: (ONE,),
     "+": lambda u, v: (ONE, ONE),
     "-": lambda u, v: (ONE, Number(-1.0)),
     "neg": lambda u: (Number(-1.0),),

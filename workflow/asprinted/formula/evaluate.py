@@ -25,6 +25,7 @@ from asprinted.columns.values import (
 )
 from asprinted.columns.weighted import SUMMARY, Grouped
 from asprinted.errors import UserError, unknown
+from asprinted.formula.missing_as_large import MISSING_AS_LARGE, truth
 from asprinted.formula.row_functions import OF_ANY, OF_NUMBERS
 from asprinted.formula.signatures import IN_TIME, SUMMARIES, WHOLE_COLUMN
 from asprinted.formula.text_functions import OF_TEXT
@@ -43,7 +44,8 @@ class Scope:
     Summaries see `rows` alone, in the groups of `by`. Lags see the whole frame, within `unit`.
     `fixed` stands in for columns, one value for each row; summaries ignore it, so that a
     prediction through `center(x)` reuses the fitted centre. `derived` holds whole columns that are
-    not yet in the frame. With `is_frequency`, the weights count repeated rows.
+    not yet in the frame. With `is_frequency`, the weights count repeated rows. With
+    `missing_is_large`, comparisons and logic are Stata's.
     """
 
     frame: pd.DataFrame
@@ -56,6 +58,7 @@ class Scope:
     is_frequency: bool = False
     fixed: Mapping[str, Values] = field(default_factory=dict)
     derived: Mapping[str, Values] = field(default_factory=dict)
+    missing_is_large: bool = False
 
     @property
     def length(self) -> int:
@@ -115,9 +118,16 @@ def evaluate_numbers(node: Node, scope: Scope) -> Array:
     return as_numbers(evaluate(node, scope), node)
 
 
+def evaluate_condition(node: Node, scope: Scope) -> Array:
+    """Compute a condition for each row: zero where it is false, and NaN where it is unknown."""
+    values = evaluate_numbers(node, scope)
+    return truth(values) if scope.missing_is_large else values
+
+
 def _call(call: Call, scope: Scope) -> Values:
     name, arguments = call.function, call.arguments
-    if name in OF_NUMBERS:
+    as_in_stata = scope.missing_is_large and name in MISSING_AS_LARGE
+    if name in OF_NUMBERS and not as_in_stata:
         return finite(OF_NUMBERS[name](*(evaluate_numbers(part, scope) for part in arguments)))
     if name in SUMMARIES:
         return take(summarise(call, scope), scope.groups.codes)
@@ -138,8 +148,9 @@ def _call(call: Call, scope: Scope) -> Values:
             part = level_name(_literal(arguments[1]))
             check_spelling([part], operands[0].categories, as_part=True)
         if name in OF_TEXT:
-            return OF_TEXT[name](*operands, *map(_literal, arguments[1:]))
-        return OF_ANY[name](*operands)
+            found = OF_TEXT[name](*operands, *map(_literal, arguments[1:]))
+            return np.nan_to_num(found) if name == "contains" and scope.missing_is_large else found
+        return (MISSING_AS_LARGE if as_in_stata else OF_ANY)[name](*operands)
     except UserError as error:
         cause = f"in {call}, {error.cause}"
         raise UserError(cause, error.advice, about=str(arguments[0]), cells=error.cells) from None

@@ -75,6 +75,12 @@ def _round(values: Array, digits: Array | float = 0.0) -> Array:
     return np.asarray(np.sign(values) * np.floor(np.abs(values) * scale + 0.5) / scale + 0.0)
 
 
+def as_float(values: Array) -> Array:
+    """Round to single precision, as Stata's `float` does. What is too large for it is missing."""
+    fitting = np.where(abs(values) < 2.0**127, values, np.nan)
+    return fitting.astype(np.float32).astype(float)
+
+
 def _row_sum(*columns: Array) -> Array:
     return np.asarray(sum(np.nan_to_num(column) for column in columns))
 
@@ -119,6 +125,7 @@ OF_NUMBERS: dict[str, Callable[..., Array]] = {
     "abs": np.abs,
     "floor": np.floor,
     "round": _round,
+    "float": as_float,
     "rowsum": _row_sum,
     "rowmean": _row_mean,
 }

@@ -5,7 +5,7 @@ from asprinted.formula.tree import Call, Node, walk
 
 MANY = 10_000
 ROW_BY_ROW = {
-    **dict.fromkeys(["I", "log", "log1p", "exp", "sqrt", "asinh", "abs", "floor"], (1, 1)),
+    **dict.fromkeys(["I", "log", "log1p", "exp", "sqrt", "asinh", "abs", "floor", "float"], (1, 1)),
     **dict.fromkeys(["year", "quarter", "month", "days", "lower", "trim"], (1, 1)),
     "substr": (3, 3),
     "contains": (2, 2),

@@ -86,7 +86,7 @@ class EstimatingEquations:
         """
         se = se or self.spec.se[0]
         if se.follows_convention and self.rule.robust == "hc3":
-            return Independent(type="hc1", small=se.small)
+            return Independent(type="hc1", small=se.small, distribution=se.distribution)
         return se.as_sandwich()
 
     def derived(self, values: Array, influence: Array) -> "EstimatingEquations":

@@ -13,7 +13,7 @@ from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import Groups, Values, as_numbers, group_by, is_missing
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.formula.evaluate import Scope, evaluate, evaluate_numbers
+from asprinted.formula.evaluate import Scope, evaluate, evaluate_condition, evaluate_numbers
 from asprinted.formula.signatures import sees_other_rows
 from asprinted.formula.terms import Effect
 from asprinted.formula.tree import Name, Node, level_name, variables
@@ -204,7 +204,7 @@ def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
         if spec.weights and spec.weights.frequency:  # Its summaries are those of repeated rows.
             freq_weights = evaluate_numbers(Name(spec.weights.frequency), scope)
             scope = replace(scope, weights=freq_weights, is_frequency=True)
-        test = evaluate_numbers(spec.subset, scope)[rows]
+        test = evaluate_condition(spec.subset, scope)[rows]
         known = ~np.isnan(test)
         sample = sample.keep(known, f"Drop where the subset {spec.subset} is unknown")
         sample = sample.keep(test[known] != 0, f"Keep the subset {spec.subset}")

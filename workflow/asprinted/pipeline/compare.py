@@ -9,10 +9,11 @@ from asprinted.pipeline.cache import Cache
 from asprinted.pipeline.gather import Gathered
 from asprinted.records import Record
 from asprinted.verdicts.baseline import moved_since
+from asprinted.verdicts.explain.explanation import Explanation
 from asprinted.verdicts.judge import judge
 from asprinted.verdicts.read.entries import PrintedNumbers
 from asprinted.verdicts.read.printed import Entry
-from asprinted.verdicts.verdict import Explanation, Moved, Unplaced, Verdicts
+from asprinted.verdicts.verdict import Moved, Unplaced, Verdicts
 
 
 class Explanations(Record):
@@ -61,12 +62,12 @@ def _explained(
         from asprinted.verdicts.explain.search import explain
 
         # Every column is read, since a paper may cluster on one that the study never names.
-        found = explain(study, Builder(gathered.run.project, study), wrong, right, numbers)
+        found = explain(study, partial(Builder, gathered.run.project), wrong, right, numbers)
         by_place = {place: found[entry] for place, entry in enumerate(wrong) if entry in found}
         return Explanations(found=by_place).model_dump_json().encode()
 
     source = (
-        [(task.name, task.key(store.run)) for task in store.tasks("fit") + store.tasks("analyses")],
+        store.key,
         [table.models for table in study.tables.values()],
         [[(entry.address, entry.printed.text) for entry in cells] for cells in (wrong, right)],
     )

@@ -167,6 +167,9 @@ class DataSet(Options):
     file: str | None = None
     parent: str | None = Field(None, alias="from")
     steps: Many[Step] = ()
+    # Left out, these two are as in the data set that this one comes from.
+    precision: Literal["double", "single"] | None = None
+    compare_missing: Literal["unknown", "large"] | None = None
     sheet: str | None = None
     separator: str | None = None
     decimal: Literal[".", ","] | None = None
@@ -203,7 +206,8 @@ class DataSet(Options):
     def _one_origin(self) -> Self:
         if (self.file is None) == (self.parent is None):
             raise UserError("a data set has either `file` or `from`", "Give exactly one of them.")
-        if self.parent and (misplaced := sorted(self.model_fields_set - {"parent", "steps"})):
+        of_any = {"parent", "steps", "precision", "compare_missing"}
+        if self.parent and (misplaced := sorted(self.model_fields_set - of_any)):
             advice = "Move it to the data set that has the `file`."
             raise UserError(f"`{misplaced[0]}` says how to read a file", advice, about=misplaced[0])
         if both := sorted({*self.text} & {*self.numbers}):

@@ -37,6 +37,8 @@ Statistic: TypeAlias = Literal[
 ]
 # Those that Stata's summarize and tabstat print.
 PERCENTILES = {f"p{percent}": percent for percent in (1, 5, 10, 25, 50, 75, 90, 95, 99)}
+MeansTest: TypeAlias = Literal["pooled", "welch", "robust", "none"]
+PercentileRule: TypeAlias = Literal["stata", "interpolated"]
 LOOK = (*Exhibit.model_fields, "statistics", "shares")
 
 
@@ -49,7 +51,8 @@ class Descriptive(Exhibit):
     by: ColumnName | None = None
     subset: Expression | None = None
     weights: Weights | None = None
-    test: Literal["pooled", "welch", "none"] = "pooled"
+    test: MeansTest = "pooled"
+    percentiles: PercentileRule = "stata"
     pairwise: bool = False
     statistics: Some[Statistic] | None = None
     shares: Literal["column", "row", "none"] = "column"
@@ -58,6 +61,12 @@ class Descriptive(Exhibit):
     def is_matrix(self) -> bool:
         """Tell whether the table has a cell for each pair of variables."""
         return self.type in ("correlation", "covariance")
+
+    def check_percentiles(self) -> None:
+        """Refuse a rule for percentiles that the table's weights do not allow."""
+        if self.percentiles == "interpolated" and self.weights and not self.weights.frequency:
+            cause = "percentiles are interpolated only without weights or with frequencies"
+            raise UserError(cause, "Take `percentiles` out.", about="percentiles")
 
     @model_validator(mode="after")
     def _coherent(self) -> Self:
@@ -69,6 +78,7 @@ class Descriptive(Exhibit):
                 raise UserError(f"'{name}' is listed twice", "Keep one of them.", about=name)
         if self.type == "crosstab" and not self.by:
             raise UserError("a cross-table needs `by`", "Name the variable of its columns.")
+        self.check_percentiles()
         if self.pairwise and not self.is_matrix:
             cause = "`pairwise` is for correlations and covariances"
             raise UserError(cause, "Take it out.", about="pairwise")

@@ -31,9 +31,19 @@ class ErrorOptions(Options):
 
     # Whether each of its draws fits the model again.
     refits: ClassVar[bool] = False
+    # Whether its tests may refer to another distribution than the convention's.
+    takes_distribution: ClassVar[bool] = False
     type: str
     name: str | None = None
     small: bool | None = None
+    distribution: Literal["normal", "t"] | None = None
+
+    @model_validator(mode="after")
+    def _distribution_applies(self) -> Self:
+        if self.distribution and not self.takes_distribution:
+            cause = f"the error '{self.type}' has a distribution of its own"
+            raise UserError(cause, "Remove `distribution`.", about="distribution")
+        return self
 
     @property
     def label(self) -> str:
@@ -66,6 +76,11 @@ class ErrorOptions(Options):
         return False
 
     @property
+    def names_its_factor(self) -> bool:
+        """Whether forcing or dropping its small-sample factor makes it an error of another name."""
+        return False
+
+    @property
     def is_separable(self) -> bool:
         """Whether one coefficient's variance can be had without the others'."""
         return False
@@ -85,7 +100,12 @@ class ErrorOptions(Options):
 class Independent(ErrorOptions):
     """The classical and the heteroskedasticity-robust errors, which take rows to be independent."""
 
+    takes_distribution = True
     type: Literal["iid", "robust", "hc0", "hc1", "hc2", "hc3"]
+
+    @property
+    def names_its_factor(self) -> bool:
+        return self.type in ("hc0", "hc1")
 
     @property
     def is_classical(self) -> bool:
@@ -102,7 +122,7 @@ class Independent(ErrorOptions):
     def as_sandwich(self) -> "StandardError":
         if self.type in ("robust", "hc0", "hc1"):
             return self
-        return Independent(type="hc1", small=self.small)
+        return self.model_copy(update={"type": "hc1", "name": None})
 
 
 class ByClusters(ErrorOptions):
@@ -125,6 +145,7 @@ class ByClusters(ErrorOptions):
 class Cluster(ByClusters):
     """Cluster-robust errors, in one way or several."""
 
+    takes_distribution = True
     type: Literal["cluster"]
     by: Annotated[Some[ColumnName], Field(max_length=6)]
 

@@ -1,6 +1,6 @@
 """The whole study."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, PrivateAttr, model_validator
 
@@ -67,6 +67,11 @@ class Study(Options):
         """List the models of a family of tests."""
         keys = self.families[family]
         return list(dict.fromkeys(self.tables[keys.table].models if keys.table else keys.models))
+
+    def inherited(self, name: str, key: Literal["precision", "compare_missing"]) -> str | None:
+        """Give a data set's own value of a key, or else that of the data set it comes from."""
+        keys = self.data[name]
+        return getattr(keys, key) or (keys.parent and self.inherited(keys.parent, key))
 
     def lineage(self, name: str) -> list[str]:
         """List a data set and all that it is made from, each after its own sources."""

@@ -9,7 +9,9 @@ from asprinted.errors import UserError
 from asprinted.study.fields import Many, Options, Some
 
 OfTest: TypeAlias = Literal["se", "t", "p", "interval"]
-Adjusted: TypeAlias = Literal["holm", "sidak_holm", "benjamini_hochberg", "romano_wolf"]
+Adjusted: TypeAlias = Literal[
+    "bonferroni", "holm", "sidak_holm", "benjamini_hochberg", "romano_wolf"
+]
 OfModel: TypeAlias = Literal[
     "nobs",
     "clusters",

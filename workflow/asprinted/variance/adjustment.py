@@ -20,8 +20,13 @@ class Applied(NamedTuple):
 
 
 def chosen(se: StandardError, usual: Adjustment, small: Adjustment = SMALL) -> Adjustment:
-    """Choose the convention's `usual` adjustment, unless the error's `small` forces or drops it."""
-    return usual if se.small is None else small if se.small else LARGE
+    """Choose the convention's `usual` adjustment, unless the error's `small` forces or drops it,
+    or its `distribution` names another.
+    """
+    found = usual if se.small is None else small if se.small else LARGE
+    if se.distribution is None:
+        return found
+    return found._replace(distribution=(small if se.distribution == "t" else LARGE).distribution)
 
 
 def parameters(equations: EstimatingEquations, clusters: Sequence[Groups] = ()) -> int:

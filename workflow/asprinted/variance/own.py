@@ -18,9 +18,10 @@ def own_inference(fit: Fit, se: StandardError, own: OwnVariance) -> Inference:
         return Inference(
             fit, identity, identity, np.inf, own.words, unidentified=identity, from_scores=False
         )
-    if se.small:
+    if se.small or se.distribution == "t":
+        key = "small" if se.small else "distribution"
         cause = f"{kind} has no finite-sample rule for its {se.type} errors"
-        raise UserError(cause, "Remove `small`.", about="small")
+        raise UserError(cause, f"Remove `{key}`.", about=key)
 
     def one_at_a_time(rows: list[Statistics], gradient: Array) -> list[Statistics]:
         if (np.count_nonzero(gradient, axis=1) > 1).any():

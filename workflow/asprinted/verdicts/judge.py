@@ -4,14 +4,17 @@ import itertools
 import math
 from collections.abc import Callable, Mapping, Sequence
 
+from asprinted.collation import collated
 from asprinted.numbers import Numbers
 from asprinted.records import Count
 from asprinted.study.study import Study
 from asprinted.table_statistics import ADJUSTED
+from asprinted.verdicts.explain.evidence import LEVEL
+from asprinted.verdicts.explain.explanation import Explanation
 from asprinted.verdicts.explain.slips import TRUNCATION, rounded_up, slips, truncated, truncates
 from asprinted.verdicts.read.printed import Entry
 from asprinted.verdicts.simulation import simulation_margin
-from asprinted.verdicts.verdict import Explanation, Verdict
+from asprinted.verdicts.verdict import Verdict
 from asprinted.wording import format_number, percent
 
 P_VALUES = ("p_value", *ADJUSTED)
@@ -28,29 +31,32 @@ def judge(
     accounts: Mapping[str, Sequence[Count]],
     search: Search,
 ) -> list[Verdict]:
-    """Give each printed number its verdict and reason. `search` looks for causes by refitting,
+    """Give each printed number its verdict and reason. `search` looks for causes,
     given the entries that are wrong and those that are right.
     """
     matches = {
         entry: why for entry in entries if (why := _match(study, entry, numbers)) is not None
     }
-    reasons = _reasons(study, entries, matches, numbers, search)
+    causes = _causes(entries, matches, numbers, search)
     printed = {entry.address: entry.printed.value for entry in entries}
     found = []
     for entry in entries:
         at, ours, matched = entry.address, numbers[entry.address], entry in matches
         compared = {} if matched else _conclusions(entry, numbers, printed, study.level)
         changes = [name for name, is_changed in compared.items() if is_changed]
+        cause = causes.get(entry)
+        is_explained = cause is not None and cause.is_sure
         if matched:
             reason = matches[entry]
-        elif entry in reasons:
-            reason = reasons[entry]
+        elif cause and is_explained:
+            reason = cause.reason
             if changes:
                 reason += f" It changes the {' and the '.join(changes)}."
         else:
             reason = _gap(entry, ours, changes, list(compared))
             if at.analysis == "fit" and at.statistic == "nobs" and at.model in accounts:
                 reason += _against_account(entry, accounts[at.model])
+            reason += f" {cause.reason}" if cause else ""
         if entry.beneath:
             reason = f"{BIAS_CORRECTED} {reason}".strip()
         found.append(
@@ -59,7 +65,7 @@ def judge(
                 where=entry.where,
                 printed=entry.printed.text,
                 value=ours,
-                verdict="match" if matched else "explained" if entry in reasons else "differs",
+                verdict="match" if matched else "explained" if is_explained else "differs",
                 reason=reason,
                 accept="" if matched else entry.accept,
                 material=bool(changes),
@@ -80,35 +86,40 @@ def _match(study: Study, entry: Entry, numbers: Numbers) -> str | None:
     return None
 
 
-def _reasons(
-    study: Study,
-    entries: Sequence[Entry],
-    matches: Mapping[Entry, str],
-    numbers: Numbers,
-    search: Search,
-) -> dict[Entry, str]:
+def _causes(
+    entries: Sequence[Entry], matches: Mapping[Entry, str], numbers: Numbers, search: Search
+) -> dict[Entry, Explanation]:
     """A gross slip speaks for itself. Truncation and a refit may both fit: the wider one leads."""
     wrong = [entry for entry in dict.fromkeys(entries) if entry not in matches]
-    wrong.sort(key=lambda entry: entry.address.model)
-    found: dict[Entry, str] = {}
-    for _, column in itertools.groupby(wrong, key=lambda entry: entry.address.model):
-        found |= slips(list(column), numbers)
-    rest = [entry for entry in wrong if entry not in found]
+    found: dict[Entry, Explanation] = {}
+    for column in collated((entry.address.model, entry) for entry in wrong).values():
+        found |= slips(column, numbers)
+    rest = [entry for entry in wrong if entry not in found or not found[entry].is_sure]
     exact = [entry for entry, within_draws in matches.items() if not within_draws]
-    cut = set(truncated(rest, exact, numbers))
-    for model, column in itertools.groupby(rest, key=lambda entry: entry.address.model):
-        cut.update(truncated(list(column), [e for e in exact if e.address.model == model], numbers))
-    found |= dict.fromkeys(cut, TRUNCATION)
+    cut = _truncated(rest, exact, numbers)
+    truncation = Explanation(reason=TRUNCATION, cells=len(cut), log_doubt=math.log(LEVEL))
+    found |= dict.fromkeys(cut, truncation)
     rounding = {entry.address.model for entry in rounded_up(exact, numbers)}
-    open_ = [e for e in wrong if (e not in found or e in cut) and e.address.model in study.models]
-    for entry, refit in (search(open_, list(matches)) if open_ else {}).items():
-        if entry in cut and len(cut) > refit.cells:
-            found[entry] = f"{TRUNCATION} {refit.reason}"
+    for entry, other in (search(rest, list(matches)) if rest else {}).items():
+        lead, reason = other, other.reason
+        if entry in cut and not (other.is_sure and other.cells >= len(cut)):
+            lead, reason = truncation, f"{TRUNCATION} {reason}"
+        elif entry in found and entry not in cut and found[entry].log_doubt < other.log_doubt:
+            continue
         elif truncates(entry, numbers[entry.address]) and entry.address.model not in rounding:
-            found[entry] = f"{refit.reason} Truncating ours gives this one too."
-        else:
-            found[entry] = refit.reason
+            reason += " Truncating ours gives this one too."
+        found[entry] = lead.model_copy(update={"reason": reason})
     return found
+
+
+def _truncated(wrong: Sequence[Entry], exact: Sequence[Entry], numbers: Numbers) -> set[Entry]:
+    """The mismatches that were cut off, as the habit of the study or of their own column."""
+    cut = set(truncated(wrong, exact, numbers))
+    columns = collated((entry.address.model, entry) for entry in wrong)
+    matching = collated((entry.address.model, entry) for entry in exact)
+    for model, column in columns.items():
+        cut.update(truncated(column, matching.get(model, []), numbers, among=len(columns)))
+    return cut
 
 
 def _against_account(entry: Entry, account: Sequence[Count]) -> str:

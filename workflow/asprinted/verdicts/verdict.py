@@ -74,13 +74,6 @@ def unplaced_in_words(figures: Iterable[Unplaced]) -> list[str]:
     return lines
 
 
-class Explanation(Record):
-    """A cause found by refitting, and how many cells of the table it accounts for."""
-
-    reason: str
-    cells: int
-
-
 class Moved(Record):
     """A number that differs from the baseline's. `now` is NaN if it has gone."""
 

@@ -15,7 +15,7 @@ from asprinted.arrays import Array
 from asprinted.columns.values import group_by
 from asprinted.columns.weighted import weighted_percentiles
 from asprinted.records import Statistics
-from asprinted.study.descriptives import PERCENTILES, Statistic
+from asprinted.study.descriptives import PERCENTILES, MeansTest, PercentileRule, Statistic
 from asprinted.study.traits import WeightKind
 
 
@@ -42,11 +42,13 @@ class Weighted:
         return DescrStatsW(values, self.weights * (scale or self.n / self.weights.sum()), ddof=1)
 
     def linearised(self, values: Array) -> float:
-        """Compute Σ w²(x − mean)² / (Σ w)², the variance of a mean under sampling weights."""
-        shares = self.weights / self.weights.sum()
-        return float(((shares * self.moments(values).demeaned) ** 2).sum())
+        """Compute Σ w²(x − mean)² / (Σ w)², the robust variance of a mean. A frequency counts
+        repeated rows, and so is not squared.
+        """
+        squares = self.weights if self.kind == "frequency" else self.weights**2
+        return float(squares @ self.moments(values).demeaned ** 2 / self.weights.sum() ** 2)
 
-    def summary(self, values: Array) -> Statistics:
+    def summary(self, values: Array, rule: PercentileRule = "stata") -> Statistics:
         """Compute every statistic of a summary table, over the values that are present.
 
         Skewness is m₃/m₂^1.5 and kurtosis m₄/m₂², which is 3 for a normal variable. Of several
@@ -65,7 +67,9 @@ class Weighted:
         if self.kind == "sampling":
             of_mean = np.float64(own.linearised(x - x[0])) * own.n / (own.n - 1)
         mode = x[ties.first[ties.sum(own.weights).argmax()]]
-        percentiles = weighted_percentiles(x, PERCENTILES, own.weights)
+        percentiles = weighted_percentiles(
+            x, PERCENTILES, own.weights, self.kind == "frequency", rule == "interpolated"
+        )
         found = {
             "mean": x[0] + about.mean,
             "sd": np.sqrt(variance),
@@ -96,11 +100,13 @@ class Weighted:
         return found
 
 
-def compare_means(samples: Sequence[tuple[Weighted, Array]], welch: bool, two: bool) -> Statistics:
+def compare_means(
+    samples: Sequence[tuple[Weighted, Array]], kind: MeansTest, two: bool
+) -> Statistics:
     """Test that the groups have one mean: by t for a table of `two`, and otherwise by F.
 
-    The variance is pooled, as in the analysis of variance, or with `welch` each group's own. Under
-    sampling weights it is the robust (HC1) test of a regression on the groups.
+    The variance is pooled, as in the analysis of variance, or for Welch's each group's own. The
+    robust (HC1) test is that of a regression on the groups, and sampling weights always get it.
     """
     from statsmodels.stats.weightstats import CompareMeans
 
@@ -108,15 +114,15 @@ def compare_means(samples: Sequence[tuple[Weighted, Array]], welch: bool, two: b
         return {"p_value": math.nan}
     total = sum(rows.n for rows, _ in samples)
     origin, df = samples[0][1][0], total - len(samples)
-    is_robust = samples[0][0].kind == "sampling"
-    scale = None if welch else total / sum(rows.weights.sum() for rows, _ in samples)
+    is_robust = kind == "robust" or samples[0][0].kind == "sampling"
+    is_welch = kind == "welch" and not is_robust
+    scale = None if is_welch else total / sum(rows.weights.sum() for rows, _ in samples)
     groups = [rows.moments(x - origin, scale) for rows, x in samples]
     means, sizes, squares = np.array([(g.mean, g.nobs, g.sumsquares) for g in groups]).T
-    is_welch = welch and not is_robust
     if is_robust:
         of_means = np.array([rows.linearised(x - origin) for rows, x in samples]) * total / df
     else:
-        of_means = (squares / (sizes - 1) if welch else squares.sum() / df) / sizes
+        of_means = (squares / (sizes - 1) if is_welch else squares.sum() / df) / sizes
     if two:
         df = CompareMeans(*groups).dof_satt() if is_welch else df
         difference, std_error = means[0] - means[1], np.sqrt(of_means.sum())

@@ -10,7 +10,7 @@ from asprinted.arrays import Array
 from asprinted.columns.values import Values, group_by, is_missing, is_text
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.formula.evaluate import Scope, evaluate, evaluate_numbers
+from asprinted.formula.evaluate import Scope, evaluate, evaluate_condition, evaluate_numbers
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_term
 from asprinted.formula.terms import Part
@@ -59,7 +59,7 @@ def _rows(data: Dataset, keys: Descriptive) -> tuple[Array, Array | None, list[s
     scope, notes, weights = data.scope(), [], None
     kept = np.ones(scope.length, bool)
     if keys.subset:
-        kept = np.nan_to_num(evaluate_numbers(parse_expression(keys.subset), scope)) != 0
+        kept = np.nan_to_num(evaluate_condition(parse_expression(keys.subset), scope)) != 0
     losses = {named(keys.by): is_missing(scope.column(keys.by))} if keys.by else {}
     if keys.weights:
         column = keys.weights.column
@@ -96,13 +96,14 @@ def _is_tested(groups: dict[str, Array], keys: Descriptive) -> bool:
 def _quantity(
     name: str, values: Array, everyone: Weighted, groups: dict[str, Array], keys: Descriptive
 ) -> Numbers:
-    each = {level: everyone.at(rows).summary(values[rows]) for level, rows in groups.items()}
+    rule = keys.percentiles
+    each = {level: everyone.at(rows).summary(values[rows], rule) for level, rows in groups.items()}
     test: Statistics = {}
     if _is_tested(groups, keys):
         present = [rows & ~np.isnan(values) for rows in groups.values()]
         samples = [(everyone.at(rows), values[rows]) for rows in present if rows.any()]
-        test = compare_means(samples, keys.test == "welch", len(groups) == 2)
-    yield name, everyone.summary(values) | test
+        test = compare_means(samples, keys.test, len(groups) == 2)
+    yield name, everyone.summary(values, rule) | test
     yield from ((in_group(name, keys.by, level), found) for level, found in each.items())
 
 

@@ -19,10 +19,16 @@ from asprinted.wording import counted, named, percent
 
 TITLE = "Families of tests"
 # By statsmodels' names.
-METHODS = {"holm": "holm", "sidak_holm": "holm-sidak", "benjamini_hochberg": "fdr_bh"}
+METHODS = {
+    "bonferroni": "bonferroni",
+    "holm": "holm",
+    "sidak_holm": "holm-sidak",
+    "benjamini_hochberg": "fdr_bh",
+}
 COLUMNS = {
     "estimate": "Estimate",
     "p_value": "p",
+    "bonferroni": "Bonferroni",
     "holm": "Holm",
     "sidak_holm": "Šidák-Holm",
     "benjamini_hochberg": "Benjamini-Hochberg",

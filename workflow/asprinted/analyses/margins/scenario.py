@@ -144,7 +144,8 @@ class Scenario:
             Name(str(place)) if str(place) in operands else part
             for place, part in enumerate(node.arguments)
         )
-        scope = Scope(pd.DataFrame(index=pd.RangeIndex(len(self))), fixed=operands)
+        rows = pd.DataFrame(index=pd.RangeIndex(len(self)))
+        scope = Scope(rows, fixed=operands, missing_is_large=self.sample.scope.missing_is_large)
         return evaluate(Call(node.function, tuple(arguments)), scope)
 
     def _is_share(self, node: Node) -> bool:

@@ -6,11 +6,18 @@ import numpy as np
 import pandas as pd
 
 from asprinted.columns.spelling import check_spelling
-from asprinted.columns.values import Values, is_missing
+from asprinted.columns.values import Values, is_missing, is_text
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
-from asprinted.formula.evaluate import Scope, evaluate, evaluate_numbers, summarise
+from asprinted.formula.evaluate import (
+    Scope,
+    evaluate,
+    evaluate_condition,
+    evaluate_numbers,
+    summarise,
+)
 from asprinted.formula.expression_parser import parse_expression
+from asprinted.formula.row_functions import as_float
 from asprinted.formula.signatures import SUMMARIES
 from asprinted.formula.tree import Call, Name, Node, Text, rewrite, variables, walk
 from asprinted.study.datasets import Aggregate, Derive, Filter
@@ -19,13 +26,13 @@ from asprinted.wording import counted, in_words
 
 def filter_rows(data: Dataset, step: Filter) -> Dataset:
     """Keep the rows in which the condition is true, and count those in which it is unknown."""
-    test = evaluate_numbers(parse_expression(step.filter), data.scope())
+    test = evaluate_condition(parse_expression(step.filter), data.scope())
     unknown = np.isnan(test)
     doubt = f" (unknown for {counted(unknown.sum(), 'row')})" if unknown.any() else ""
     return data.after(f"Keep {step.filter}{doubt}", data.frame[(test != 0) & ~unknown])
 
 
-def derive(data: Dataset, steps: Iterable[Derive]) -> Dataset:
+def derive(data: Dataset, steps: Iterable[Derive], is_single: bool = False) -> Dataset:
     """Add or replace the columns of consecutive `derive` steps, in order.
 
     They join the frame all at once, since pandas takes longer over each column than the last.
@@ -39,11 +46,24 @@ def derive(data: Dataset, steps: Iterable[Derive]) -> Dataset:
             node = parse_expression(source)
             values = evaluate(node, scope)
             _check_recode(node, values, scope)
+            if is_single:
+                values = _as_stata_stores(name, values, scope)
             derived[name] = values
             gaps = is_missing(values).sum()
             made.append(f"{name} ({gaps:,} missing)" if gaps else name)
         events.append(f"Derive {in_words(made)}")
     return data.with_columns(events, derived)
+
+
+def _as_stata_stores(name: str, values: Values, scope: Scope) -> Values:
+    """`generate` stores a float, and `replace` keeps the precision of a column that has more."""
+    if isinstance(values, pd.Categorical):
+        return values
+    if name in scope.derived or name in scope.frame.columns:
+        before = scope.column(name)
+        if not is_text(before) and not np.array_equal(before, as_float(before), equal_nan=True):
+            return values
+    return as_float(values)
 
 
 def _check_recode(node: Node, values: Values, scope: Scope) -> None:
@@ -94,4 +114,5 @@ def _per_group(node: Node, scope: Scope) -> Values:
     if bare := [name for name in variables(outer) if name not in columns]:
         advice = f"Write mean({bare[0]}) or first({bare[0]}), or add it to `by`."
         raise UserError(f"'{bare[0]}' has many values in a group", advice, about=bare[0])
-    return evaluate(outer, Scope(pd.DataFrame(columns, index=range(scope.groups.count))))
+    frame = pd.DataFrame(columns, index=range(scope.groups.count))
+    return evaluate(outer, Scope(frame, missing_is_large=scope.missing_is_large))

@@ -8,7 +8,7 @@ from asprinted.arrays import Array
 from asprinted.columns.values import Groups, Values, group_by, is_missing, is_text
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError, listing, quoted
-from asprinted.formula.evaluate import evaluate_numbers
+from asprinted.formula.evaluate import evaluate_condition
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.tree import level_name, variables
 from asprinted.study.datasets import Assert, Distinct, Unique
@@ -64,7 +64,7 @@ def check_unique(data: Dataset, step: Unique) -> Dataset:
 def check_claim(data: Dataset, step: Assert) -> Dataset:
     """Stop unless the assertion is true in every row. One where it is unknown has not met it."""
     node = parse_expression(step.claim)
-    test = evaluate_numbers(node, data.scope())
+    test = evaluate_condition(node, data.scope())
     doubtful = np.isnan(test)
     if (failing := np.flatnonzero((test == 0) | doubtful)).size:
         cause = f"the assertion {step.claim} fails in {counted(len(failing), 'row')}"

@@ -156,7 +156,7 @@ class _Typesetter:
         if tested:
             test = "t test" if two else "analysis of variance"
             test = f"Welch's {test}" if keys.test == "welch" else f"the pooled {test}"
-            if keys.weights and keys.weights.kind == "sampling":
+            if keys.test == "robust" or (keys.weights and keys.weights.kind == "sampling"):
                 test = "a robust (HC1) Wald test"
             if any(self.found.variables.values()):
                 test += ", and from Pearson's χ² for a category"

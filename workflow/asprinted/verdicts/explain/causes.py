@@ -2,61 +2,43 @@
 
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import replace
 
 from asprinted.columns.values import group_by, is_missing, is_text
-from asprinted.conventions import CONVENTIONS, Scale
+from asprinted.conventions import CONVENTIONS, ConventionName, Scale
 from asprinted.formula.tree import Name, variables
 from asprinted.model.fit import Fit
 from asprinted.model.spec import Spec
 from asprinted.study.estimators.likelihood import Binary
 from asprinted.study.models import Weights
 from asprinted.study.standard_errors import Cluster, FewClusters, Hac, Independent, StandardError
+from asprinted.verdicts.explain.explanation import Cause
 from asprinted.wording import counted
 
 MOST_COLUMNS = 150
 MOST_CROSSED = 6
 LAGS = (*range(1, 13), 15, 18, 20, 24, 36, 48)
-# Each kind of independent error, its name, and how often papers turn out to have used it.
+# Each kind of independent error, its name, and its weight as a cause.
 INDEPENDENT = {
-    "iid": ("classical (iid) errors", 4),
-    "hc1": ("HC1 (robust) errors", 4),
-    "hc0": ("HC0", 3),
-    "hc3": ("HC3", 2),
-    "hc2": ("HC2", 1),
+    "iid": ("classical (iid) errors", 1.0),
+    "hc1": ("HC1 (robust) errors", 1.0),
+    "hc0": ("HC0", 0.75),
+    "hc3": ("HC3", 0.5),
+    "hc2": ("HC2", 0.25),
+}
+OLDER_RELEASES = {
+    "reghdfe5": "the rules of reghdfe 5.6 to 5.8, and of ivreghdfe on them,",
+    "reghdfe3": "the rules of reghdfe 3",
 }
 WEIGHTS = {"frequency": "frequency", "inverse_variance": "inverse-variance", "sampling": "sampling"}
 
 
-@dataclass(frozen=True)
-class Cause:
-    """One thing that a paper may have done otherwise, in `words` and as the `yaml` that adopts it.
-    `keys` change the specification, and `se` replaces the standard error in question.
-
-    `prior` is how likely it is before any digit is seen. One of many alike is less likely.
-    """
-
-    words: str
-    yaml: tuple[str, ...]
-    prior: float
-    keys: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    se: StandardError | None = None
-
-    def __and__(self, other: "Cause") -> "Cause":
-        words, keys = f"{self.words} with {other.words}", {**self.keys, **other.keys}
-        return Cause(
-            words, self.yaml + other.yaml, self.prior * other.prior, keys, other.se or self.se
-        )
-
-
-def with_errors(words: str, prior: float, se: StandardError) -> Cause:
+def with_errors(words: str, weight: float, se: StandardError) -> Cause:
     """Make the cause that the paper used the standard error `se`."""
     options = se.model_dump(exclude_defaults=True, exclude={"name"})
     shown = ", ".join(f"{key}: {_in_yaml(value)}" for key, value in options.items())
-    return Cause(
-        words, (f"se: {{{shown}}}" if len(options) > 1 else f"se: {se.type}",), prior, se=se
-    )
+    line = f"`se: {{{shown}}}`" if len(options) > 1 else f"`se: {se.type}`"
+    return Cause(words, (line,), weight, se=se)
 
 
 def _in_yaml(value: object) -> str:
@@ -70,39 +52,54 @@ def _in_yaml(value: object) -> str:
     )
 
 
+def _independent_errors() -> list[Cause]:
+    return [
+        with_errors(words, weight, Independent.model_validate({"type": kind}))
+        for kind, (words, weight) in INDEPENDENT.items()
+    ]
+
+
+def commonest_errors() -> list[Cause]:
+    """List the standard errors that are worth trying on any model."""
+    return [cause for cause in _independent_errors() if cause.weight == 1]
+
+
 def other_errors(fit: Fit, declared: StandardError, named: Sequence[str]) -> list[Cause]:
     """List the other standard errors that a paper may have used on the same fit. `named` are the
     columns that the study groups by, which are the likelier clusters.
     """
-    found = [
-        with_errors(words, 0.02 * odds, Independent.model_validate({"type": kind}))
-        for kind, (words, odds) in INDEPENDENT.items()
-    ]
+    found = _independent_errors()
     if fit.rule.hetero.scale is not Scale.HC1 or fit.rule.robust != "hetero":
-        found.append(
-            with_errors("the convention's robust errors", 0.08, Independent(type="robust"))
-        )
-    found += small_sample(Cause("", (), 0.5, se=declared))
+        found.append(with_errors("the convention's robust errors", 1, Independent(type="robust")))
+    found += small_sample(Cause("", (), 1, se=declared), 0.5)
+    if declared.takes_distribution:
+        for kind, words in (("normal", "normal and χ² tests"), ("t", "t and F tests")):
+            found.append(
+                with_errors(words, 0.5, declared.model_copy(update={"distribution": kind}))
+            )
     columns = _cluster_columns(fit)
     for name in columns:
-        prior = 0.1 / len(named) if name in named else 0.1 / len(columns)
+        weight = 1 / len(named if name in named else columns)
         found.append(
-            with_errors(f"clustering by {name}", prior, Cluster(type="cluster", by=(name,)))
+            with_errors(f"clustering by {name}", weight, Cluster(type="cluster", by=(name,)))
         )
-    if isinstance(declared, Cluster | FewClusters):
+    if declared.dependence.clusters and not declared.resamples:
+        by = variables(*declared.dependence.clusters[0])[-1]
         for kind in ("cr2", "cr3"):
-            se = FewClusters.model_validate({"type": kind, "by": declared.by[0]})
-            found.append(with_errors(f"{kind.upper()} by {se.by[0]}", 0.01, se))
+            se = FewClusters.model_validate({"type": kind, "by": by})
+            found.append(with_errors(f"{kind.upper()} by {by}", 0.1, se))
     return found + list(_serial(fit.spec))
 
 
-def small_sample(cause: Cause) -> list[Cause]:
+def small_sample(cause: Cause, share: float = 0.1) -> list[Cause]:
     """Vary a cause's standard error by forcing its small-sample factor, and by dropping it."""
-    if cause.se is None or cause.se.resamples or cause.se.type in ("hc0", "hc1"):
+    if cause.se is None or cause.se.resamples or cause.se.names_its_factor:
         return []
     lead = f"{cause.words} and " if cause.words else ""
     return [
-        with_errors(lead + words, cause.prior / 10, cause.se.model_copy(update={"small": small}))
+        with_errors(
+            lead + words, cause.weight * share, cause.se.model_copy(update={"small": small})
+        )
         for small, words in ((True, "the small-sample factor"), (False, "no small-sample factor"))
     ]
 
@@ -121,7 +118,7 @@ def two_way(fit: Fit, named: Sequence[str]) -> list[Cause]:
     ]
     return [
         with_errors(
-            f"clustering by {a} and {b}", 0.05 / len(pairs), Cluster(type="cluster", by=(a, b))
+            f"clustering by {a} and {b}", 0.5 / len(pairs), Cluster(type="cluster", by=(a, b))
         )
         for a, b in pairs
     ]
@@ -148,7 +145,8 @@ def _cluster_columns(fit: Fit) -> list[str]:
 
 def _serial(spec: Spec) -> Iterator[Cause]:
     """Time is known from `panel`, or from one of the model's errors."""
-    declared = next((se for se in spec.se if isinstance(se, Hac)), Hac(type="hac"))
+    serial = (se.as_sandwich() for se in spec.se if se.dependence.serial)
+    declared = Hac.model_validate(next(serial, Hac(type="hac")))
     time, unit = declared.time or spec.panel.time, declared.unit or spec.panel.unit
     if time is None:
         return
@@ -157,44 +155,66 @@ def _serial(spec: Spec) -> Iterator[Cause]:
     for (kind, name), lags in itertools.product(kinds.items(), (*LAGS, None)):
         options = {"type": kind, "time": time, "unit": unit, "lags": lags}
         words = f"{name} with {'the automatic lag' if lags is None else counted(lags, 'lag')}"
-        yield with_errors(words, 0.03 / (lags or 3), Hac.model_validate(options))
+        yield with_errors(words, 0.4 / (lags or 3), Hac.model_validate(options))
         if kind == "hac":
             flipped = Hac.model_validate({**options, "prewhite": not spec.rules.prewhitens})
             words += ", prewhitened" if flipped.prewhite else ", not prewhitened"
-            yield with_errors(words, 0.006 / (lags or 3), flipped)
+            yield with_errors(words, 0.08 / (lags or 3), flipped)
+
+
+def other_weights(declared: Weights | None, columns: Sequence[str]) -> Iterator[Cause]:
+    """Yield the causes that drop the weights, or take one of `columns` as weights of some kind."""
+    if declared:
+        yield Cause("no weights", ("`weights: null`",), 0.5, {"weights": None})
+    for column, (kind, words) in itertools.product(columns, WEIGHTS.items()):
+        if (weights := Weights.model_validate({kind: column})) != declared:
+            line = f"`weights: {{{kind}: {_in_yaml(column)}}}`"
+            share = 1 if declared and column == declared.column else len(columns)
+            yield Cause(f"{column} as {words} weights", (line,), 0.4 / share, {"weights": weights})
+
+
+def other_conventions(fit: Fit) -> Iterator[Cause]:
+    """Yield each convention that treats this model otherwise, once, under its commonest name."""
+    spec = fit.spec
+    absorbs = bool(spec.formula.fixed_effects)
+    is_clustered = any(se.dependence.clusters for se in spec.se)
+
+    def treatment(name: ConventionName) -> object:
+        convention = CONVENTIONS[name]
+        rule = replace(convention.rule(fit.family, absorbs, spec.estimator.type), command="")
+        others = replace(convention, plain={}, absorbed={}, likelihoods={})
+        return rule, others if absorbs else replace(
+            others, drops_singletons=False, redundancy="one"
+        )
+
+    seen = [treatment(spec.convention)]
+    for name in CONVENTIONS:
+        is_idle = name in OLDER_RELEASES and not (absorbs and is_clustered)
+        if not is_idle and treatment(name) not in seen:
+            seen.append(treatment(name))
+            words = OLDER_RELEASES.get(name, f"the {name} convention")
+            weight = 0.2 if name in OLDER_RELEASES else 0.4
+            yield Cause(words, (f"`convention: {name}`",), weight, {"convention": name})
 
 
 def other_fits(
-    spec: Spec, table: Mapping[str, Spec], weight_columns: Sequence[str]
+    fit: Fit, table: Mapping[str, Spec], weight_columns: Sequence[str]
 ) -> Iterator[Cause]:
     """Yield the causes that change the convention, weights, estimator or sample. `table` has the
     other models of the same table.
     """
-    for name in CONVENTIONS:
-        if name != spec.convention and (
-            spec.formula.fixed_effects or name not in ("areg", "xtreg")
-        ):
-            yield Cause(
-                f"the {name} convention", (f"convention: {name}",), 0.03, {"convention": name}
-            )
-    if spec.weights:
-        yield Cause("no weights", ("weights: null",), 0.04, {"weights": None})
-    for column in [spec.weights.column] if spec.weights else weight_columns:
-        for kind, words in WEIGHTS.items():
-            if (weights := Weights.model_validate({kind: column})) != spec.weights:
-                line = f"weights: {{{kind}: {_in_yaml(column)}}}"
-                yield Cause(f"{column} as {words} weights", (line,), 0.03, {"weights": weights})
+    spec = fit.spec
+    yield from other_conventions(fit)
+    yield from other_weights(
+        spec.weights, [spec.weights.column] if spec.weights else weight_columns
+    )
     if isinstance(spec.estimator, Binary):
         other = Binary(type="logit" if spec.estimator.type == "probit" else "probit")
-        yield Cause(f"a {other.type}", (f"estimator: {other.type}",), 0.05, {"estimator": other})
+        yield Cause(f"a {other.type}", (f"`estimator: {other.type}`",), 0.6, {"estimator": other})
     if spec.formula.fixed_effects:
         choice = "keep" if spec.rules.drops_singletons else "drop"
-        yield Cause(
-            "keeping singletons" if choice == "keep" else "dropping singletons",
-            (f"singletons: {choice}",),
-            0.04,
-            {"singletons": choice},
-        )
+        words = "keeping singletons" if choice == "keep" else "dropping singletons"
+        yield Cause(words, (f"`singletons: {choice}`",), 0.5, {"singletons": choice})
     if table:
-        line = f"sample: [{', '.join(map(_in_yaml, table))}]"
-        yield Cause("the table's common sample", (line,), 0.05, {"among": tuple(table.items())})
+        line = f"`sample: [{', '.join(map(_in_yaml, table))}]`"
+        yield Cause("the table's common sample", (line,), 0.6, {"among": tuple(table.items())})

@@ -1,273 +1,150 @@
-"""The search for what does give the printed digits: causes alone, and then in pairs."""
+"""The search for what does give the printed digits, from the cheapest causes to the dearest."""
 
-import itertools
-import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 
-from asprinted.data.dataset import Dataset
+import numpy as np
+
 from asprinted.errors import UserError
-from asprinted.formula.tree import variables
-from asprinted.model.spec import Spec
+from asprinted.formula.row_functions import as_float
 from asprinted.numbers import Numbers
-from asprinted.study.models import Model
 from asprinted.study.study import Study
-from asprinted.verdicts.explain import causes
-from asprinted.verdicts.explain.causes import Cause
-from asprinted.verdicts.explain.evidence import LEFT_OVER, Evidence, chance_of
-from asprinted.verdicts.explain.trials import Lookup, Trials
+from asprinted.verdicts.explain import causes, data_causes, readings
+from asprinted.verdicts.explain.columns import Figures, PrintedStudy, Subject
+from asprinted.verdicts.explain.evidence import Evidence, weigh, weigh_rounding
+from asprinted.verdicts.explain.explanation import Cause, Explanation, explanations
+from asprinted.verdicts.explain.readings import Reading
+from asprinted.verdicts.explain.recomputed import DataSets, Recomputed, members_of
+from asprinted.verdicts.explain.refits import Refits
 from asprinted.verdicts.read.printed import Entry
-from asprinted.verdicts.verdict import Explanation
-from asprinted.wording import in_words
 
-# A cause is named when chance would fit the digits less often than this many times its prior.
-CREDIT = 4.0
-UNLIKELY = 0.002
-MOST_NAMED = 8
-# Rows times causes tried, for one column.
-MOST_WORK = 3e8
-FREE_OF_VARIANCE = {
-    "estimate",
-    "nobs",
-    "r2",
-    "adj_r2",
-    "within_r2",
-    "pseudo_r2",
-    "sigma",
-    "rmse",
-    "loglik",
-    "aic",
-    "bic",
-    "outcome_mean",
-    "outcome_sd",
-}
-
-
-@dataclass(frozen=True, eq=False)
-class PrintedColumn:
-    """The printed cells of one model under one of its errors. `wrong` are its mismatches, and
-    `right` are all the model's cells that match.
-    """
-
-    model: str
-    label: str
-    wrong: tuple[Entry, ...]
-    right: tuple[Entry, ...]
-
-
-Fits = dict[PrintedColumn, dict[str, tuple[Cause, Evidence]]]
+THROUGH_A_FLOAT = Cause(
+    "our figure in single precision, as a table that was kept in Stata's floats has it,",
+    ("`accept: Stored as a float before it was rounded.` beside the printed figure",),
+    1,
+)
 
 
 def explain(
     study: Study,
-    data: Callable[[str], Dataset],
+    build: Callable[[Study], DataSets],
     wrong: Sequence[Entry],
     right: Sequence[Entry],
     numbers: Numbers,
 ) -> dict[Entry, Explanation]:
-    """Find, table by table, the causes that give the `wrong` numbers and keep the `right` ones."""
-    found: dict[Entry, Explanation] = {}
-    for models in _tables(study):
-        columns = list(_columns(study, models, [e for e in wrong if e not in found], right))
-        search = Search(study, data, models, numbers)
-        fits: Fits = {column: search.fitting(column, paired=False) for column in columns}
-        for column in [column for column in columns if not _settled(column, fits)]:
-            fits[column] |= search.fitting(column, paired=True)
-        for column in columns:
-            found |= _explanations(column, fits)
-    return found
+    """Find the causes that give the `wrong` numbers and keep the `right` ones. `build` makes the
+    data sets of the study, or of a variant of it.
+    """
+    search = _Search(study, build, PrintedStudy(study, wrong, right), numbers)
+    search.other_readings()
+    search.other_data()
+    search.other_descriptions()
+    search.other_fits()
+    search.other_members()
+    return search.found
 
 
-def _tables(study: Study) -> list[Sequence[str]]:
-    """Models that are in no table are taken together."""
-    tables = [table.models for table in study.tables.values()]
-    return [*tables, [name for name in study.models if not any(name in table for table in tables)]]
+class _Search:
+    """Each stage looks at the mismatches for which those before it found no sure cause."""
 
+    def __init__(
+        self,
+        study: Study,
+        build: Callable[[Study], DataSets],
+        printed: PrintedStudy,
+        numbers: Numbers,
+    ) -> None:
+        self.study, self.build, self.printed, self.numbers = study, build, printed, numbers
+        self.data = build(study)
+        self.found: dict[Entry, Explanation] = {}
+        self.settled: set[Entry] = set()
+        # The causes that fit each model, which its families may then have had too.
+        self.of_models: dict[str, list[Cause]] = {}
 
-def _columns(
-    study: Study, models: Sequence[str], wrong: Sequence[Entry], right: Sequence[Entry]
-) -> Iterator[PrintedColumn]:
-    for model in dict.fromkeys(models):
-        errors = study.models[model].se
-        matching = tuple(entry for entry in right if entry.address.model == model)
-        for se in errors:
-            labels = (se.label, "") if se is errors[0] else (se.label,)
-            if own := tuple(
-                e for e in wrong if e.address.model == model and e.address.se in labels
+    def other_readings(self) -> None:
+        """Try each figure as another of our numbers, in its column and then in its table."""
+        for models in self.printed.tables():
+            fits = {
+                column: self._fitting(column, readings.in_brackets(column, self.numbers))
+                for column in self._open(self.printed.columns(models))
+            }
+            self._keep(explanations(fits))
+        computed = Recomputed(self.study, self.data)
+        for table in self._open(self.printed.exhibits()):
+            self._try(table, readings.habits(table, self.numbers, computed))
+            stored = THROUGH_A_FLOAT, lambda at: float(as_float(np.array(self.numbers[at])))
+            self._try(table.without(self.settled), [stored], is_rounding=True)
+
+    def other_data(self) -> None:
+        """Try the whole study with its data made otherwise."""
+        whole = self.printed.of("the study", self.printed.subjects)
+        for cause, study, is_rounding in data_causes.of_the_data(self.study):
+            for figures in self._open([whole]):
+                self._try(figures, [(cause, Recomputed(study, self.build(study)))], is_rounding)
+
+    def other_descriptions(self) -> None:
+        """Try each descriptive table with other tests, weights and rules."""
+        for name, keys in self.study.descriptives.items():
+            for table in self._open(
+                [self.printed.of("this table", [Subject("descriptive", name)])]
             ):
-                yield PrintedColumn(model, se.label, own, matching)
+                self._recompute(table, data_causes.of_a_description(self.study, keys))
 
+    def other_fits(self) -> None:
+        """Refit each model that has a mismatch, table by table. No column is searched twice."""
+        searched: set[str] = set()
+        for models in self.printed.tables():
+            columns = self._open(self.printed.columns([m for m in models if m not in searched]))
+            fits = Refits(self.study, self.data, models, self.numbers).fits(columns)
+            self._keep(explanations(fits))
+            for column, own in fits.items():
+                self.of_models.setdefault(column.model, []).extend(own)
+                if self.settled.issuperset(column.wrong):
+                    searched.add(column.model)
 
-@dataclass(frozen=True)
-class Search:
-    """The search for causes among the `models` of one table."""
-
-    study: Study
-    data: Callable[[str], Dataset]
-    models: Sequence[str]
-    numbers: Numbers
-
-    def spec(self, model: str) -> Spec:
-        """Make a model's specification as the study declares it."""
-        return Spec.in_study(self.study, model)
-
-    def fitting(self, column: PrintedColumn, paired: bool) -> dict[str, tuple[Cause, Evidence]]:
-        """Find the causes that fit a column and break none of its model's matches, by
-        their words.
+    def other_members(self) -> None:
+        """Try each family and combination with all its models changed alike: by the commonest
+        errors, and by what fits those that are printed. Their own figures count too.
         """
-        keys = self.study.models[column.model]
-        trials = Trials(self.data(keys.data), self.spec(column.model), keys.analyses)
+        for subject in self.printed.wrong:
+            if subject.kind in ("family", "combination") and self._open(
+                [self.printed.of("", [subject])]
+            ):
+                members = members_of(self.study, subject)
+                fitting = (cause for name in members for cause in self.of_models.get(name, ()))
+                tried = dict.fromkeys([*causes.commonest_errors(), *fitting])
+                subjects = [subject, *(Subject("model", name) for name in members)]
+                figures = self.printed.of(f"this {subject.kind} and its models", subjects)
+                self._recompute(figures, tried)
+
+    def _open(self, groups: Iterable[Figures]) -> list[Figures]:
+        return [own for figures in groups if (own := figures.without(self.settled)).wrong]
+
+    def _recompute(self, figures: Figures, tried: Iterable[Cause]) -> None:
+        self._try(figures, ((cause, Recomputed(self.study, self.data, cause)) for cause in tried))
+
+    def _try(self, figures: Figures, tried: Iterable[Reading], is_rounding: bool = False) -> None:
+        """Name the best cause, and then the best for the figures that it leaves, and so on."""
+        fitting = self._fitting(figures, tried, is_rounding)
+        while named := explanations({figures: fitting}):
+            self._keep(named)
+            fitting = {c: own for c, own in fitting.items() if named.keys().isdisjoint(own.gives)}
+
+    def _fitting(
+        self, figures: Figures, tried: Iterable[Reading], is_rounding: bool = False
+    ) -> dict[Cause, Evidence]:
         found = {}
-        for cause in itertools.islice(
-            self._causes(column, trials, paired),
-            max(60, int(MOST_WORK / len(trials.declared.sample))),
-        ):
-            try:
-                evidence = self._evidence(column, trials.under(cause, column.label))
-            except UserError:
-                continue  # The cause does not apply to this model.
-            if evidence:
-                found[cause.words] = cause, evidence
+        for cause, lookup in tried:
+            with suppress(UserError):  # The cause does not apply.
+                if own := (weigh_rounding if is_rounding else weigh)(figures, lookup, self.numbers):
+                    found[cause] = own
         return found
 
-    def _causes(self, column: PrintedColumn, trials: Trials, paired: bool) -> Iterator[Cause]:
-        spec, keys = trials.spec, self.study.models[column.model]
-        alike = [model for model in self.study.models.values() if model.data == keys.data]
-        neighbours = {
-            name: self.spec(name)
-            for name in self.models
-            if name != column.model
-            and self.study.models[name].data == keys.data
-            and self.study.models[name].subset == keys.subset
-        }
-        weights = list(dict.fromkeys(model.weights.column for model in alike if model.weights))
-        refits = list(causes.other_fits(spec, neighbours, weights))
-        declared = next(se for se in spec.se if se.label == column.label)
-        named = _grouping_columns(alike)
-        errors = causes.other_errors(trials.declared, declared, named)
-        if not paired:
-            yield from errors if self._could_fit(column, trials, Cause("", (), 1)) else ()
-            yield from refits
-            return
-        for refit in refits:
-            if self._could_fit(column, trials, refit):
-                yield from (refit & other for other in errors)
-        yield from (
-            a & b for a, b in itertools.combinations(refits, 2) if not a.keys.keys() & b.keys.keys()
-        )
-        if self._could_fit(column, trials, Cause("", (), 1)):
-            yield from causes.two_way(trials.declared, named)
-            kinds = (c for c in errors if c.se and c.se.small is None and c.prior > UNLIKELY)
-            yield from (other for cause in kinds for other in causes.small_sample(cause))
-
-    def _could_fit(self, column: PrintedColumn, trials: Trials, cause: Cause) -> bool:
-        """Whether the cells that no variance can mend come out right on the cause's fit."""
-
-        def misses(entries: Iterable[Entry]) -> int:
-            fixed = (
-                e
-                for e in entries
-                if e.address.statistic in FREE_OF_VARIANCE and e.address.analysis in ("coef", "fit")
-            )
-            return sum(
-                not e.printed.matches(value)
-                for e in fixed
-                if (value := lookup(e.address)) is not None
-            )
-
-        try:
-            lookup = trials.under(cause, column.label)
-        except UserError:
-            return False
-        return not misses(column.right) and misses(column.wrong) <= LEFT_OVER * len(column.wrong)
-
-    def _evidence(self, column: PrintedColumn, lookup: Lookup) -> Evidence | None:
-        gives, missed, kept = [], 0, 0
-        cells = [(entry, False) for entry in column.wrong] + [
-            (entry, True) for entry in column.right
-        ]
-        # The cheap cells come first, since most causes fail at once.
-        for entry, matched in sorted(cells, key=lambda cell: _cost(cell[0])):
-            ours, value = self.numbers[entry.address], lookup(entry.address)
-            moved = value is not None and not math.isclose(value, ours, rel_tol=1e-10)
-            fits = entry.printed.matches(value) if value is not None and moved else matched
-            if not fits and (matched or (missed := missed + 1) > LEFT_OVER * len(column.wrong)):
-                return None
-            if fits and not matched:
-                gives.append(entry)
-            elif matched and moved:
-                kept += 1
-        return Evidence(
-            tuple(gives),
-            len(gives) + missed + kept,
-            kept,
-            chance_of(gives, missed, kept, self.numbers),
-        )
-
-
-def _cost(entry: Entry) -> tuple[bool, bool]:
-    at = entry.address
-    return at.analysis not in ("coef", "fit"), at.statistic not in FREE_OF_VARIANCE
-
-
-def _grouping_columns(models: Iterable[Model]) -> list[str]:
-    names: list[str | None] = []
-    for model in models:
-        names += [
-            model.panel.unit,
-            model.panel.time,
-            *(name for se in model.se for name in se.columns),
-        ]
-        names += variables(
-            *(node for effect in model.parsed.fixed_effects for node in effect.groups)
-        )
-    return list(dict.fromkeys(filter(None, names)))
-
-
-def _support(words: str, fits: Fits) -> list[Evidence]:
-    return [found[words][1] for found in fits.values() if words in found]
-
-
-def _is_credible(column: PrintedColumn, words: str, fits: Fits) -> bool:
-    """On the column's own digits, or on those of all the table's columns that the cause fits."""
-    cause, own = fits[column][words]
-    support = _support(words, fits)
-    together = sum(one.chance for one in support) + math.log(math.comb(len(fits), len(support)))
-    return min(own.chance, together) <= math.log(CREDIT * cause.prior)
-
-
-def _settled(column: PrintedColumn, fits: Fits) -> bool:
-    return any(
-        len(evidence.gives) == len(column.wrong) and _is_credible(column, words, fits)
-        for words, (_, evidence) in fits[column].items()
-    )
-
-
-def _explanations(column: PrintedColumn, fits: Fits) -> dict[Entry, Explanation]:
-    def merit(words: str) -> tuple[int, int, float]:
-        cause, own = fits[column][words]
-        return len(own.gives), sum(len(one.gives) for one in _support(words, fits)), cause.prior
-
-    ranked = sorted(fits[column], key=merit, reverse=True)
-    best = next((words for words in ranked if _is_credible(column, words, fits)), None)
-    if best is None:
-        return {}
-    (cause, own), support = fits[column][best], _support(best, fits)
-    moved, before = sum(one.moved for one in support), sum(one.matched_before for one in support)
-    gives = sum(len(one.gives) for one in support)
-    scope = f"{len(support)} columns" if len(support) > 1 else "this column"
-    lines = " and ".join(f"`{line}`" for line in cause.yaml)
-    reason = (
-        f"Using {best} gives {gives + before} of {moved} figures that it moves in {scope};"
-        f" as declared, {before} of {moved}. To adopt it, write {lines}."
-    )
-    rivals = [
-        words
-        for words in ranked
-        if words != best and set(fits[column][words][1].gives) >= set(own.gives)
-    ]
-    if rivals:
-        if len(rivals) > MOST_NAMED:
-            rivals[MOST_NAMED:] = [f"{len(rivals) - MOST_NAMED} more"]
-        reason += f" This column's digits cannot tell it from {in_words(rivals, 'or')}."
-    return dict.fromkeys(own.gives, Explanation(reason=reason, cells=gives))
+    def _keep(self, named: Mapping[Entry, Explanation]) -> None:
+        """A sure cause stands. Of two that are only possible, the likelier does."""
+        for entry, new in named.items():
+            old = self.found.get(entry)
+            if old is None or (not old.is_sure and new.log_doubt < old.log_doubt):
+                self.found[entry] = new
+            if new.is_sure:
+                self.settled.add(entry)

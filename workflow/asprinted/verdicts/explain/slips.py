@@ -1,17 +1,21 @@
 """Slips between the program's output and the page, which need no refit to see."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 
+from asprinted.collation import collated
 from asprinted.numbers import Address, Numbers
+from asprinted.verdicts.explain.evidence import (
+    LEVEL,
+    chance_of_digits,
+    log_chance_of_all,
+    log_choices,
+)
+from asprinted.verdicts.explain.explanation import MAY_BE_CHANCE, Explanation, is_sure
 from asprinted.verdicts.read.printed import Entry
 from asprinted.wording import format_number
 
 TRUNCATION = "Ours, truncated and not rounded, gives the printed digits."
-# A figure that is off by one last digit looks truncated one time in four. So many of them may do
-# so by chance only once in this many tables.
-ONE_IN = 100
 POWERS = [10.0**power for power in (1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 9, -9)]
 # Months, weeks, days and hours; inches, miles and pounds.
 UNITS = [
@@ -19,30 +23,36 @@ UNITS = [
     for size in (12, 4, 52, 7, 365, 24, 60, 2.54, 1.609344, 0.45359237)
     for side in (1, -1)
 ]
-SCALED = ("estimate", "std_error", "conf_low", "conf_high")
-SWAPS = {
-    "std_error": {"statistic": "t statistic", "p_value": "p-value"},
-    "statistic": {"std_error": "standard error", "p_value": "p-value"},
-}
+SCALED = ("estimate", "std_error", "conf_low", "conf_high", "mean", "sd", "median", "min", "max")
 
 
-def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, str]:
+def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, Explanation]:
     """Name the slip that gives each of one column's mismatches, where there is one.
 
-    Few digits agree by chance, so a short number needs the same slip elsewhere in its column.
+    A slip has to pass the same test as any cause, so a short figure needs company.
     """
-    wrong = [e for e in wrong if math.isfinite(numbers[e.address]) and not e.printed.bound]
-    found = {entry: _slip(entry, wrong, numbers) for entry in wrong}
-    seen = Counter(found.values())
-    return {e: why for e, why in found.items() if why and (e.printed.digits > 1 or seen[why] > 1)}
+    usable = [e for e in wrong if math.isfinite(numbers[e.address]) and not e.printed.bound]
+    alike = collated((slip, entry) for entry in usable if (slip := _slip(entry, usable, numbers)))
+    found: dict[Entry, Explanation] = {}
+    for (words, weight), own in alike.items():
+        chance = log_chance_of_all({entry: chance_of_digits(entry, numbers) for entry in own})
+        doubt = chance + log_choices(len(wrong), len(own)) - math.log(weight)
+        reason = f"{words[0].upper()}{words[1:]}."
+        reason = reason if is_sure(doubt) else f"Possibly {words}, {MAY_BE_CHANCE}."
+        if doubt < 0:
+            found |= dict.fromkeys(own, Explanation(reason=reason, cells=len(own), log_doubt=doubt))
+    return found
 
 
-def truncated(wrong: Sequence[Entry], right: Sequence[Entry], numbers: Numbers) -> list[Entry]:
+def truncated(
+    wrong: Sequence[Entry], right: Sequence[Entry], numbers: Numbers, among: int = 1
+) -> list[Entry]:
     """Find the mismatches that were cut off and not rounded, if these figures as a whole were.
 
     Truncation would change every figure that rounds up, so it must have changed most of them: not
     all, since tables are often typed by hand. And it must give more of the mismatches than near
-    misses would by chance.
+    misses would by chance, in any of `among` such sets of figures. A figure that is off by one last
+    digit looks truncated one time in four.
     """
     cut = [entry for entry in wrong if truncates(entry, numbers[entry.address])]
     if 2 * len(cut) < len(wrong) or len(cut) <= len(rounded_up(right, numbers)):
@@ -50,7 +60,7 @@ def truncated(wrong: Sequence[Entry], right: Sequence[Entry], numbers: Numbers) 
     counts = range(len(cut), len(wrong) + 1)
     # In whole numbers, since a paper may have more figures than a float has powers of four.
     ways = sum(math.comb(len(wrong), count) * 3 ** (len(wrong) - count) for count in counts)
-    return cut if ways * ONE_IN <= 4 ** len(wrong) else []
+    return cut if ways * among * round(1 / LEVEL) <= 4 ** len(wrong) else []
 
 
 def rounded_up(right: Sequence[Entry], numbers: Numbers) -> list[Entry]:
@@ -74,28 +84,26 @@ def truncates(entry: Entry, ours: float) -> bool:
     )
 
 
-def _slip(entry: Entry, column: Sequence[Entry], numbers: Numbers) -> str:
+def _slip(entry: Entry, column: Sequence[Entry], numbers: Numbers) -> tuple[str, float] | None:
+    """The slip that gives a figure, in words, with its weight as a cause."""
     at, printed, ours = entry.address, entry.printed, numbers[entry.address]
-    for statistic, name in SWAPS.get(at.statistic, {}).items():
-        other = numbers.get(at._replace(statistic=statistic), math.nan)
-        if printed.matches(other) or printed.matches(abs(other)):
-            return f"The printed figure is the {name}."
     if not printed.value:
-        return ""
+        return None
     if printed.matches(-ours):
-        return "A minus sign was lost." if ours < 0 else "A minus sign was added."
+        return f"a minus sign was {'lost' if ours < 0 else 'added'}", 1
     for factor in POWERS + UNITS:
         if printed.matches(ours * factor):
-            times = (
-                f"{factor:,.10g} times ours"
-                if factor in POWERS
-                else f"{format_number(factor, 4)} times ours"
-            )
+            times = f"{factor:,.10g}" if factor in POWERS else format_number(factor, 4)
+            weight = 1 if factor in POWERS[:4] else 1 / len(POWERS + UNITS)
             if _in_other_units(at, factor, column, numbers):
-                return f"The units differ: the term's printed figures are {times}."
+                return (
+                    f"the units differ: the term's printed figures are {times} times ours",
+                    weight,
+                )
             if factor in POWERS[:6]:
-                return f"The decimal point has slipped: the printed figure is {times}."
-    return ""
+                words = f"the decimal point has slipped: the printed figure is {times} times ours"
+                return words, weight
+    return None
 
 
 def _in_other_units(at: Address, factor: float, column: Sequence[Entry], numbers: Numbers) -> bool:

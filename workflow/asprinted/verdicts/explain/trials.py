@@ -1,12 +1,16 @@
 """A model's numbers under a cause. The fit is reused wherever only the variance changes."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cache
+from functools import cache, cached_property
 
+import numpy as np
+
+from asprinted.analyses.coefficients import coefficients
 from asprinted.analyses.fit_statistics import fit_statistics
 from asprinted.analyses.fitted_model import FittedModel
+from asprinted.analyses.panel_statistics import panel_statistics
 from asprinted.analyses.run import analyse
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
@@ -14,14 +18,14 @@ from asprinted.estimators.batch import fit_one
 from asprinted.formula.tree import Name
 from asprinted.model.fit import Fit
 from asprinted.model.spec import Spec
-from asprinted.numbers import Address
+from asprinted.numbers import Address, Numbers
 from asprinted.records import Statistics
 from asprinted.study.analyses import Analysis
 from asprinted.study.standard_errors import Hac
-from asprinted.variance.registry import absorbed_constant, infer
-from asprinted.verdicts.explain.causes import Cause
+from asprinted.variance.registry import infer
+from asprinted.verdicts.explain.evidence import Lookup
+from asprinted.verdicts.explain.explanation import Cause
 
-Lookup = Callable[[Address], float | None]
 # Analyses that are cheap enough to run again for each cause.
 RERUN = {
     "slope",
@@ -40,91 +44,135 @@ RERUN = {
 }
 
 
+# The statistics of a fit that are the same under every standard error.
+FREE_OF_VARIANCE = {
+    *("nobs", "r2", "within_r2", "total_r2", "pseudo_r2", "rmse", "loglik", "aic", "bic"),
+    *("outcome_mean", "outcome_sd", "control_mean", "control_sd", "treated_mean", "treated_sd"),
+}
+
+
+def is_free_of_variance(at: Address) -> bool:
+    """Tell whether a number is the same under every standard error of one fit."""
+    if at.analysis == "coef":
+        return at.statistic in ("estimate", "ratio")
+    return at.analysis == "fit" and at.statistic in FREE_OF_VARIANCE
+
+
 class Trials:
     """One model, fitted as declared and then under one cause after another."""
 
     def __init__(self, data: Dataset, spec: Spec, analyses: Iterable[Analysis]) -> None:
         self.data, self.spec = data, spec
         self.analyses = {item.label: item for item in analyses if item.type in RERUN}
-        self.declared = fit_one(data, spec)
-        self._last: tuple[object, Fit | UserError] | None = None
+        self._of_declared: Numbers = {}
+        self._last: tuple[object, Fit | UserError, Numbers] | None = None
 
-    def _fit(self, cause: Cause, spec: Spec) -> Fit:
+    @cached_property
+    def declared(self) -> Fit:
+        """The model as the study has it."""
+        return fit_one(self.data, self.spec)
+
+    def changes_nothing(self, cause: Cause) -> bool:
+        """Tell whether a cause only chooses the rows, and chooses those that the model has."""
+        if not cause.keys.keys() <= {"among", "singletons"}:
+            return False
+        try:
+            return np.array_equal(self._refit(cause)[0].sample.rows, self.declared.sample.rows)
+        except UserError:
+            return True
+
+    def _refit(self, cause: Cause) -> tuple[Fit, Numbers]:
         """Only the last refit is kept, so causes that share one should come together."""
-        key = (
-            repr({name: value for name, value in cause.keys.items() if name != "among"}),
-            "among" in cause.keys,
-        )
         if not cause.keys:
-            fit: Fit | UserError = self.declared
-        elif self._last is not None and self._last[0] == key:
-            fit = self._last[1]
-        else:
+            return self.declared, self._of_declared
+        key = repr({name: name == "among" or value for name, value in cause.keys.items()})
+        if self._last is None or self._last[0] != key:
             try:
-                fit = fit_one(self.data, replace(spec, se=self.spec.se))
+                self._last = key, fit_one(self.data, replace(self.spec, **cause.keys)), {}
             except UserError as error:
-                fit = error
-            self._last = key, fit
+                self._last = key, error, {}
+        _, fit, known = self._last
         if isinstance(fit, UserError):
             raise fit
-        gaps = any(fit.sample.has_gaps(Name(name)) for se in spec.se for name in se.columns)
-        if gaps or (spec.estimator.traits.follows_errors and spec.se[0] != self.spec.se[0]):
-            return fit_one(self.data, spec)
-        problem = fit.problem
-        return replace(fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr))
+        return fit, known
 
-    def under(self, cause: Cause, label: str) -> Lookup:
-        """Give a function that computes the model's numbers under a cause, by address and on
-        demand. It gives None for those that rest on draws.
-
-        Raises `UserError` where the cause does not apply to the model.
+    def fit_under(self, cause: Cause, label: str) -> tuple[Fit, Numbers]:
+        """Fit the model under a cause, whose error replaces the one called `label`. With the fit
+        comes a place for its numbers that no variance changes, which later causes share.
         """
         errors = tuple(
             cause.se.model_copy(update={"name": label}) if cause.se and se.label == label else se
             for se in self.spec.se
         )
-        fit = self._fit(cause, replace(self.spec, **cause.keys, se=errors))
-        by_label = {se.label: se for se in errors}
-        inference = cache(lambda name: infer(fit, by_label[name]))
-        coefficients = cache(lambda name: inference(name).coefficients())
-        first: list[str] = []
+        spec = replace(self.spec, **cause.keys, se=errors)
+        fit, known = self._refit(cause)
+        gaps = any(fit.sample.has_gaps(Name(name)) for se in errors for name in se.columns)
+        if gaps or (spec.estimator.traits.follows_errors and errors[0] != self.spec.se[0]):
+            return fit_one(self.data, spec), {}
+        problem = fit.problem
+        return replace(fit, problem=replace(problem, spec=spec, shared=lambda: problem.qr)), known
 
-        def is_estimated(term: str) -> bool:
-            return term in fit.terms and term not in fit.omitted
+    def under(self, cause: Cause, label: str) -> Lookup:
+        """Give a function that computes the model's numbers under a cause, by address and on
+        demand. It gives None for those that rest on draws.
 
-        def coefficient(name: str, term: str) -> dict[str, Statistics]:
-            """Most causes fail at the first term, whose variance alone costs less than all."""
-            first.append(term)
-            if term != first[0] or not is_estimated(term):
-                return coefficients(name)
-            se = by_label[name]
-            whitens = isinstance(se, Hac) and (
-                fit.spec.rules.prewhitens if se.prewhite is None else se.prewhite
-            )
-            alone = isinstance(se, Hac) and se.lags is not None and not whitens
-            return infer(fit.only(term) if alone else fit, se, only=term).coefficients()
-
-        headline = cache(lambda: fit_statistics(inference(errors[0].label)))
-        finding = cache(lambda name: analyse(FittedModel(fit), self.analyses[name]).numbers)
+        Either may raise `UserError` where the cause does not apply to the model.
+        """
+        fit, known = self.fit_under(cause, label)
+        numbers = _OfOneFit(fit, self.analyses)
 
         def lookup(at: Address) -> float | None:
-            if at.analysis == "coef" and at.term == "Intercept" and fit.sample.fixed_effects:
-                constant = absorbed_constant(fit, by_label[at.se])
-                return constant.get(at.term, {}).get(at.statistic, math.nan)
-            if at.analysis == "fit" and at.statistic in fit.statistics:
-                # Under absorbed effects the convention defines R² and sigma.
-                is_own = not fit.sample.fixed_effects or errors[0].resamples
-                return (fit.statistics if is_own else headline())[at.statistic]
-            if at.analysis == "coef" and at.statistic == "estimate":
-                return (
-                    float(fit.coef[fit.terms.index(at.term)]) if is_estimated(at.term) else math.nan
-                )
-            is_known = at.analysis in ("coef", "fit", *self.analyses)
-            if not is_known or by_label.get(at.se, errors[0]).resamples:
-                return None
-            if at.analysis == "fit":
-                return headline().get(at.statistic, math.nan)
-            terms = coefficient(at.se, at.term) if at.analysis == "coef" else finding(at.analysis)
-            return terms.get(at.term, {}).get(at.statistic, math.nan)
+            if at not in known and (value := numbers.at(at)) is not None:
+                return known.setdefault(at, value) if is_free_of_variance(at) else value
+            return known.get(at)
 
         return lookup
+
+
+class _OfOneFit:
+    """A fit's numbers, each computed when it is first asked for."""
+
+    def __init__(self, fit: Fit, analyses: Mapping[str, Analysis]) -> None:
+        self.fit, self.analyses = fit, analyses
+        self.errors = errors = {se.label: se for se in fit.spec.se}
+        self.first_term = ""
+        inference = cache(lambda name: infer(fit, errors[name]))
+        self.coefficients = cache(lambda name: coefficients(inference(name), errors[name]))
+        self.statistics = cache(lambda: fit_statistics(inference(fit.spec.se[0].label)))
+        self.finding = cache(lambda name: analyse(FittedModel(fit), analyses[name]).numbers)
+
+    def at(self, at: Address) -> float | None:
+        """Give the number at an address, or None if it rests on draws or is too dear."""
+        fit, is_absorbed = self.fit, bool(self.fit.sample.fixed_effects)
+        if at.analysis == "coef" and at.statistic == "estimate" and self._is_estimated(at.term):
+            return float(fit.coef[fit.terms.index(at.term)])
+        if at.analysis == "fit" and at.statistic in ("overall_r2", "between_r2"):
+            return panel_statistics(fit).get(at.statistic)
+        # Under absorbed effects the convention defines R² and sigma.
+        is_own = at.statistic == "nobs" or (at.statistic in fit.statistics and not is_absorbed)
+        if at.analysis == "fit" and is_own:
+            return fit.statistics[at.statistic]
+        analysis = self.analyses.get(at.analysis)
+        se = (analysis and analysis.se) or self.errors.get(at.se, fit.spec.se[0])
+        if se.resamples or not (analysis or at.analysis in ("coef", "fit")):
+            return None
+        if at.analysis == "fit":
+            return self.statistics().get(at.statistic, math.nan)
+        terms = self.finding(at.analysis) if analysis else self._coefficient(at)
+        return terms.get(at.term, {}).get(at.statistic, math.nan)
+
+    def _is_estimated(self, term: str) -> bool:
+        return term in self.fit.terms and term not in self.fit.omitted
+
+    def _coefficient(self, at: Address) -> Mapping[str, Statistics]:
+        """Most causes fail at the first term, whose variance alone costs less than all."""
+        fit, se, term = self.fit, self.errors[at.se], at.term
+        self.first_term = self.first_term or term
+        if term != self.first_term or not self._is_estimated(term) or "ratio" in at.statistic:
+            return self.coefficients(at.se)
+        is_alone = (
+            isinstance(se, Hac)
+            and se.lags is not None
+            and not (fit.spec.rules.prewhitens if se.prewhite is None else se.prewhite)
+        )
+        return infer(fit.only(term) if is_alone else fit, se, only=term).coefficients()
