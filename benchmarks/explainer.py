@@ -6,6 +6,8 @@ A table has one to three columns of estimates, errors and N, or describes five v
 groups. It is printed to two to four significant digits, and is drawn again if every figure matches.
 """
 
+import multiprocessing
+import os
 import re
 import sys
 import zlib
@@ -15,7 +17,6 @@ from functools import partial
 import numpy as np
 from harness import table
 from planted import CAUSES, DESCRIBED, MODELLED, UNKNOWN, mismatches
-from threadpoolctl import threadpool_limits
 
 from asprinted.collation import collated
 
@@ -83,7 +84,8 @@ def main(tables=200, seed=1, pattern=""):
         (["Moved by one last digit", *outcomes], SPOILERS, partial(moved, True), tables),
         (["A cause that is not searched", *outcomes], UNKNOWN, unknown, tables),
     ]
-    with ProcessPoolExecutor(initializer=threadpool_limits, initargs=(1,)) as pool:
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each worker has a core.
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         for header, rows, trial, count in parts:
             totals = {
                 row: np.sum(list(pool.map(partial(trial, seed, row), range(count))), axis=0)

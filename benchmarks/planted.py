@@ -90,9 +90,9 @@ CAUSES = {
         {"data": {"compare_missing": "large"}},
         "missing value is larger",
     ),
-    "Stata's percentile in a filter": (
-        after({"filter": "a < quantile(a, 0.9)"}),
-        after({"filter": "a < percentile(a, 90)"}),
+    "Stata's percentile as a cap": (
+        after({"derive": {"y": "where(y > quantile(y, 0.99), quantile(y, 0.99), y)"}}),
+        after({"derive": {"y": "where(y > percentile(y, 99), percentile(y, 99), y)"}}),
         "rule for percentiles",
     ),
     "Normal for t": (by("state") | WITH_P, by("state", distribution="normal"), "normal and"),
