@@ -8,7 +8,7 @@ from asprinted.collation import collated
 from asprinted.numbers import Numbers
 from asprinted.records import Count
 from asprinted.study.study import Study
-from asprinted.table_statistics import ADJUSTED
+from asprinted.verdicts.conclusions import conclusions
 from asprinted.verdicts.explain.evidence import LEVEL
 from asprinted.verdicts.explain.explanation import Explanation
 from asprinted.verdicts.explain.slips import TRUNCATION, rounded_up, slips, truncated, truncates
@@ -17,7 +17,6 @@ from asprinted.verdicts.simulation import simulation_margin
 from asprinted.verdicts.verdict import Verdict
 from asprinted.wording import format_number, percent
 
-P_VALUES = ("p_value", *ADJUSTED)
 BIAS_CORRECTED = (
     "Read as robust bias-corrected inference, as is usual beneath a conventional estimate."
 )
@@ -42,7 +41,7 @@ def judge(
     found = []
     for entry in entries:
         at, ours, matched = entry.address, numbers[entry.address], entry in matches
-        compared = {} if matched else _conclusions(entry, numbers, printed, study.level)
+        compared = {} if matched else conclusions(entry, numbers, printed, study.level)
         changes = [name for name, is_changed in compared.items() if is_changed]
         cause = causes.get(entry)
         is_explained = cause is not None and cause.is_sure
@@ -89,12 +88,16 @@ def _match(study: Study, entry: Entry, numbers: Numbers) -> str | None:
 def _causes(
     entries: Sequence[Entry], matches: Mapping[Entry, str], numbers: Numbers, search: Search
 ) -> dict[Entry, Explanation]:
-    """A gross slip speaks for itself. Truncation and a refit may both fit: the wider one leads."""
+    """Slips that give half of a column's mismatches speak for themselves. Truncation and another
+    cause may both fit, and then the wider one leads.
+    """
     wrong = [entry for entry in dict.fromkeys(entries) if entry not in matches]
     found: dict[Entry, Explanation] = {}
+    rest = []
     for column in collated((entry.address.model, entry) for entry in wrong).values():
         found |= slips(column, numbers)
-    rest = [entry for entry in wrong if entry not in found or not found[entry].is_sure]
+        left = [entry for entry in column if entry not in found or not found[entry].is_sure]
+        rest += left if 2 * len(left) <= len(column) else column
     exact = [entry for entry, within_draws in matches.items() if not within_draws]
     cut = _truncated(rest, exact, numbers)
     truncation = Explanation(reason=TRUNCATION, cells=len(cut), log_doubt=math.log(LEVEL))
@@ -152,34 +155,3 @@ def _gap(entry: Entry, ours: float, changes: list[str], compared: list[str]) -> 
         verb = "hold" if len(compared) > 1 else "holds"
         return f"{said} {' and '.join(compared).capitalize()} {verb}."
     return said
-
-
-def _conclusions(entry: Entry, numbers: Numbers, printed: Numbers, level: float) -> dict[str, bool]:
-    """Whether the paper's number changes the sign and the significance, of those that it has."""
-    address, theirs = entry.address, entry.printed.value
-    is_signed = address.statistic in ("estimate", "statistic")
-    changed = {"sign": theirs * numbers[address] < 0} if is_signed else {}
-    p_value = address.statistic if address.statistic in P_VALUES else "p_value"
-
-    def ours(statistic: str) -> float:
-        return numbers.get(address._replace(statistic=statistic), math.nan)
-
-    def paper(statistic: str) -> float:
-        other = address._replace(statistic=statistic)
-        return theirs if other == address else printed.get(other, ours(statistic))
-
-    critical = (ours("conf_high") - ours("conf_low")) / 2 / (ours("std_error") or math.nan)
-    match address.statistic:
-        case name if name in P_VALUES:
-            significant = theirs < 1 - level or (entry.printed.bound == "<" and theirs <= 0.051)
-        case "estimate" | "std_error" if math.isfinite(critical):
-            significant = abs(paper("estimate")) > critical * abs(paper("std_error"))
-        case "statistic" if math.isfinite(critical):
-            significant = abs(theirs) > critical
-        case "conf_low" | "conf_high":
-            significant = paper("conf_low") * paper("conf_high") > 0
-        case _:
-            return changed
-    if not math.isnan(ours(p_value)):
-        changed["significance"] = significant != (ours(p_value) < 1 - level)
-    return changed

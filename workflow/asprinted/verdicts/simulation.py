@@ -6,24 +6,45 @@ from statistics import NormalDist
 from asprinted.numbers import Address, Numbers
 from asprinted.study.analyses.diagnostics import Permutation
 from asprinted.study.study import Study
+from asprinted.table_statistics import ADJUSTED
 
 # Three standard deviations of the difference between two runs.
 REACH = 3 * math.sqrt(2)
+NORMAL = NormalDist()
 
 
 def simulation_margin(study: Study, numbers: Numbers, at: Address) -> float:
     """Give how far a simulated figure may lie from the paper's by chance, or zero if no draw
     touches it. The paper is taken to have as many draws as we do.
     """
-    if at.analysis == "family" and at.statistic == "romano_wolf":
-        share = numbers[at]
-        return (
-            REACH * math.sqrt(share * (1 - share) / study.families[at.model].reps)
-            if share > 0
-            else 0.0
-        )
+    spread = (_in_family if at.analysis == "family" else _in_model)(study, numbers, at)
+    return REACH * spread if math.isfinite(spread) else 0.0
+
+
+def _of_p_value(p_value: float, reps: float, has_drawn_error: bool) -> float:
+    """The SD of a share of the draws, or of a normal p-value whose error is their SD."""
+    if not 0 < p_value < 1:
+        return 0.0
+    if not has_drawn_error:
+        return math.sqrt(p_value * (1 - p_value) / reps)
+    size = -NORMAL.inv_cdf(p_value / 2)
+    return 2 * NORMAL.pdf(size) * size / math.sqrt(2 * reps)
+
+
+def _in_family(study: Study, numbers: Numbers, at: Address) -> float:
+    """An adjustment multiplies the error of a member's own draws as it does the p-value."""
+    model, spread = study.models.get(at.term.partition(" @ ")[0]), 0.0
+    own = numbers.get(at._replace(statistic="p_value"), math.nan)
+    if model and model.se[0].resamples and at.statistic in ("p_value", *ADJUSTED) and own > 0:
+        spread = _of_p_value(own, model.se[0].resamples, model.se[0].refits) * numbers[at] / own
+    if at.statistic == "romano_wolf":
+        return math.hypot(spread, _of_p_value(numbers[at], study.families[at.model].reps, False))
+    return spread
+
+
+def _in_model(study: Study, numbers: Numbers, at: Address) -> float:
     model = study.models.get(at.model)
-    if model is None or at.analysis == "fit":
+    if model is None or at.analysis in ("fit", "combination", "summary"):
         return 0.0
 
     def ours(statistic: str) -> float:
@@ -38,16 +59,15 @@ def simulation_margin(study: Study, numbers: Numbers, at: Address) -> float:
         reps, has_drawn_error = se.resamples, se.refits
     if not reps:
         return 0.0
-    normal, tail = NormalDist(), (1 - study.level) / 2
-    relative, size = 1 / math.sqrt(2 * reps), abs(ours("statistic"))
-    quantile = (
-        math.sqrt(tail * (1 - tail) / reps) / normal.pdf(normal.inv_cdf(tail)) * ours("std_error")
-    )
-    spread = {"conf_low": quantile, "conf_high": quantile}
-    if has_drawn_error:
-        spread |= {"std_error": relative * ours("std_error"), "statistic": relative * size}
-        spread["p_value"] = 2 * normal.pdf(size) * size * relative
-    else:
-        spread["p_value"] = math.sqrt(ours("p_value") * (1 - ours("p_value")) / reps)
-    margin = REACH * spread.get(at.statistic, 0.0)
-    return margin if math.isfinite(margin) else 0.0
+    tail = (1 - study.level) / 2
+    of_end = math.sqrt(tail * (1 - tail) / reps) / NORMAL.pdf(NORMAL.inv_cdf(tail))
+    match at.statistic:
+        case "p_value":
+            return _of_p_value(numbers[at], reps, has_drawn_error)
+        case "conf_low" | "conf_high":
+            return of_end * ours("std_error")
+        case "ratio_low" | "ratio_high":
+            return of_end * ours("std_error") * numbers[at]
+        case "std_error" | "ratio_std_error" | "statistic" if has_drawn_error:
+            return abs(numbers[at]) / math.sqrt(2 * reps)
+    return 0.0

@@ -187,7 +187,9 @@ def _charts(
     subject = _subject(model, source, options)
     what = subject[0].upper() + subject[1:]
     candidates = [] if options.by else list(at) or _moderators(averages, source)
-    across = next((node for node in candidates if is_continuous(averages, node)), None)
+    # A term may have a value where its variable has none, as coalesce(x, 0) does.
+    complete = (node for node in candidates if not averages.sample.has_gaps(node))
+    across = next((node for node in complete if is_continuous(averages, node)), None)
     if across is not None and len(every) == 1 and len(source.contrasts) < 2:
         fixed = {node: values[0] for node, values in at.items()}
         held = Scenario(averages.sample, at_means=options.means, fixed=fixed)

@@ -27,7 +27,7 @@ INDEPENDENT = {
     "hc2": ("HC2", 0.25),
 }
 OLDER_RELEASES = {
-    "reghdfe5": "the rules of reghdfe 5.6 to 5.8, and of ivreghdfe on them,",
+    "reghdfe5": "the rules of reghdfe 5.6 to 5.8 (and of ivreghdfe on them)",
     "reghdfe3": "the rules of reghdfe 3",
 }
 WEIGHTS = {"frequency": "frequency", "inverse_variance": "inverse-variance", "sampling": "sampling"}

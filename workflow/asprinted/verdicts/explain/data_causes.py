@@ -25,7 +25,7 @@ PERCENTILE_RULES = {
     "interpolated": "R's interpolated percentiles",
 }
 PRECISIONS = {
-    "single": "single precision for derived columns, as Stata's generate stores them,",
+    "single": "single precision for derived columns (as Stata's generate stores them)",
     "double": "double precision for derived columns",
 }
 COMPARISONS = {

@@ -74,14 +74,15 @@ def weigh(
 def weigh_rounding(figures: Figures, lookup: Lookup, numbers: Numbers) -> Evidence | None:
     """Weigh a cause that moves every figure a little, and so answers only for those on an edge.
 
-    The evidence is that a wrong figure lies near enough to an edge for so small a change to count.
+    The evidence is that a wrong figure lies so near to an edge, and that the change is towards it.
     """
     chances = {}
     for entry in figures.wrong:
         value = _moved(entry, lookup, numbers)
         if value is not None and entry.printed.matches(value):
-            nearness = min(1.0, abs(value - numbers[entry.address]) / entry.printed.unit)
-            chances[entry] = nearness * chance_of_digits(entry, numbers)
+            gap = abs(entry.printed.value - numbers[entry.address]) / entry.printed.unit
+            to_edge = 1.0 if entry.printed.bound else min(1.0, gap - 0.5)
+            chances[entry] = to_edge * chance_of_digits(entry, numbers)
     if not chances or (kept := _kept(figures, lookup, numbers)) is None:
         return None
     chance = log_chance_of_all(chances) + log_choices(len(figures.wrong), len(chances))

@@ -19,7 +19,7 @@ from asprinted.verdicts.explain.refits import Refits
 from asprinted.verdicts.read.printed import Entry
 
 THROUGH_A_FLOAT = Cause(
-    "our figure in single precision, as a table that was kept in Stata's floats has it,",
+    "our figure in single precision (as in a table kept in Stata's floats)",
     ("`accept: Stored as a float before it was rounded.` beside the printed figure",),
     1,
 )
