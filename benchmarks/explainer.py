@@ -87,14 +87,16 @@ def main(tables=200, seed=1, pattern=""):
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # Each worker has a core.
     with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
         for header, rows, trial, count in parts:
-            totals = {
-                row: np.sum(list(pool.map(partial(trial, seed, row), range(count))), axis=0)
-                for row in rows
-                if re.search(pattern, f"{header[0]}: {row}")
-            }
-            if totals:
-                totals["**All**"] = sum(totals.values())
-                table(header, [shares(row, *counts) for row, counts in totals.items()])
+            if chosen := [row for row in rows if re.search(pattern, f"{header[0]}: {row}")]:
+                table(header, measured(pool, partial(trial, seed), chosen, count))
+
+
+def measured(pool, trial, rows, count):
+    totals = []
+    for row in rows:
+        totals.append(np.sum(list(pool.map(partial(trial, row), range(count))), axis=0))
+        yield shares(row, *totals[-1])
+    yield shares("**All**", *sum(totals))
 
 
 def shares(row, total, *parts):

@@ -215,7 +215,8 @@ def verdicts(rng, folder, declared, actual, spoil, by_a_digit):
     paper |= actual
     columns = ["a + b", "a + b + c", "a + b + c + d"][: rng.integers(1, 4)]
     study, other = make_study(columns, ours), make_study(columns, paper)
-    numbers = numbers_of(study, build(study)("d"))
+    data = build(study)
+    numbers = numbers_of(study, data("d"))
     found = numbers if other == study else numbers_of(other, build(other)("d"))
     found = {at._replace(se=""): value for at, value in found.items()}
     scale = 1 + rng.choice([-1, 1]) * rng.uniform(0.01, 0.1) if paper["scale_errors"] else 1
@@ -229,7 +230,8 @@ def verdicts(rng, folder, declared, actual, spoil, by_a_digit):
     for name in dict.fromkeys(at.model for at in theirs):
         cells = [at for at in theirs if at.model == name]
         entries += printed_column(rng, cells, theirs, digits, spoil, by_a_digit)
-    return judge(study, entries, numbers, {}, partial(explain, study, build, numbers=numbers))
+    search = partial(explain, study, lambda own: data if own is study else build(own))
+    return judge(study, entries, numbers, {}, partial(search, numbers=numbers))
 
 
 def mismatches(rng, declared, actual, spoil=None, by_a_digit=False):

@@ -132,6 +132,51 @@ def test_a_verdict_claims_only_the_conclusions_that_its_number_has():
     assert estimate.reason.endswith("Sign and significance hold.")
 
 
+@pytest.mark.parametrize(
+    ("figures", "ending"),
+    [
+        ({"term": "hp", "p_value": ">0.05"}, "This changes the significance."),
+        ({"term": "hp", "p_value": "0.05"}, "of it)."),
+        ({"term": "hp", "conf_high": "0.00"}, "the printed."),
+        ({"control_mean": "12.34"}, "of it)."),
+        ({"f": "12.34"}, "of it)."),
+        (
+            {"analysis": "family", "model": "f", "term": "m", "sidak_holm": "0.600"},
+            "This changes the significance.",
+        ),
+        (
+            {"analysis": "combination", "model": "c", "estimate": "0.0044"},
+            "This changes the sign and the significance.",
+        ),
+    ],
+)
+def test_a_conclusion_is_claimed_only_where_the_digits_settle_it(figures, ending):
+    more = {"families": {"f": {"models": "m"}}, "combinations": {"c": {"models": "m"}}}
+    if "control_mean" in figures:
+        more = {"models": {"m": {"formula": "mpg ~ am", "treatment": "am"}}}
+    (item,) = on_cars([figures], **more).verdicts.items
+    assert item.reason.partition(" Possibly")[0].endswith(ending)
+
+
+def test_a_ratio_on_the_other_side_of_one_changes_the_sign():
+    published = {"model": "m", "term": "x", "ratio": "0.987"}
+    (item,) = judged(published, formula="hit ~ x", estimator="logit")
+    assert item.reason.endswith("This changes the sign and the significance.")
+
+
+def test_the_adjusted_p_of_a_bootstrap_has_its_simulation_error():
+    # Resampling rows tends to HC0, and alone in its family a test is not adjusted.
+    exact = smf.ols("year ~ x", FRAME).fit(cov_type="HC0").pvalues["x"]
+    published = [
+        {"analysis": "family", "model": "f", "term": "m", "sidak_holm": f"{p:.6f}"}
+        for p in (exact, exact / 2)
+    ]
+    study = {"data": {"d": {"file": "data/d.csv"}}, "published": published}
+    study["models"] = {"m": {"formula": "year ~ x", "se": "bootstrap"}}
+    items = run_study(study | {"families": {"f": {"models": "m", "term": "x"}}}, d=FRAME).verdicts
+    assert [item.verdict for item in items.items] == ["match", "differs"]
+
+
 def test_romano_wolf_is_judged_within_its_simulation_error():
     # With one member it is that member's p-value, which R prints as 0.00145.
     near, far = (

@@ -151,6 +151,8 @@ class _Typesetter:
             yield "For a level of a category, the mean is its share."
         if "kurtosis" in shown:
             yield "A normal variable has a kurtosis of 3."
+        if keys.percentiles == "interpolated" and shown & PERCENTILES.keys():
+            yield "Percentiles are interpolated, as by R's quantile."
         if "mode" in shown:
             yield "The mode is the smallest of the commonest values, if any value repeats."
         if tested:

@@ -113,8 +113,10 @@ def digits_off(entry: Entry, numbers: Numbers) -> int:
 
 
 def chance_of_digits(entry: Entry, numbers: Numbers) -> float:
-    """A figure that is k last digits from ours is one of 2k wrong figures that are no farther."""
-    return 1 / (2 * digits_off(entry, numbers))
+    """A figure that is k last digits from ours is one of 2k wrong figures that are no farther.
+    A bound such as <0.001 has no digits to hit.
+    """
+    return 1.0 if entry.printed.bound else 1 / (2 * digits_off(entry, numbers))
 
 
 def log_chance_of_all(chances: Mapping[Entry, float]) -> float:

@@ -41,8 +41,9 @@ OF_INFERENCE = ("std_error", "statistic", "p_value", "conf_low", "conf_high")
 
 
 def in_brackets(column: Figures, numbers: Numbers) -> Iterator[Reading]:
-    """Yield the readings of a column's errors as t statistics or p-values, and the reverse."""
-    for printed, (expected, _) in IN_BRACKETS.items():
+    """Yield the readings of a column's errors as t statistics or p-values, and so for its t."""
+    for printed in ("std_error", "statistic"):
+        expected, _ = IN_BRACKETS[printed]
         own = [entry for entry in column.wrong if entry.address.statistic == printed]
         # A table with no minus sign among them may print the absolute t.
         is_absolute = all(entry.printed.value >= 0 for entry in own)
