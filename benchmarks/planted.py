@@ -1,12 +1,10 @@
 """Simulated papers for the explainer: what a study declares, and what its paper did instead."""
 
-import tempfile
+import json
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import yaml
 
 from asprinted.analyses.coefficients import coefficients
 from asprinted.analyses.descriptives.tables import describe
@@ -14,11 +12,12 @@ from asprinted.analyses.fit_statistics import fit_statistics
 from asprinted.analyses.fitted_model import FittedModel
 from asprinted.analyses.grids.family import run_family
 from asprinted.data.build import Builder
+from asprinted.data.dataset import Dataset
 from asprinted.estimators.batch import fit_one
 from asprinted.model.spec import Spec
 from asprinted.numbers import addressed
+from asprinted.records import DataFacts
 from asprinted.study.load import load_study
-from asprinted.study.project import Project
 from asprinted.variance.registry import infer
 from asprinted.verdicts.explain.search import explain
 from asprinted.verdicts.judge import judge
@@ -163,12 +162,13 @@ def panel(rng):
     frame["y"] = frame[list("abcd")] @ rng.normal(size=4) / 2 + noise
     frame["hit"] = frame.y + rng.normal(size=n) > 0
     frame.loc[rng.random(n) < 0.15, "gappy"] = np.nan
-    return frame[(firm % 7 > 0) | (year == 0)].astype(float)
+    return frame[(firm % 7 > 0) | (year == 0)].astype(float).reset_index(drop=True)
 
 
 def make_study(columns, design):
     keys = {key: value for key, value in design.items() if key not in USUAL}
-    study = {"data": {"d": {"file": "d.parquet", "steps": design["steps"], **design["data"]}}}
+    keys["data"], made = "d", {"from": "raw", "steps": design["steps"], **design["data"]}
+    study = {"data": {"raw": {"file": "raw.csv"}, "d": made}}
     if design["described"]:
         study["descriptives"] = {"t": {"of": ["y", *"abcd"], "by": "arm", **keys}}
     else:
@@ -176,9 +176,9 @@ def make_study(columns, design):
         formulas = (f"{design['outcome']} ~ {side}{design['terms']}" for side in sides)
         study["models"] = {f"m{i}": {"formula": text, **keys} for i, text in enumerate(formulas)}
     if "holm" in design["printed"]:
-        study["models"] |= {f"of_{y}": {"formula": f"{y} ~ a"} for y in ("b", "c", "d", "spare")}
+        study["models"] |= {y: {"formula": f"{y} ~ a", **keys} for y in ("b", "c", "d", "spare")}
         study["families"] = {"f": {"models": list(study["models"]), "term": "a"}}
-    return load_study(yaml.dump(study), "study.yaml")
+    return load_study(json.dumps(study), "study.yaml")
 
 
 def numbers_of(study, data):
@@ -209,14 +209,18 @@ def printed_column(rng, cells, theirs, digits, spoil, by_a_digit):
         yield Entry(at, parse_printed(f"{value:.{decimals}f}"))
 
 
-def verdicts(rng, folder, declared, actual, spoil, by_a_digit):
-    panel(rng).to_parquet(folder / "d.parquet", index=False)
-    build, ours, paper = partial(Builder, Project.at(folder)), USUAL | declared, USUAL | declared
-    paper |= actual
+def builder(frame, study):
+    """Make the study's data sets from a frame, which stands for its file."""
+    data = Builder(None, study)
+    data.built["raw"] = Dataset(frame, DataFacts())
+    return data
+
+
+def verdicts(rng, declared, actual, spoil, by_a_digit):
+    build, ours, paper = partial(builder, panel(rng)), USUAL | declared, USUAL | declared | actual
     columns = ["a + b", "a + b + c", "a + b + c + d"][: rng.integers(1, 4)]
     study, other = make_study(columns, ours), make_study(columns, paper)
-    data = build(study)
-    numbers = numbers_of(study, data("d"))
+    numbers = numbers_of(study, build(study)("d"))
     found = numbers if other == study else numbers_of(other, build(other)("d"))
     found = {at._replace(se=""): value for at, value in found.items()}
     scale = 1 + rng.choice([-1, 1]) * rng.uniform(0.01, 0.1) if paper["scale_errors"] else 1
@@ -230,14 +234,12 @@ def verdicts(rng, folder, declared, actual, spoil, by_a_digit):
     for name in dict.fromkeys(at.model for at in theirs):
         cells = [at for at in theirs if at.model == name]
         entries += printed_column(rng, cells, theirs, digits, spoil, by_a_digit)
-    search = partial(explain, study, lambda own: data if own is study else build(own))
-    return judge(study, entries, numbers, {}, partial(search, numbers=numbers))
+    return judge(study, entries, numbers, {}, partial(explain, study, build, numbers=numbers))
 
 
 def mismatches(rng, declared, actual, spoil=None, by_a_digit=False):
     """Give the verdicts that are not matches, of the first simulated table that has any."""
-    with tempfile.TemporaryDirectory() as folder:
-        while True:
-            judged = verdicts(rng, Path(folder), declared, actual, spoil, by_a_digit)
-            if wrong := [verdict for verdict in judged if verdict.verdict != "match"]:
-                return wrong
+    while True:
+        judged = verdicts(rng, declared, actual, spoil, by_a_digit)
+        if wrong := [verdict for verdict in judged if verdict.verdict != "match"]:
+            return wrong

@@ -95,13 +95,11 @@ def small_sample(cause: Cause, share: float = 0.1) -> list[Cause]:
     """Vary a cause's standard error by forcing its small-sample factor, and by dropping it."""
     if cause.se is None or cause.se.resamples or cause.se.names_its_factor:
         return []
-    lead = f"{cause.words} and " if cause.words else ""
-    return [
-        with_errors(
-            lead + words, cause.weight * share, cause.se.model_copy(update={"small": small})
-        )
-        for small, words in ((True, "the small-sample factor"), (False, "no small-sample factor"))
-    ]
+    lead, found = f"{cause.words} and " if cause.words else "", []
+    for small, words in ((True, "the small-sample factor"), (False, "no small-sample factor")):
+        se = cause.se.model_copy(update={"small": small})
+        found.append(replace(with_errors(lead + words, cause.weight * share, se), parts=(cause,)))
+    return found
 
 
 def two_way(fit: Fit, named: Sequence[str]) -> list[Cause]:

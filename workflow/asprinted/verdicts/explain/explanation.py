@@ -24,7 +24,7 @@ class Cause:
     `keys` change a specification or a descriptive table, and `se` replaces the error in question.
 
     `weight` is 1 for the commonest causes. A rarer one has less, and many that are alike share
-    theirs, as in Bonferroni's correction.
+    theirs, as in Bonferroni's correction. `parts` are the simpler causes that it is made of.
     """
 
     words: str
@@ -32,6 +32,7 @@ class Cause:
     weight: float
     keys: Mapping[str, Any] = field(default_factory=dict, compare=False)
     se: StandardError | None = field(default=None, compare=False)
+    parts: tuple["Cause", ...] = field(default=(), compare=False)
 
     def __and__(self, other: "Cause") -> "Cause":
         return Cause(
@@ -40,6 +41,7 @@ class Cause:
             self.weight * other.weight * PAIR_WEIGHT,
             {**self.keys, **other.keys},
             other.se or self.se,
+            (self, other),
         )
 
 
@@ -86,7 +88,7 @@ def explanations(fits: Fits) -> dict[Entry, Explanation]:
     """Name the best cause of each column. One that is no better than chance goes unsaid."""
     found: dict[Entry, Explanation] = {}
     for column, own in fits.items():
-        doubts = {cause: log_doubt(column, cause, fits) for cause in own}
+        doubts = {c: log_doubt(column, c, fits) for c in own if not _adds_nothing(c, own)}
         merits = {
             cause: (
                 is_sure(doubt),
@@ -96,13 +98,18 @@ def explanations(fits: Fits) -> dict[Entry, Explanation]:
             )
             for cause, doubt in doubts.items()
         }
-        ranked = sorted(own, key=merits.__getitem__, reverse=True)
+        ranked = sorted(doubts, key=merits.__getitem__, reverse=True)
         if best := next((cause for cause in ranked if doubts[cause] < 0), None):
             gives = set(own[best].gives)
             rivals = [c.words for c in ranked if c != best and set(own[c].gives) >= gives]
             said = _in_words(best, _support(best, fits), column.scope, doubts[best], rivals)
             found |= dict.fromkeys(own[best].gives, said)
     return found
+
+
+def _adds_nothing(cause: Cause, fitting: Mapping[Cause, Evidence]) -> bool:
+    gives = set(fitting[cause].gives)
+    return any(part in fitting and gives.issubset(fitting[part].gives) for part in cause.parts)
 
 
 def _in_words(

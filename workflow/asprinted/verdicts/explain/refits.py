@@ -81,19 +81,23 @@ class Refits:
         declared = next(se for se in trials.spec.se if se.label == column.error)
         named = _grouping_columns(alike)
         could_fit = _could_fit(column, trials, AS_DECLARED)
+        # In plain least squares a convention changes no estimate. Conventions are listed first.
+        is_plain = fit.spec.estimator.traits.least_squares == "plain" and not fit.sample.absorbed
+        of_variance = [refit for refit in refits if is_plain and "convention" in refit.keys]
         if not paired:
             yield from causes.other_errors(fit, declared, named) if could_fit else ()
-            yield from refits
+            yield from (refit for refit in refits if could_fit or refit not in of_variance)
             return
-        errors, idle = causes.other_errors(fit, declared, named), []
-        for refit in refits:
-            if trials.changes_nothing(refit):
-                idle.append(refit)
-            elif _could_fit(column, trials, refit):
+        errors, active, fitting = causes.other_errors(fit, declared, named), [], []
+        for refit in (refit for refit in refits if not trials.changes_nothing(refit)):
+            active.append(refit)
+            if could_fit if refit in of_variance else _could_fit(column, trials, refit):
+                fitting.append(refit)
                 least = USUAL if "convention" in refit.keys else 0
                 yield from (refit & other for other in errors if other.weight >= least)
-        pairs = itertools.combinations([refit for refit in refits if refit not in idle], 2)
-        yield from (a & b for a, b in pairs if not a.keys.keys() & b.keys.keys())
+        for a, b in itertools.combinations(active, 2):
+            if not a.keys.keys() & b.keys.keys() and (a not in of_variance or b in fitting):
+                yield a & b
         if could_fit:
             yield from causes.two_way(fit, named)
             kinds = (c for c in errors if c.se and c.se.small is None and c.weight > RARE)
