@@ -139,3 +139,22 @@ def test_a_step_over_many_columns_is_one_step_unless_it_builds_on_itself():
 def test_a_loop_that_would_lose_or_repeat_work_is_refused(text, words):
     assert words in refusal(steps, text)
     assert "line 2" in refusal(steps, text)
+
+
+def test_merged_keys_stand_where_they_are_written():
+    study = load_study(
+        """
+data: {d: {file: d.csv}}
+models: {a: {formula: y ~ x}, b: {formula: y ~ z}, c: {formula: y ~ w}}
+tables:
+  short: {columns: &two {A: a, B: b}}
+  long: {columns: {<<: *two, C: c, A: c}}
+""",
+        "study.yaml",
+    )
+    columns = study.tables["long"].columns
+    assert [(name, *own.models) for name, own in columns.items()] == [
+        ("A", "c"),
+        ("B", "b"),
+        ("C", "c"),
+    ]

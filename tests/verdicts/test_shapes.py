@@ -59,6 +59,9 @@ Observations,,32,32""",
     ("balance", 8): """,Mileage,Horsepower
 Automatic,17.15 ± 3.83,160.3 ± 53.9
 Stick,24.39 ± 6.17,126.8 ± 84.1""",
+    ("balance", 5): """,In the sample: Automatic,In the sample: Stick,In the sample: p-value
+Mileage,17.15,24.39,0.000
+Sample size,19,13,""",
     ("correlations", 3): """,Mileage,Horsepower,Weight
 Horsepower,-.78,,
 Weight,-.87,.66,""",
@@ -99,6 +102,7 @@ CAUSES = {
         ",Manual,Equality (p)\nMileage,7.24,0.5",
     ),
     "No term or statistic is called 'p-value'": ("one", "hp,-0.032\nwt,-3.878\np-value,0.5"),
+    "write it as C(x)": ("balance", ',Automatic\n"Horsepower, No. (%)",7 (36.8)'),
     "Nothing says what this figure is": ("logit", "Weight,-4.02 (1.44) [0.5]"),
 }
 

@@ -1,5 +1,6 @@
 """YAML read as words that remember their lines."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -159,16 +160,19 @@ def _scalar(event: Any, in_brackets: bool, line: int) -> Word | None:
 
 
 def _merged(keys: dict[Word, Tree]) -> dict[Word, Tree]:
-    """`<<: *other` brings in the keys of other mappings that this one does not have."""
+    """`<<: *other` brings in the keys of other mappings that this one does not have, in its
+    own place, since the order of columns and panels counts.
+    """
     merge = next((key for key in keys if key == "<<"), None)
     if merge is None:
         return keys
+    found: dict[Word, Tree] = dict.fromkeys(itertools.takewhile(lambda key: key is not merge, keys))
     others = keys.pop(merge)
     for other in others if isinstance(others, list) else [others]:
         if not isinstance(other, dict):
             raise UserError("<< takes the alias of a mapping", "Write <<: *name.", line=merge.line)
-        keys |= {key: value for key, value in other.items() if key not in keys}
-    return keys
+        found |= {key: value for key, value in other.items() if key not in found}
+    return found | keys
 
 
 def words(tree: Tree) -> Iterator[Word]:

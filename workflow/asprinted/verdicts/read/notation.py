@@ -19,7 +19,9 @@ TAGS = (
     r"|(?:\d\d ?% )?ci)"
 )
 BLANK = re.compile(
-    r"[-.…_]+|\([.-]?\)|\[\.?\]|\((?:omitted|dropped|base|empty|ref\.?)\)|omitted|n[/.]?a\.?", re.I
+    r"[-.…_]+|\([.-]?\)|\[\.?\]|\((?:omitted|dropped|base|empty|ref\.?)\)|omitted"
+    r"|(?:n ?= ?)?n[/.]?a\.?",
+    re.I,
 )
 CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 SPACED_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}(?: \d{3}(?!\d))+")

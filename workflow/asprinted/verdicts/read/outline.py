@@ -67,6 +67,16 @@ class Part:
         """Give the words above a column."""
         return self.headings[place] if place < len(self.headings) else ""
 
+    def endings(self, place: int) -> list[str]:
+        """List a column's heading, and then the heading without ever more of the first words that
+        it shares with another, since those may be of a wider heading.
+        """
+        text = words_of(self.heading(place))
+        others = [words_of(own) for at, own in enumerate(self.headings) if at != place]
+        starts = (found.end() for found in re.finditer(" ", text))
+        shared = (at for at in starts if any(f"{own} ".startswith(text[:at]) for own in others))
+        return [text[at:] for at in (0, *shared)]
+
 
 @dataclass
 class Outline:

@@ -1,9 +1,14 @@
 """The names that Stata's and R's table writers give to terms, turned into ours."""
 
+import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
+from asprinted.collation import collated
+from asprinted.term_names import find_term
+
+INTERCEPT = ("constant", "intercept", "cons", "const")
 PARTS = re.compile(r"(?<!:):(?!:)|\s*[#×]\s*|\s[x*]\s")
 OPERATORS = {"L": "lag", "F": "lead", "D": "diff", "S": "diff"}
 FORMS = {
@@ -15,6 +20,43 @@ FORMS = {
     r"([\w.]+)TRUE": r"\1",
     r"I\((I\(.*\))\)": r"\1",
 }
+
+
+class Spellings:
+    """The ways in which a table may write each of a model's `terms`, given their labels."""
+
+    def __init__(self, terms: Sequence[str], label: Callable[[str], str]) -> None:
+        def source(term: str) -> str:
+            inner = re.findall(r"\(([^\W\d][\w.]*)\)$", term)
+            return label(inner[0]) if inner else ""
+
+        def level(term: str) -> str:
+            return label(term).rpartition(": ")[2] if term.endswith("]") else ""
+
+        def arithmetic(term: str) -> str:
+            return term[1:] if term.startswith("I(") else ""
+
+        def in_equation(term: str) -> str:
+            equation, _, own = term.partition("/")
+            return f"{equation}: {label(own)}" if own else ""
+
+        def constant(term: str) -> str:
+            return term.replace("/Intercept", "/cons")
+
+        names = dict.fromkeys(INTERCEPT if "Intercept" in terms else (), "Intercept")
+        # The later ways win, and one that fits several terms names none.
+        for spelling in (source, level, arithmetic, in_equation, constant, str, label):
+            spelt = collated((normal(spelling(term)), term) for term in terms)
+            names |= {name: own[0] for name, own in spelt.items() if name and len(own) == 1}
+        self.exact = {label(term): term for term in terms} | {term: term for term in terms}
+        self._terms, self._names = terms, names
+        self.term_called = cache(self._term_called)
+
+    def _term_called(self, label: str) -> str | None:
+        keys = [normal(label), *map(normal, respelt(label))]
+        reordered = (find_term(key, self._names) or "" for key in keys if ":" in key)
+        found = map(self._names.get, itertools.chain(keys, reordered))
+        return self.exact.get(label) or next(filter(None, found), abbreviated(label, self._terms))
 
 
 @cache

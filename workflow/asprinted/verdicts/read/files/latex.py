@@ -18,7 +18,7 @@ UNPRINTED = {
     **dict.fromkeys(("documentclass", "usepackage", "cmidrule", "cellcolor", "rowcolor"), "[{"),
     **dict.fromkeys(("cline", "label", "noalign", "phantom", "hphantom", "vphantom"), "{"),
     **dict.fromkeys(("ding", "tnote", "captionsetup", "sisetup", "color", "input"), "{"),
-    **dict.fromkeys(("ref", "autoref", "eqref", "footnote", "pagestyle", "geometry"), "{"),
+    **dict.fromkeys(("ref", "autoref", "eqref", "footnote", "pagestyle", "newgeometry"), "{"),
     **dict.fromkeys(("setlength", "addtocounter", "setcounter", "fontsize"), "{{"),
     **dict.fromkeys(("newcommand", "renewcommand", "newcolumntype"), "*{[[{"),
     **{"hspace": "*{", "vspace": "*{", "rule": "[{{", "specialrule": "{{{"},

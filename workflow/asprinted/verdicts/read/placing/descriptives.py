@@ -74,7 +74,7 @@ class DescriptiveTable:
             number = column_number(heading) or int(heading or index + 1)
             return Said(variables[number - 1]) if 0 < number <= len(variables) else None
         if any(words_of(text) for text in part.headings):
-            return self._variables.in_heading(words_of(heading))
+            return next(filter(None, map(self._variables.in_heading, part.endings(place))), None)
         statistics = self.keys.statistics or ()
         declared = [
             Said(None, g, (name,)) for g in self.found.groups or [""] for name in statistics
@@ -86,10 +86,14 @@ class DescriptiveTable:
         terms = [one.term for one in said[:2] if one.term]
         group = next((one.group for one in said if one.group), None)
         term = terms[0] if terms else self._variables.last
+        # Under No. (%), a 0/1 variable's row counts its ones.
+        nearest = next(filter(None, (one.statistics for one in [said[1], said[0], *said[2:]])), ())
+        if nearest == ("nobs", "percent") and terms and term in self.found.variables:
+            term = f"{term}[1]"
         is_level = bool(term) and term not in self.found.variables
         names = self._statistics([one.statistics for one in said], figures, is_level)
         if not terms and names[0] == "nobs" and self.keys.type != "crosstab":
-            term = self._with_fewest_gaps(group)
+            term = self._counted(group, figures[0])
         elif self.keys.is_matrix and not is_level:
             term = ":".join(sorted(terms, key=list(self.found.variables).index))
         for figure, name in zip(figures, names, strict=True):
@@ -104,17 +108,27 @@ class DescriptiveTable:
                 self.ledger.place(number, figure.line, at, address, scale)
             else:
                 what = f"{statistic} of '{term}'" if statistic and term else "number for this cell"
-                self.ledger.leave([figure], at, f"The table '{self.name}' has no one {what}.")
+                advice = " For its counts, write it as C(x) under `of`." if is_level else ""
+                self.ledger.leave(
+                    [figure], at, f"The table '{self.name}' has no one {what}.{advice}"
+                )
 
     def _address(self, term: str, group: str | None, statistic: str) -> Address:
         return Address(
             self.name, self.keys.type, "", in_group(term, self.keys.by, group), statistic
         )
 
-    def _with_fewest_gaps(self, group: str | None) -> str:
-        """A count that names no variable is of the one that has the most rows."""
+    def _counted(self, group: str | None, figure: PrintedFigure) -> str:
+        """Find whose count a figure is that names no variable. Where the variables have different
+        counts and it is none of them, it may be of their common rows, and is nobody's.
+        """
         terms = (f"{v}:{v}" if self.keys.is_matrix else v for v in self.found.variables)
-        return max(terms, key=lambda term: self.numbers.get(self._address(term, group, "nobs"), 0))
+        counts = {self.numbers.get(self._address(term, group, "nobs"), 0): term for term in terms}
+        printed = figure.numbers[0].replace(",", "")
+        own = (
+            term for count, term in counts.items() if len(counts) == 1 or f"{count:.0f}" == printed
+        )
+        return next(own, "")
 
     def _statistics(
         self, said: list[tuple[str, ...]], figures: list[PrintedFigure], is_level: bool

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 
 from asprinted.collation import collated
 from asprinted.errors import listing
@@ -55,7 +56,7 @@ class Matcher:
     def _with_outcomes_in_rows(self, own: MatchedPart) -> MatchedPart:
         keys, part, width = self.keys, own.part, len(self.keys.columns) or 1
         declared = columns.as_declared(keys, width, self.terms.of_interest(keys.models[0]))
-        counts = self._counts(part, self._is_term)
+        counts = self._counts(part, cache(self._is_term))
         for roles in counts:
             walked = columns.in_order(roles, [column.show for column in keys.columns.values()])
             if not keys.columns and any(part.heading(role.place) for role in roles):
@@ -65,7 +66,8 @@ class Matcher:
             )
             if found := found or columns.with_declared(roles, declared):
                 return replace(own, roles=found)
-        return self._unmatched(own, counts[0], declared, counted(width, "column"))
+        wanted = f"`columns` ({listing(keys.columns, 8)})" if keys.columns else "one column"
+        return self._unmatched(own, counts[0], declared, wanted)
 
     def _is_term(self, text: str) -> bool:
         """A heading such as N is a statistic, unless a term is spelt just so."""

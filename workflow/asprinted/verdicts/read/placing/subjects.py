@@ -45,7 +45,7 @@ class Subjects:
             return [self._in_column(own, group, role) for role in own.roles]
         if (place := self._row_called(own, group)) is None:
             return [self._of_whole_column(own, group, role) for role in own.roles]
-        models = self.keys.arrangement[place[0]].rows[place[1]]
+        models = self._rows[place]
         return [self._in_row(own, models[role.position], role) for role in own.roles]
 
     def _combination(self, own: MatchedPart, row: ExtraRow, role: ColumnRole) -> Target:
@@ -93,6 +93,11 @@ class Subjects:
             f" {self.terms.nearest(own.models, label)}. Give a term that label under `labels`, or"
             " take the row from an analysis under `rows`."
         )
+
+    @cached_property
+    def _rows(self) -> dict[RowPlace, Sequence[str | None]]:
+        panels = enumerate(self.keys.arrangement)
+        return {(i, place): row for i, panel in panels for place, row in enumerate(panel.rows)}
 
     @cached_property
     def _row_names(self) -> dict[RowPlace, list[str]]:
@@ -148,8 +153,7 @@ class Subjects:
         """A row such as Observations at the foot is of every model in its column."""
         label, statistics = group.labels[0], self.terms.statistics
         places = [at for at in self._row_names if own.panel in (None, at[0])]
-        rows = (self.keys.arrangement[panel].rows[row] for panel, row in places)
-        models = [model for row in rows if (model := row[role.position])]
+        models = [model for at in places if (model := self._rows[at][role.position])]
         found = self._statistic(models[-1], group.labels, role) if models else None
         if not isinstance(found, tuple):
             known = dict.fromkeys(self._row_names[at][1] for at in places)

@@ -2,7 +2,6 @@
 an analysis.
 """
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,9 +13,7 @@ from asprinted.study.tables import Table
 from asprinted.table_statistics import TableStatistics
 from asprinted.term_names import find_term
 from asprinted.verdicts.read.directory import Directory
-from asprinted.verdicts.read.spellings import abbreviated, normal, respelt
-
-INTERCEPT = ("constant", "intercept", "cons", "const")
+from asprinted.verdicts.read.spellings import Spellings, normal
 
 
 class Subject(NamedTuple):
@@ -36,7 +33,8 @@ class Terms:
     directory: Directory
     label: Callable[[str], str]
     results: Mapping[str, ModelResult]
-    _names: dict[str, dict[str, str]] = field(default_factory=dict)
+    _by_model: dict[str, Spellings] = field(default_factory=dict)
+    _by_terms: dict[tuple[str, ...], Spellings] = field(default_factory=dict)
 
     @property
     def keys(self) -> Table:
@@ -46,8 +44,10 @@ class Terms:
     def find(self, model: str, labels: Iterable[str]) -> Subject | None:
         """Find what the first of these labels that fits names in a model."""
         for label in filter(None, labels):
-            if found := self._extra_row(model, label) or self._coefficient(model, label):
+            if found := self._extra_row(model, label):
                 return found
+            if term := self._spellings(model).term_called(label):
+                return Subject(model, term)
         return None
 
     def model_names(self, model: str) -> list[str]:
@@ -57,8 +57,8 @@ class Terms:
 
     def is_exact(self, model: str, label: str) -> bool:
         """Tell whether a label is, to the letter, the name or the label of a term or extra row."""
-        terms = self.directory.terms(model)
-        return label in (*terms, *map(self.label, terms), *(row.label for row in self.keys.rows))
+        is_extra = any(row.label == label for row in self.keys.rows)
+        return is_extra or label in self._spellings(model).exact
 
     def of_interest(self, model: str) -> list[str]:
         """List the terms that a row of outcomes shows when its heading names none."""
@@ -80,40 +80,11 @@ class Terms:
             model, at.term, at.analysis, "" if at.statistic == "estimate" else at.statistic
         )
 
-    def _coefficient(self, model: str, label: str) -> Subject | None:
-        if model not in self._names:
-            self._names[model] = self._spellings(model)
-        names, keys = self._names[model], [normal(label), *map(normal, respelt(label))]
-        reordered = (find_term(key, names) or "" for key in keys if ":" in key)
-        term = next(filter(None, map(names.get, [label, *keys, *reordered])), None)
-        term = term or abbreviated(label, self.directory.terms(model))
-        return Subject(model, term) if term else None
-
-    def _spellings(self, model: str) -> dict[str, str]:
-        """Map each way of writing one of a model's terms to the term. The later ways win."""
-        terms = self.directory.terms(model)
-
-        def source(term: str) -> str:
-            inner = re.findall(r"\(([^\W\d][\w.]*)\)$", term)
-            return self.label(inner[0]) if inner else ""
-
-        def level(term: str) -> str:
-            return self.label(term).rpartition(": ")[2] if term.endswith("]") else ""
-
-        def in_equation(term: str) -> str:
-            equation, _, own = term.partition("/")
-            return f"{equation}: {self.label(own)}" if own else ""
-
-        def constant(term: str) -> str:
-            return term.replace("/Intercept", "/cons")
-
-        def arithmetic(term: str) -> str:
-            return term[1:] if term.startswith("I(") else ""
-
-        found = dict.fromkeys(INTERCEPT if "Intercept" in terms else (), "Intercept")
-        for spelling in (source, level, arithmetic, in_equation, constant, str, self.label):
-            spelt: dict[str, list[str]] = {}
-            for term in terms:
-                spelt.setdefault(normal(spelling(term)), []).append(term)
-            found |= {name: own[0] for name, own in spelt.items() if name and len(own) == 1}
-        return found | {self.label(term): term for term in terms} | {term: term for term in terms}
+    def _spellings(self, model: str) -> Spellings:
+        """Models with the same terms share one, since a table may have hundreds."""
+        if model not in self._by_model:
+            terms = tuple(self.directory.terms(model))
+            if terms not in self._by_terms:
+                self._by_terms[terms] = Spellings(terms, self.label)
+            self._by_model[model] = self._by_terms[terms]
+        return self._by_model[model]
