@@ -29,7 +29,7 @@ from asprinted.wording import counted, format_number, in_words, named, percent
 
 
 @dataclass(frozen=True, eq=False)
-class Member:
+class Component:
     """What a combination keeps of one model, so that its fit need not stay in memory.
 
     `effects` has the estimate of each arm, and `influence` (n, arms) what each of `rows` adds to
@@ -48,7 +48,7 @@ class Member:
 
 def run_combination(models: Iterable[tuple[str, FittedModel]], keys: Combination) -> Finding:
     """Combine the models' effects, once for each arm. `models` may be fitted one by one."""
-    members: dict[str, Member] = {}
+    members: dict[str, Component] = {}
     notes: list[str] = []
     first: FittedModel | None = None
     for name, model in models:
@@ -91,7 +91,7 @@ def _check_alike(model: FittedModel, first: FittedModel) -> None:
         raise UserError(cause, "Give all the models the same ones.")
 
 
-def _member(model: FittedModel, keys: Combination) -> Member:
+def _member(model: FittedModel, keys: Combination) -> Component:
     if keys.term:
         arms = {"": model.of_coefficient(keys.term)}
     else:
@@ -109,11 +109,11 @@ def _member(model: FittedModel, keys: Combination) -> Member:
         advice = "A control group needs a treatment that is 0 or 1, or a category."
         raise UserError(f"there is no {keys.divide_by} above zero to divide by", advice)
     sample, size = model.sample, parameters(model.fit)
-    return Member(effects, sample.rows, influence, variances, own.df, sample.nobs, size, scale)
+    return Component(effects, sample.rows, influence, variances, own.df, sample.nobs, size, scale)
 
 
 def _stacked_equations(
-    first: FittedModel, members: Sequence[Member], arm: str
+    first: FittedModel, members: Sequence[Component], arm: str
 ) -> EstimatingEquations:
     """A row that is outside a model's sample adds nothing to that model's estimate."""
     rows = np.unique(np.concatenate([member.rows for member in members]))
@@ -130,7 +130,7 @@ def _stacked_equations(
 
 
 def _combined(
-    first: FittedModel, members: Sequence[Member], arm: str, keys: Combination
+    first: FittedModel, members: Sequence[Component], arm: str, keys: Combination
 ) -> Statistics:
     """Give one arm's sum, with its error, test and interval."""
     equations, se = _stacked_equations(first, members, arm), first.fit.sandwich()
@@ -149,7 +149,7 @@ def _combined(
 
 
 def _shared_factor(
-    joint: Inference, se: StandardError, members: Sequence[Member], keys: Combination
+    joint: Inference, se: StandardError, members: Sequence[Component], keys: Combination
 ) -> tuple[float, float]:
     """Give the factor and degrees of freedom. Without clusters, each row is one."""
     if se.dependence.serial or se.dependence.spatial or isinstance(se, Survey):

@@ -10,7 +10,7 @@ from asprinted.report.blocks import Cell, Row
 from asprinted.report.results import Results
 from asprinted.report.tables.cells import spanning
 from asprinted.report.tables.lines import Line, Lines, Models
-from asprinted.report.tables.stacks import Effect, Slot
+from asprinted.report.tables.stacks import ShownEffect, Slot
 from asprinted.study.estimators import OLS
 from asprinted.table_statistics import OF_MODEL
 from asprinted.term_names import find_term
@@ -67,7 +67,7 @@ class PrintedColumn(NamedTuple):
 
     headings: tuple[str, ...]
     stacks: list[list[Cell]]
-    effects: Sequence[Effect | None] = ()
+    effects: Sequence[ShownEffect | None] = ()
     slots: Sequence[Slot] = ()
     order: int = 0
 
@@ -155,7 +155,7 @@ def _in_columns(lines: Lines) -> Arranged:
         for label, names in lines.combined(panel):
             for arm in dict.fromkeys(arm for name in names.values() for arm in lines.arms(name)):
                 effects = (
-                    Effect(names[column], arm, "combination") if column in names else None
+                    ShownEffect(names[column], arm, "combination") if column in names else None
                     for column in range(width)
                 )
                 stacks = [lines.stack(one, slots) for one in effects for slots in across]
@@ -198,7 +198,7 @@ def _effect_columns(lines: Lines, heading: str | None, models: Models) -> list[P
     across, present = lines.stacks.slots(heading), list(filter(None, models))
 
     def of_model(slots: list[Slot]) -> PrintedColumn:
-        stacks = [lines.stack(Effect(model) if model else None, slots) for model in models]
+        stacks = [lines.stack(ShownEffect(model) if model else None, slots) for model in models]
         return PrintedColumn((lines.stacks.heading(slots[0], present),), stacks)
 
     of_effect = [slots for slots in across if slots[0].kind not in OF_MODEL]
@@ -256,7 +256,7 @@ def _combined_rows(
 ) -> Iterator[Line]:
     """Set each combination beneath the coefficients that it combines."""
 
-    def effect(name: str | None, column: PrintedColumn) -> Effect | None:
+    def effect(name: str | None, column: PrintedColumn) -> ShownEffect | None:
         if name is None:
             return None
         keys, arms = lines.results.study.combinations[name], lines.arms(name)
@@ -264,7 +264,7 @@ def _combined_rows(
             if own.model in keys.models and own.analysis == "coef":
                 terms = [keys.term] if keys.term else lines.results.models[own.model].treatment
                 if find_term(own.term, terms):
-                    return Effect(name, own.term if own.term in arms else "", "combination")
+                    return ShownEffect(name, own.term if own.term in arms else "", "combination")
         return None
 
     for label, names in lines.combined(panel):

@@ -11,7 +11,7 @@ from asprinted.report.results import Results
 from asprinted.report.tables.cells import number_cell, usual_decimals
 from asprinted.report.tables.extra_rows import row_addresses
 from asprinted.report.tables.indicators import Contents
-from asprinted.report.tables.stacks import Effect, Slot, Stacks
+from asprinted.report.tables.stacks import ShownEffect, Slot, Stacks
 from asprinted.report.tables.terms import Chosen, Coefficient, choose
 from asprinted.study.tables import ExtraRow, Table
 from asprinted.table_statistics import HEADINGS, OF_MODEL, TableStatistics
@@ -44,7 +44,7 @@ class EffectLine(NamedTuple):
     """A label and, for each model, the coefficient or other effect that it stands for, if any."""
 
     label: str
-    effects: list[Effect | None]
+    effects: list[ShownEffect | None]
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ class Lines:
             if any(own.values())
         }
 
-    def _coefficient(self, model: str | None, row: Coefficient) -> Effect | None:
+    def _coefficient(self, model: str | None, row: Coefficient) -> ShownEffect | None:
         own = self.chosen.spelt[model].get(row) if model else None
         if not (model and own):
             return None
@@ -110,7 +110,7 @@ class Lines:
         )
         if self.keys.columns and not self.keys.keep and treatment and is_control:
             return None
-        return Effect(model, own.name)
+        return ShownEffect(model, own.name)
 
     @cached_property
     def _usual(self) -> dict[str, int]:
@@ -125,7 +125,7 @@ class Lines:
             for model in self.keys.models
         }
 
-    def stack(self, effect: Effect | None, slots: Sequence[Slot]) -> list[Cell]:
+    def stack(self, effect: ShownEffect | None, slots: Sequence[Slot]) -> list[Cell]:
         """Set an effect's numbers from the top down, with the decimals of its model's others."""
         if effect is None:
             return [Cell()]
@@ -155,7 +155,7 @@ class Lines:
                 yield EffectLine(self.label(row), effects)
         for extra in filter(self._is_effect, self.keys.rows):
             found = map(self.addresses(extra).get, map(str, models))
-            effects = [Effect(at.model, at.term, at.analysis) if at else None for at in found]
+            effects = [ShownEffect(at.model, at.term, at.analysis) if at else None for at in found]
             yield EffectLine(extra.label, effects)
 
     def label(self, row: Coefficient) -> str:
@@ -220,11 +220,11 @@ class Lines:
 
     def _statistic(self, name: str, models: Models) -> Iterator[Line]:
         """A statistic has one line, but the first-stage F has one for each endogenous term."""
-        lines: dict[str, dict[str | None, Effect]] = {}
+        lines: dict[str, dict[str | None, ShownEffect]] = {}
         for model in filter(None, models):
-            found = self.stacks.addresses(Effect(model), Slot(name))
+            found = self.stacks.addresses(ShownEffect(model), Slot(name))
             for term in [at.term for at in found] if name == "first_stage_f" else [""]:
-                lines.setdefault(term_key(term), {})[model] = Effect(model, term)
+                lines.setdefault(term_key(term), {})[model] = ShownEffect(model, term)
         for effects in lines.values():
             term = self.results.label(next(iter(effects.values())).term)
             cells = (self.stack(effects.get(model), [Slot(name)])[0] for model in models)

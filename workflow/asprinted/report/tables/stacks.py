@@ -45,7 +45,7 @@ class Slot(NamedTuple):
     brackets: str = ""
 
 
-class Effect(NamedTuple):
+class ShownEffect(NamedTuple):
     """What a stack is about: a model's coefficient, an analysis's effect, or the model alone."""
 
     model: str
@@ -121,7 +121,7 @@ class Stacks:
         names = (name for model in models for name in self.errors(model)[slot.error :][:1])
         return f"{heading} ({' or '.join(dict.fromkeys(names))})"
 
-    def addresses(self, effect: Effect, slot: Slot) -> tuple[Address, ...]:
+    def addresses(self, effect: ShownEffect, slot: Slot) -> tuple[Address, ...]:
         """Find the numbers that a slot shows. An analysis has one error, whatever the table's."""
         errors = self.errors(effect.model) if effect.analysis == "coef" else [""]
         if slot.error >= len(errors):
@@ -129,12 +129,12 @@ class Stacks:
         model, term, analysis = effect
         return self.statistics.addresses(slot.kind, model, term, errors[slot.error], analysis)
 
-    def value(self, effect: Effect, kind: str) -> float:
+    def value(self, effect: ShownEffect, kind: str) -> float:
         """Give one of an effect's numbers under the first error, or NaN."""
         found = self.addresses(effect, Slot(kind))
         return self.results.numbers[found[0]] if found else math.nan
 
-    def stack(self, effect: Effect, slots: Sequence[Slot], usual: int = 3) -> list[Cell]:
+    def stack(self, effect: ShownEffect, slots: Sequence[Slot], usual: int = 3) -> list[Cell]:
         """Set an effect's numbers from the top down. `usual` is the decimals of its neighbours."""
         estimate = self.value(effect, "estimate")
         if math.isnan(estimate) and slots[0].kind not in (*OF_MODEL, *ADJUSTED):
@@ -148,7 +148,7 @@ class Stacks:
         pairs = zip(below, slots[1:], strict=True)
         return [top, *(self._beneath(cell, slot) for cell, slot in pairs)]
 
-    def _cell(self, effect: Effect, slot: Slot, decimals: int) -> Cell:
+    def _cell(self, effect: ShownEffect, slot: Slot, decimals: int) -> Cell:
         found = self.addresses(effect, slot)
         values = [self.results.numbers[at] for at in found]
         if not values or any(map(math.isnan, values)):
@@ -167,7 +167,7 @@ class Stacks:
         text = f"[{text}]" if slot.kind == "interval" and not slot.brackets else text
         return Cell(text, len(texts) == 1, stars, mark(self.results, *found), addresses=found)
 
-    def _without_number(self, effect: Effect, slot: Slot, found: Sequence[Address]) -> Cell:
+    def _without_number(self, effect: ShownEffect, slot: Slot, found: Sequence[Address]) -> Cell:
         """Some methods give a test and no standard error."""
         tested = self.addresses(effect, slot._replace(kind="p")) if slot.kind in OF_TEST else ()
         p = self.results.numbers[tested[0]] if tested else math.nan

@@ -45,7 +45,7 @@ class RowGroup:
 
 
 @dataclass
-class Part:
+class TablePart:
     """A panel, or a table without panels, under one set of headings.
 
     `headings` has the words above each column. `sizes` has figures there, as in (N = 371).
@@ -84,7 +84,7 @@ class Outline:
     of models.
     """
 
-    parts: list[Part]
+    parts: list[TablePart]
     notes: str = ""
     strays: list[RowGroup] = field(default_factory=list)
 
@@ -118,7 +118,7 @@ def outline_of(pasted: Sequence[PastedRow]) -> Outline:
 class _Sorter:
     """`above` is the group that the last row joined, and `just_titled` its text if a title."""
 
-    parts: list[Part] = field(default_factory=lambda: [Part("", [])])
+    parts: list[TablePart] = field(default_factory=lambda: [TablePart("", [])])
     notes: list[str] = field(default_factory=list)
     head: list[PastedRow] = field(default_factory=list)
     title: str = ""
@@ -135,7 +135,7 @@ class _Sorter:
         if self.in_head:
             self.parts[-1].title = title or self.parts[-1].title
             return
-        self.parts.append(Part(title, self.parts[-1].headings))
+        self.parts.append(TablePart(title, self.parts[-1].headings))
         self.head, self.title, self.above, self.in_note = [], "", None, False
 
     def take(self, row: ScannedRow) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from asprinted.verdicts.read.notation import Notation, PrintedFigure
-from asprinted.verdicts.read.outline import Outline, Part, RowGroup
+from asprinted.verdicts.read.outline import Outline, RowGroup, TablePart
 
 COMMAND = re.compile(r"\s*\d*\.(?: (.*)|$)")
 HEADER = re.compile(
@@ -65,10 +65,10 @@ class _LogReader:
     equation  the name of the equation that is being read, if it has several
     """
 
-    parts: list[Part] = field(default_factory=list)
+    parts: list[TablePart] = field(default_factory=list)
     strays: list[RowGroup] = field(default_factory=list)
     waiting: list[RowGroup] = field(default_factory=list)
-    part: Part | None = None
+    part: TablePart | None = None
     is_estimation: bool = True
     top: str = ""
     stem: str = ""
@@ -96,12 +96,12 @@ class _LogReader:
 
     def _begin_table(self, header: re.Match[str]) -> None:
         if self.is_estimation:
-            self.part = Part("", [header["outcome"]], groups=self.waiting)
+            self.part = TablePart("", [header["outcome"]], groups=self.waiting)
             self.parts.append(self.part)
             self.waiting, self.stem, self.equation = [], "", ""
             self.top = "Odds ratio" if header["ratio"] else "Coefficient"
 
-    def _take_coefficient(self, part: Part, number: int, stub: str, rest: str) -> None:
+    def _take_coefficient(self, part: TablePart, number: int, stub: str, rest: str) -> None:
         name = stub.strip()
         if not rest.strip():
             # An equation's name stands at the margin, and a term's at the bar.

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from asprinted.study.tables import Stack, Table
 from asprinted.table_statistics import OF_MODEL
-from asprinted.verdicts.read.outline import Part, words_of
+from asprinted.verdicts.read.outline import TablePart, words_of
 from asprinted.verdicts.read.spellings import normal
 from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, Named, named_in
 
@@ -38,7 +38,10 @@ class ColumnRole(NamedTuple):
 
 
 def read_headings(
-    part: Part, places: Sequence[int], is_term: Callable[[str], bool], leads: Sequence[str] = ()
+    part: TablePart,
+    places: Sequence[int],
+    is_term: Callable[[str], bool],
+    leads: Sequence[str] = (),
 ) -> list[ColumnRole]:
     """Find the term and the statistics that each column's heading names.
 
@@ -73,7 +76,7 @@ def read_headings(
     return list(map(role, places))
 
 
-def by_heading(part: Part, roles: Sequence[ColumnRole], keys: Table) -> list[ColumnRole]:
+def by_heading(part: TablePart, roles: Sequence[ColumnRole], keys: Table) -> list[ColumnRole]:
     """Give each column to the one of the table's `columns` with which its heading begins."""
     names = [normal(words_of(heading)) for heading in keys.columns]
     if not names or len(set(names)) < len(names):

@@ -9,7 +9,7 @@ from asprinted.numbers import Address, Numbers
 from asprinted.records import Description, in_group
 from asprinted.study.descriptives import Descriptive
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.outline import Outline, Part, RowGroup, column_number, words_of
+from asprinted.verdicts.read.outline import Outline, RowGroup, TablePart, column_number, words_of
 from asprinted.verdicts.read.placing.labelled_rows import stacked
 from asprinted.verdicts.read.placing.ledger import CellPlace, Ledger
 from asprinted.verdicts.read.placing.variables import Said, Variables
@@ -52,7 +52,7 @@ class DescriptiveTable:
     def _is_row_of_its_own(self, label: str) -> bool:
         return statistic_called(label) != "percent" or bool(self._variables.term_called(label))
 
-    def _place_group(self, part: Part, group: RowGroup, titles: list[Said]) -> None:
+    def _place_group(self, part: TablePart, group: RowGroup, titles: list[Said]) -> None:
         labels = [re.sub(r"^\(\d+\) ", "", label) for label in group.labels]
         row, stacks = next(filter(None, map(self._variables.in_row, labels)), None), group.stacks
         for index, (place, figures) in enumerate(stacks.items()):
@@ -67,7 +67,7 @@ class DescriptiveTable:
                 nearest_first = [row, column] if group is part.sizes else [column, row]
                 self._place_cell([*nearest_first, *titles], figures, at)
 
-    def _column(self, part: Part, place: int, index: int, count: int) -> Said | None:
+    def _column(self, part: TablePart, place: int, index: int, count: int) -> Said | None:
         """Without headings, the columns are those that the study's keys give."""
         heading, variables = part.heading(place), list(self.found.variables)
         if self.keys.is_matrix and not words_of(heading).strip("0123456789"):

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from dataclasses import replace
 
-from asprinted.verdicts.read.outline import Part, RowGroup
+from asprinted.verdicts.read.outline import RowGroup, TablePart
 from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, named_in
 
 
-def stacked(part: Part, in_cells: Collection[str], is_name: Callable[[str], bool]) -> Part:
+def stacked(
+    part: TablePart, in_cells: Collection[str], is_name: Callable[[str], bool]
+) -> TablePart:
     """Move each row that is labelled by a statistic of the row above into that row's group.
 
     `in_cells` are the statistics that the study stacks, and `is_name` knows its terms and outcomes.

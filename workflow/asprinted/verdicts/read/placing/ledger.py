@@ -8,7 +8,7 @@ from typing import NamedTuple
 from asprinted.errors import UserError
 from asprinted.numbers import Address
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.outline import Outline, Part, RowGroup, words_of
+from asprinted.verdicts.read.outline import Outline, RowGroup, TablePart, words_of
 from asprinted.verdicts.read.printed import Entry, Printed, parse_printed
 from asprinted.verdicts.verdict import Unplaced
 
@@ -26,7 +26,7 @@ class CellPlace(NamedTuple):
     sheet: str = ""
 
     @classmethod
-    def of(cls, part: Part, group: RowGroup, column: int | None = None) -> "CellPlace":
+    def of(cls, part: TablePart, group: RowGroup, column: int | None = None) -> "CellPlace":
         """Name a group's row, and one of its columns."""
         return cls(
             group.labels[0], "" if column is None else words_of(part.heading(column)), part.sheet

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from asprinted.study.tables import Table
-from asprinted.verdicts.read.outline import Part, RowGroup
+from asprinted.verdicts.read.outline import RowGroup, TablePart
 from asprinted.verdicts.read.scanned import Cells
 
 
@@ -31,7 +31,7 @@ def joined(cells: Cells, keys: Table) -> Cells:
     return found
 
 
-def text_width(part: Part, keys: Table) -> int:
+def text_width(part: TablePart, keys: Table) -> int:
     """Count a part's columns by its fullest row. Whole numbers before decimals may end a label."""
 
     def width(cells: Cells) -> int:

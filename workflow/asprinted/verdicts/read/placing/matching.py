@@ -8,7 +8,7 @@ from functools import cache
 from asprinted.collation import collated
 from asprinted.errors import listing
 from asprinted.study.tables import Table
-from asprinted.verdicts.read.outline import Part, column_number, words_of
+from asprinted.verdicts.read.outline import TablePart, column_number, words_of
 from asprinted.verdicts.read.placing import columns
 from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
 from asprinted.verdicts.read.placing.ledger import Ledger
@@ -32,7 +32,7 @@ class Matcher:
     terms: Terms
     ledger: Ledger
 
-    def match(self, parts: Sequence[Part]) -> list[MatchedPart]:
+    def match(self, parts: Sequence[TablePart]) -> list[MatchedPart]:
         """Find each part's panel, and the role of each of its columns."""
         found = with_panels(parts, self.keys)
         if self.keys.layout == "rows":
@@ -43,7 +43,7 @@ class Matcher:
             matched += self._with_models_in_columns(own, models)
         return matched
 
-    def _counts(self, part: Part, is_term: Callable[[str], bool]) -> list[Roles]:
+    def _counts(self, part: TablePart, is_term: Callable[[str], bool]) -> list[Roles]:
         """Read the headings in each way that the columns may be counted: those with figures, less
         any that the study accepts as not placed, and with any that have only a number.
         """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from asprinted.study.tables import Table
-from asprinted.verdicts.read.outline import Part
+from asprinted.verdicts.read.outline import TablePart
 from asprinted.verdicts.read.placing.columns import ColumnRole
 from asprinted.verdicts.read.scanned import PANEL
 from asprinted.verdicts.read.spellings import normal
@@ -21,7 +21,7 @@ class MatchedPart:
     problem   why none of its figures can be placed
     """
 
-    part: Part
+    part: TablePart
     panel: int | None = None
     roles: Sequence[ColumnRole] = ()
     models: Sequence[str] = ()
@@ -29,7 +29,7 @@ class MatchedPart:
     problem: str = ""
 
 
-def with_panels(parts: Sequence[Part], keys: Table) -> list[MatchedPart]:
+def with_panels(parts: Sequence[TablePart], keys: Table) -> list[MatchedPart]:
     """Cut the parts at each title that names a panel. Where the titles are not the study's, and
     the parts are as many as its panels, they are the panels in order.
     """

@@ -11,7 +11,7 @@ from asprinted.study.tables import Stack, Table
 from asprinted.table_statistics import ADJUSTED, OF_TEST, TableStatistics
 from asprinted.verdicts.read.notation import PrintedFigure
 from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
-from asprinted.verdicts.read.placing.terms import Subject
+from asprinted.verdicts.read.placing.terms import CellSubject
 from asprinted.verdicts.read.vocabulary import Note, named_in
 
 NO_SUCH_ERROR = "?"
@@ -45,7 +45,7 @@ class CellReader:
 
     statistics: TableStatistics
     note: Note
-    subject: Subject
+    subject: CellSubject
     role: ColumnRole
 
     @property

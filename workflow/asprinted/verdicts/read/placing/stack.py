@@ -13,7 +13,7 @@ from asprinted.verdicts.read.notation import PrintedFigure
 from asprinted.verdicts.read.placing.columns import ColumnRole
 from asprinted.verdicts.read.placing.ledger import CellPlace, Ledger
 from asprinted.verdicts.read.placing.readings import NO_SUCH_ERROR, CellReader, Reading
-from asprinted.verdicts.read.placing.terms import Subject
+from asprinted.verdicts.read.placing.terms import CellSubject
 from asprinted.verdicts.read.printed import parse_printed
 from asprinted.verdicts.read.vocabulary import NOT_COMPUTED, Note
 
@@ -42,7 +42,11 @@ class StackPlacer:
         return replace(self.statistics, keys=keys)
 
     def place(
-        self, subject: Subject, role: ColumnRole, figures: Sequence[PrintedFigure], at: CellPlace
+        self,
+        subject: CellSubject,
+        role: ColumnRole,
+        figures: Sequence[PrintedFigure],
+        at: CellPlace,
     ) -> None:
         """Place one cell's figures. The role has the statistics that its heading or label names."""
         cell = CellReader(self.statistics, self.note, subject, role)
@@ -63,7 +67,7 @@ class StackPlacer:
             else:
                 self._enter(figure, found, reading.statistic, at)
 
-    def has_number(self, subject: Subject, role: ColumnRole) -> bool:
+    def has_number(self, subject: CellSubject, role: ColumnRole) -> bool:
         """Tell whether the top of a column's cell would show a number for this subject."""
         cell = CellReader(self.statistics, self.note, subject, role)
         return bool(subject.statistic or _addresses(cell, Reading(cell.top), 1))

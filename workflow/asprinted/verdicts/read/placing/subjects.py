@@ -12,12 +12,12 @@ from asprinted.verdicts.read.outline import RowGroup, words_of
 from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
 from asprinted.verdicts.read.placing.panels import MatchedPart
 from asprinted.verdicts.read.placing.readings import top_of
-from asprinted.verdicts.read.placing.terms import Subject, Terms
+from asprinted.verdicts.read.placing.terms import CellSubject, Terms
 from asprinted.verdicts.read.spellings import normal
 from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, named_in, statistic_called
 
 # What a cell is about and what its column holds, or why that is not known.
-Target = tuple[Subject, ColumnRole] | str
+Target = tuple[CellSubject, ColumnRole] | str
 # A panel's place in the table, and a row's in the panel.
 RowPlace = tuple[int, int]
 ROW_NUMBER = re.compile(r"\((\d+)\) ")
@@ -57,7 +57,7 @@ class Subjects:
         fitting = {arm.term for arm in arms} & set(effects) or set(effects)
         if len(fitting) != 1:
             return f"The row '{row.label}' has no one combined effect in this column."
-        return Subject(name, fitting.pop(), "combination"), role
+        return CellSubject(name, fitting.pop(), "combination"), role
 
     def _statistic(self, model: str, labels: Sequence[str], role: ColumnRole) -> Target | None:
         """Find the statistic of the model as a whole that a label names."""
@@ -68,9 +68,9 @@ class Subjects:
                 return stage, role._replace(statistics=("first_stage_f",))
             before, names, aside = named_in(label)
             if names and not (before or aside) and names[0] not in (*OF_AN_EFFECT, *ESTIMATES):
-                return Subject(model), role._replace(statistics=names)
+                return CellSubject(model), role._replace(statistics=names)
             if self.terms.directory.has(model, "fit", "", "", label):
-                return Subject(model), role._replace(statistics=(label,))
+                return CellSubject(model), role._replace(statistics=(label,))
         return None
 
     def _in_column(self, own: MatchedPart, group: RowGroup, role: ColumnRole) -> Target:
@@ -140,9 +140,9 @@ class Subjects:
         alike = (other for other in own.roles if other._replace(place=role.place, term="") == role)
         is_alone, terms = len(list(alike)) == 1, self.terms.of_interest(model)
         if top in (*ESTIMATES, *OF_AN_EFFECT, *ADJUSTMENTS) and is_alone and len(terms) == 1:
-            return Subject(model, terms[0]), role
+            return CellSubject(model, terms[0]), role
         if top not in (*ESTIMATES, *OF_AN_EFFECT) and (is_alone or top not in ADJUSTMENTS):
-            return Subject(model), role
+            return CellSubject(model), role
         return (
             f"The heading '{heading}' names no term or statistic; the nearest are"
             f" {self.terms.nearest([model], heading)}. Give a term that label under `labels`, or"

@@ -16,7 +16,7 @@ from asprinted.verdicts.read.directory import Directory
 from asprinted.verdicts.read.spellings import Spellings, normal
 
 
-class Subject(NamedTuple):
+class CellSubject(NamedTuple):
     """What a stack of figures is about. `statistic` is the top one's, where its label says."""
 
     model: str
@@ -41,13 +41,13 @@ class Terms:
         """The table's keys."""
         return self.statistics.keys
 
-    def find(self, model: str, labels: Iterable[str]) -> Subject | None:
+    def find(self, model: str, labels: Iterable[str]) -> CellSubject | None:
         """Find what the first of these labels that fits names in a model."""
         for label in filter(None, labels):
             if found := self._extra_row(model, label):
                 return found
             if term := self._spellings(model).term_called(label):
-                return Subject(model, term)
+                return CellSubject(model, term)
         return None
 
     def model_names(self, model: str) -> list[str]:
@@ -73,10 +73,10 @@ class Terms:
         known = {self.label(term) for model in models for term in self.directory.terms(model)}
         return listing(nearest(label, known | {"Observations", "R-squared"}, 3) or sorted(known), 5)
 
-    def _extra_row(self, model: str, label: str) -> Subject | None:
+    def _extra_row(self, model: str, label: str) -> CellSubject | None:
         row = next((row for row in self.keys.rows if normal(row.label) == normal(label)), None)
         at = self.statistics.row_address(row, model) if row and row.analysis else None
-        return at and Subject(
+        return at and CellSubject(
             model, at.term, at.analysis, "" if at.statistic == "estimate" else at.statistic
         )
 
