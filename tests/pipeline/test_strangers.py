@@ -46,7 +46,7 @@ EXCESSES = {
     "lists": ("lists:\n  a0: x\n" + lines("  a{i}: [$a{before}, $a{before}]", 40), "items"),
     "list_chain": ("lists:\n" + lines("  a{before}: $a{i}", 2000), "levels of lists"),
     "list_uses": (f"lists: {{a: {'x' * 10**5}}}\n" + model("y ~ " + "$a+" * 10**4), "too large"),
-    "for": (model("y ~ x", ", for: {" + lines("v{i}: [a, b],", 30) + "}"), "5,000 models"),
+    "for": (model("y ~ x", ", for: {" + lines("v{i}: [a, b],", 30) + "}"), "5,000 times"),
     "like": (model("y ~ " + "x" * 10**5) + lines("  m{i}: {{like: m}}", 2000), "too large"),
     "data_chain": (
         "data:\n  d0: {file: data/d.csv}\n" + lines("  d{i}: {{from: d{before}}}", 900),

@@ -104,7 +104,7 @@ def test_a_papers_table_one_is_checked():
     ("keys", "words"),
     [
         ({"of": "mgp"}, "Did you mean 'mpg'"),
-        ({"weights": {"frequency": "wt"}}, "not whole numbers"),
+        ({"weights": {"frequency": "wt"}}, "not a whole number"),
         ({"subset": "hp < 0"}, "no rows"),
         ({"type": "crosstab"}, "needs `by`"),
         ({"of": ["cyl", "C(cyl)"]}, "listed twice"),

@@ -7,6 +7,9 @@ import numpy as np
 
 from asprinted.arrays import Array
 from asprinted.columns.values import Groups, group_by
+from asprinted.errors import UserError
+from asprinted.formula.tree import level_name
+from asprinted.wording import counted
 
 # A running count of rows is taken to reach a mark when it is this near to it.
 SLACK = 1e-7
@@ -220,3 +223,16 @@ SUMMARY: dict[str, Callable[..., Array]] = {
     "quantile": Grouped.quantile,
     "percentile": Grouped.percentile,
 }
+
+
+def check_weights(name: str, weights: Array, is_frequency: bool = False) -> None:
+    """Refuse weights that are negative, and frequencies that are not whole numbers."""
+    if (weights < 0).any():
+        cause = f"the weight '{name}' is negative in {counted((weights < 0).sum(), 'row')}"
+        raise UserError(cause, "Mend the column, or leave those rows out.", about=name)
+    if is_frequency and (broken := weights[weights % 1 > 0]).size:
+        raise UserError(
+            f"the frequency weight '{name}' holds {level_name(broken[0])}, not a whole number",
+            "If it does not count repeated rows, make it inverse_variance or sampling.",
+            about=name,
+        )

@@ -11,12 +11,13 @@ import numpy as np
 from asprinted.arrays import Array
 from asprinted.columns.timeline import Timeline
 from asprinted.columns.values import Groups, Values, as_numbers, group_by, is_missing
+from asprinted.columns.weighted import check_weights
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.formula.evaluate import Scope, evaluate, evaluate_condition, evaluate_numbers
 from asprinted.formula.signatures import sees_other_rows
 from asprinted.formula.terms import Effect
-from asprinted.formula.tree import Name, Node, level_name, variables
+from asprinted.formula.tree import Name, Node, variables
 from asprinted.model.fixed_effects import Absorbed, singletons
 from asprinted.model.projection import Levels
 from asprinted.model.spec import Spec
@@ -214,15 +215,7 @@ def eligible(data: Dataset, spec: Spec, within: Sample | None = None) -> Sample:
 def _weighted(sample: Sample, weights: Weights) -> Sample:
     name = weights.column
     values = sample.numbers(Name(name))
-    if (values < 0).any():
-        cause = f"the weight '{name}' is negative in {counted((values < 0).sum(), 'row')}"
-        raise UserError(cause, "Mend the column, or leave those rows out.", about=name)
-    if weights.kind == "frequency" and (broken := values[values % 1 > 0]).size:
-        raise UserError(
-            f"the frequency weight '{name}' holds {level_name(broken[0])}, not a whole number",
-            "If it does not count repeated rows, make it inverse_variance or sampling.",
-            about=name,
-        )
+    check_weights(name, values, weights.kind == "frequency")
     sample = replace(sample, raw_weights=values, kind=weights.kind)
     known = ~np.isnan(values)
     sample = sample.keep(known, f"Drop where the weight {name} is missing")

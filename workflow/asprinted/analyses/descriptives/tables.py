@@ -8,12 +8,14 @@ import numpy as np
 from asprinted.analyses.descriptives.moments import Weighted, compare_means, independence
 from asprinted.arrays import Array
 from asprinted.columns.values import Values, group_by, is_missing, is_text
+from asprinted.columns.weighted import check_weights
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.formula.evaluate import Scope, evaluate, evaluate_condition, evaluate_numbers
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_term
 from asprinted.formula.terms import Part
+from asprinted.formula.tree import Name
 from asprinted.records import Description, Statistics, in_group
 from asprinted.study.descriptives import Descriptive
 from asprinted.wording import counted, named
@@ -63,13 +65,8 @@ def _rows(data: Dataset, keys: Descriptive) -> tuple[Array, Array | None, list[s
     losses = {named(keys.by): is_missing(scope.column(keys.by))} if keys.by else {}
     if keys.weights:
         column = keys.weights.column
-        weights = scope.column(column)
-        if is_text(weights) or (weights[kept] < 0).any():
-            cause = f"the weights '{column}' are not all numbers of zero or more"
-            raise UserError(cause, "Mend them, or use another column.", about=column)
-        if keys.weights.kind == "frequency" and (weights[kept] % 1 > 0).any():
-            cause = f"the frequency weights '{column}' are not whole numbers"
-            raise UserError(cause, "Use inverse_variance or sampling.", about=column)
+        weights = evaluate_numbers(Name(column), scope)
+        check_weights(column, weights[kept], keys.weights.kind == "frequency")
         losses["a positive weight"] = ~(weights > 0)
     for what, lost in losses.items():
         if count := int((kept & lost).sum()):

@@ -7,6 +7,7 @@ import pandas as pd
 
 from asprinted.columns.spelling import check_spelling
 from asprinted.columns.values import Values, is_missing, is_text
+from asprinted.columns.weighted import check_weights
 from asprinted.data.dataset import Dataset
 from asprinted.errors import UserError
 from asprinted.formula.evaluate import (
@@ -82,9 +83,7 @@ def aggregate(data: Dataset, step: Aggregate) -> Dataset:
     weights = None
     if step.weights:
         weights = evaluate_numbers(Name(step.weights), data.scope())
-        if (weights < 0).any():
-            cause = f"the weight '{step.weights}' is negative in some rows"
-            raise UserError(cause, "Filter them out, or mend the column.", about=step.weights)
+        check_weights(step.weights, weights)
     scope = data.scope(by=step.by, unit=step.by, time=step.time, weights=weights)
     columns = {name: scope.column(name)[scope.groups.first] for name in step.by}
     for name, source in step.aggregate.items():
