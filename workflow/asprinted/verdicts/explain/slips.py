@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from asprinted.collation import collated
 from asprinted.numbers import Address, Numbers
 from asprinted.verdicts.explain.evidence import (
+    LEFT_OVER,
     LEVEL,
     chance_of_digits,
     log_chance_of_all,
@@ -55,7 +56,8 @@ def truncated(
     digit looks truncated one time in four.
     """
     cut = [entry for entry in wrong if truncates(entry, numbers[entry.address])]
-    if 2 * len(cut) < len(wrong) or len(cut) <= len(rounded_up(right, numbers)):
+    is_most = len(wrong) - len(cut) <= LEFT_OVER * len(wrong)
+    if not is_most or len(cut) <= len(rounded_up(right, numbers)):
         return []
     counts = range(len(cut), len(wrong) + 1)
     # In whole numbers, since a paper may have more figures than a float has powers of four.
