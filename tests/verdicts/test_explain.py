@@ -57,6 +57,14 @@ def test_the_cause_is_named_and_its_lines_of_yaml_adopt_it(words):
     assert {item.verdict for item in judged(column(theirs), **keys | adopted)} == {"match"}
 
 
+def test_a_probit_is_not_taken_for_miles_against_kilometres():
+    # A logit's coefficients are about 1.6 times a probit's.
+    frame = FRAME.assign(hit=1 * (FRAME.z2 + FRAME.x / 6 > 0.1))
+    published = column(smf.probit("hit ~ x", frame).fit(disp=0), digits=3)
+    items = judged(published, frame, formula="hit ~ x", estimator="logit", se="iid")
+    assert all("Using a probit" in item.reason for item in items)
+
+
 def test_a_cause_that_breaks_a_matching_cell_is_no_excuse():
     published = column(OLS.fit(cov_type="HC1"))
     published[1] = column(clustered(OLS))[1]
@@ -90,6 +98,7 @@ def test_slips(figures, said):
         study | {"published": {"model": "m", "term": "hp", **figures}}, d=cars()
     ).verdicts.items
     assert all(item.verdict == "explained" and said in item.reason for item in items)
+    assert any(item.material for item in items) == (said == "minus sign was lost")
 
 
 # R prints 37.22727 (1.59879), -0.03177 and -3.87783 (0.63273), an R² of 0.8268, adjusted 0.8148,

@@ -37,14 +37,16 @@ def judge(
         entry: why for entry in entries if (why := _match(study, entry, numbers)) is not None
     }
     causes = _causes(entries, matches, numbers, search)
-    printed = {entry.address: entry.printed.value for entry in entries}
+    restated = {entry for entry, cause in causes.items() if cause.is_sure and cause.restates}
+    printed = {entry.address: entry.printed.value for entry in entries if entry not in restated}
     found = []
     for entry in entries:
         at, ours, matched = entry.address, numbers[entry.address], entry in matches
-        compared = {} if matched else conclusions(entry, numbers, printed, study.level)
-        changes = [name for name, is_changed in compared.items() if is_changed]
         cause = causes.get(entry)
         is_explained = cause is not None and cause.is_sure
+        is_ours = matched or entry in restated
+        compared = {} if is_ours else conclusions(entry, numbers, printed, study.level)
+        changes = [name for name, is_changed in compared.items() if is_changed]
         if matched:
             reason = matches[entry]
         elif cause and is_explained:
@@ -88,18 +90,20 @@ def _match(study: Study, entry: Entry, numbers: Numbers) -> str | None:
 def _causes(
     entries: Sequence[Entry], matches: Mapping[Entry, str], numbers: Numbers, search: Search
 ) -> dict[Entry, Explanation]:
-    """Slips that give half of a column's mismatches speak for themselves. Truncation and another
-    cause may both fit, and then the wider one leads.
+    """Slips that give half of a column's mismatches speak for themselves, but for other units,
+    which a probit or a mean's error can resemble. Where two causes fit, the wider one leads.
     """
     wrong = [entry for entry in dict.fromkeys(entries) if entry not in matches]
     found: dict[Entry, Explanation] = {}
     rest = []
     for column in collated((entry.address.model, entry) for entry in wrong).values():
         found |= slips(column, numbers)
-        left = [entry for entry in column if entry not in found or not found[entry].is_sure]
+        plain = {e for e in column if e in found and found[e].is_sure and not found[e].restates}
+        left = [entry for entry in column if entry not in plain]
         rest += left if 2 * len(left) <= len(column) else column
     exact = [entry for entry, within_draws in matches.items() if not within_draws]
-    cut = _truncated(rest, exact, numbers)
+    unslipped = [entry for entry in wrong if entry not in found or not found[entry].is_sure]
+    cut = _truncated(unslipped, exact, numbers)
     truncation = Explanation(reason=TRUNCATION, cells=len(cut), log_doubt=math.log(LEVEL))
     found |= dict.fromkeys(cut, truncation)
     rounding = {entry.address.model for entry in rounded_up(exact, numbers)}
@@ -107,7 +111,7 @@ def _causes(
         lead, reason = other, other.reason
         if entry in cut and not (other.is_sure and other.cells >= len(cut)):
             lead, reason = truncation, f"{TRUNCATION} {reason}"
-        elif entry in found and entry not in cut and found[entry].log_doubt < other.log_doubt:
+        elif entry in found and entry not in cut and found[entry].merit > other.merit:
             continue
         elif truncates(entry, numbers[entry.address]) and entry.address.model not in rounding:
             reason += " Truncating ours gives this one too."

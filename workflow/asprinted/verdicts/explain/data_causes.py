@@ -2,23 +2,24 @@
 
 import itertools
 from collections.abc import Iterator
-from typing import Any, NamedTuple, get_args
+from typing import Any, NamedTuple
 
 from asprinted.formula.expression_parser import parse_expression
 from asprinted.formula.formula_parser import parse_term
 from asprinted.formula.missing_as_large import MISSING_AS_LARGE
 from asprinted.formula.tree import Call, Node, Number, constant, rewrite, walk
 from asprinted.study.datasets import Aggregate, Derive, Filter
-from asprinted.study.descriptives import Descriptive, MeansTest
+from asprinted.study.descriptives import Descriptive
 from asprinted.study.models import Model
 from asprinted.study.study import Study
 from asprinted.verdicts.explain.causes import other_weights
 from asprinted.verdicts.explain.explanation import Cause
 
+# Economists mostly compare groups by a regression, with classical or robust errors.
 TESTS = {
-    "pooled": "the pooled test of the means",
-    "welch": "Welch's test of the means",
-    "robust": "the robust (HC1) test of the means",
+    "pooled": ("the pooled test of the means", 1.0),
+    "robust": ("the robust (HC1) test of the means", 1.0),
+    "welch": ("Welch's test of the means", 0.75),
 }
 PERCENTILE_RULES = {
     "stata": "Stata's rule for percentiles",
@@ -45,9 +46,9 @@ class Variant(NamedTuple):
 def of_a_description(study: Study, keys: Descriptive) -> list[Cause]:
     """List the other tests, weights and rules of a descriptive table, and then their pairs."""
     found = [
-        Cause(TESTS[test], (f"`test: {test}`",), 1, {"test": test})
-        for test in get_args(MeansTest)
-        if keys.by and not keys.is_matrix and test not in (keys.test, "none")
+        Cause(words, (f"`test: {test}`",), weight, {"test": test})
+        for test, (words, weight) in TESTS.items()
+        if keys.by and not keys.is_matrix and test != keys.test
     ]
     columns = dict.fromkeys(user.weights.column for user in _users(study) if user.weights)
     found += other_weights(keys.weights, list(columns))

@@ -24,7 +24,8 @@ class Cause:
     `keys` change a specification or a descriptive table, and `se` replaces the error in question.
 
     `weight` is 1 for the commonest causes. A rarer one has less, and many that are alike share
-    theirs, as in Bonferroni's correction. `parts` are the simpler causes that it is made of.
+    theirs, as in Bonferroni's correction. `parts` are the simpler causes that it is made of. One that
+    only `restates` our result, as a t does an error, changes no conclusion.
     """
 
     words: str
@@ -33,6 +34,7 @@ class Cause:
     keys: Mapping[str, Any] = field(default_factory=dict, compare=False)
     se: StandardError | None = field(default=None, compare=False)
     parts: tuple["Cause", ...] = field(default=(), compare=False)
+    restates: bool = False
 
     def __and__(self, other: "Cause") -> "Cause":
         return Cause(
@@ -58,11 +60,17 @@ class Explanation(Record):
     reason: str
     cells: int
     log_doubt: float
+    restates: bool = False
 
     @property
     def is_sure(self) -> bool:
         """Whether the figure counts as explained. Otherwise the cause is only a possibility."""
         return is_sure(self.log_doubt)
+
+    @property
+    def merit(self) -> tuple[bool, int, float]:
+        """What ranks two explanations of one figure: being sure, wider, and then likelier."""
+        return self.is_sure, self.cells, -self.log_doubt
 
 
 def is_sure(log_doubt: float) -> bool:
@@ -133,4 +141,4 @@ def _in_words(
         rivals[MOST_NAMED:] = [f"{len(rivals) - MOST_NAMED} more"]
     if rivals:
         reason += f" These digits cannot tell it from {in_words(rivals, 'or')}."
-    return Explanation(reason=reason, cells=gives, log_doubt=doubt)
+    return Explanation(reason=reason, cells=gives, log_doubt=doubt, restates=cause.restates)

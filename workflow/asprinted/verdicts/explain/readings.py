@@ -50,7 +50,7 @@ def in_brackets(column: Figures, numbers: Numbers) -> Iterator[Reading]:
         for other, (words, beneath) in IN_BRACKETS.items():
             if own and other != printed:
                 adopt = f"`beneath: {beneath}` in its table, or `{other}` in `published`"
-                cause = Cause(f"the {words} for the {expected}", (adopt,), 1.0)
+                cause = Cause(f"the {words} for the {expected}", (adopt,), 1, restates=True)
                 yield cause, _renamed({printed: other}, numbers.get, column.error, is_absolute)
 
 
@@ -90,16 +90,19 @@ def _renamed(
 def _ratios(numbers: Numbers) -> Iterator[Reading]:
     adopt = "`ratios: true` in its table, or `ratio` in `published`"
     yield (
-        Cause("the ratio exp(b) for the coefficient", (adopt,), 1),
+        Cause("the ratio exp(b) for the coefficient", (adopt,), 1, restates=True),
         _renamed(AS_RATIO, numbers.get),
     )
     but_errors = {name: ratio for name, ratio in AS_RATIO.items() if name != "std_error"}
     words = "the ratio exp(b) over the coefficient's own error"
     adopt = "`ratio` for `estimate` in `published`"
-    yield Cause(words, (adopt,), 0.5), _renamed(but_errors, numbers.get)
+    yield Cause(words, (adopt,), 0.5, restates=True), _renamed(but_errors, numbers.get)
     reverse = {ratio: name for name, ratio in AS_RATIO.items()}
     adopt = "`ratios: false` in its table, or `estimate` in `published`"
-    yield Cause("the coefficient for its ratio", (adopt,), 1), _renamed(reverse, numbers.get)
+    yield (
+        Cause("the coefficient for its ratio", (adopt,), 1, restates=True),
+        _renamed(reverse, numbers.get),
+    )
 
 
 def _discontinuities(numbers: Numbers) -> Iterator[Reading]:

@@ -141,10 +141,10 @@ class _Search:
         return found
 
     def _keep(self, named: Mapping[Entry, Explanation]) -> None:
-        """A sure cause stands. Of two that are only possible, the likelier does."""
+        """A sure cause stands. Of two that are only possible, the better does."""
         for entry, new in named.items():
             old = self.found.get(entry)
-            if old is None or (not old.is_sure and new.log_doubt < old.log_doubt):
+            if old is None or (not old.is_sure and new.merit > old.merit):
                 self.found[entry] = new
             if new.is_sure:
                 self.settled.add(entry)

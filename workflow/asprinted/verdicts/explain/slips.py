@@ -17,6 +17,7 @@ from asprinted.verdicts.read.printed import Entry
 from asprinted.wording import format_number
 
 TRUNCATION = "Ours, truncated and not rounded, gives the printed digits."
+OTHER_UNITS = "the units differ"
 POWERS = [10.0**power for power in (1, -1, 2, -2, 3, -3, 4, -4, 6, -6, 9, -9)]
 # Months, weeks, days and hours; inches, miles and pounds.
 UNITS = [
@@ -41,7 +42,9 @@ def slips(wrong: Sequence[Entry], numbers: Numbers) -> dict[Entry, Explanation]:
         reason = f"{words[0].upper()}{words[1:]}."
         reason = reason if is_sure(doubt) else f"Possibly {words}, {MAY_BE_CHANCE}."
         if doubt < 0:
-            found |= dict.fromkeys(own, Explanation(reason=reason, cells=len(own), log_doubt=doubt))
+            restates = words.startswith(OTHER_UNITS)
+            said = Explanation(reason=reason, cells=len(own), log_doubt=doubt, restates=restates)
+            found |= dict.fromkeys(own, said)
     return found
 
 
@@ -99,7 +102,7 @@ def _slip(entry: Entry, column: Sequence[Entry], numbers: Numbers) -> tuple[str,
             weight = 1 if factor in POWERS[:4] else 1 / len(POWERS + UNITS)
             if _in_other_units(at, factor, column, numbers):
                 return (
-                    f"the units differ: the term's printed figures are {times} times ours",
+                    f"{OTHER_UNITS}: the term's printed figures are {times} times ours",
                     weight,
                 )
             if factor in POWERS[:6]:
