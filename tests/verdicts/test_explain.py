@@ -98,7 +98,8 @@ def test_slips(figures, said):
         study | {"published": {"model": "m", "term": "hp", **figures}}, d=cars()
     ).verdicts.items
     assert all(item.verdict == "explained" and said in item.reason for item in items)
-    assert any(item.material for item in items) == (said == "minus sign was lost")
+    # The others print our result in another form, which changes no conclusion.
+    assert any(item.material for item in items) == ("minus" in said or "decimal" in said)
 
 
 # R prints 37.22727 (1.59879), -0.03177 and -3.87783 (0.63273), an R² of 0.8268, adjusted 0.8148,

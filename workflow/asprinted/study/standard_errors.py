@@ -187,6 +187,11 @@ class Hac(ErrorOptions):
     prewhite: bool | None = None
 
     @property
+    def sums_periods(self) -> bool:
+        """Whether the rows of one period may be correlated too, as Driscoll and Kraay allow."""
+        return self.type == "driscoll_kraay"
+
+    @property
     def columns(self) -> tuple[str, ...]:
         return tuple(filter(None, [self.time, self.unit]))
 

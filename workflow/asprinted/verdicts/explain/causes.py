@@ -149,7 +149,7 @@ def _serial(spec: Spec) -> Iterator[Cause]:
     if time is None:
         return
     kinds = {"hac": "Newey-West errors"}
-    kinds |= {"driscoll_kraay": "Driscoll-Kraay errors"} if unit or declared.type != "hac" else {}
+    kinds |= {"driscoll_kraay": "Driscoll-Kraay errors"} if unit or declared.sums_periods else {}
     for (kind, name), lags in itertools.product(kinds.items(), (*LAGS, None)):
         options = {"type": kind, "time": time, "unit": unit, "lags": lags}
         words = f"{name} with {'the automatic lag' if lags is None else counted(lags, 'lag')}"

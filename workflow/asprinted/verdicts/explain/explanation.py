@@ -24,8 +24,8 @@ class Cause:
     `keys` change a specification or a descriptive table, and `se` replaces the error in question.
 
     `weight` is 1 for the commonest causes. A rarer one has less, and many that are alike share
-    theirs, as in Bonferroni's correction. `parts` are the simpler causes that it is made of. One that
-    only `restates` our result, as a t does an error, changes no conclusion.
+    theirs, as in Bonferroni's correction. `parts` are the simpler causes that it is made of. One
+    that only `restates` our result, as a t does an error, changes no conclusion.
     """
 
     words: str
