@@ -73,7 +73,7 @@ def unknown(seed, row, index):
     return excused(mismatches(stream(seed, row, index), studies[index % len(studies)], actual))
 
 
-def main(tables=120, seed=2, pattern=""):
+def main(tables=200, seed=3, pattern=""):
     """There are many more planted causes than other rows, so each gets a tenth of the tables."""
     tables, seed = int(tables), int(seed)
     outcomes = ["Columns", "Called explained", "Offered a possibility"]

@@ -130,6 +130,18 @@ def test_truncation_needs_several_figures_and_fewer_that_were_rounded_up(publish
     assert sum("runcat" in item.reason for item in on_cars(published).verdicts.items) == called
 
 
+def test_errors_that_all_shrank_a_little_are_not_called_truncated():
+    theirs = smf.ols("y ~ x + d + z + z2 + w", FRAME).fit(cov_type="HC1").bse
+    published = [
+        {"model": "m", "term": term, "std_error": f"{np.floor(error * 1e4) / 1e4:.4f}"}
+        for term, error in theirs.items()
+    ]
+    published += [entry | {"std_error": entry["std_error"][:-1]} for entry in published]
+    items = judged(published, formula="y ~ x + d + z + z2 + w")
+    assert sum(item.verdict != "match" for item in items) >= 4
+    assert not any("truncated" in item.reason for item in items)
+
+
 def test_a_verdict_claims_only_the_conclusions_that_its_number_has():
     published = [
         {"analysis": "family", "model": "f", "term": "m", "holm": "0.600"},

@@ -109,4 +109,5 @@ def applied(
 
 def attributed(equations: EstimatingEquations, se: StandardError, rules: Applied) -> str:
     """Word the adjustment for a table's note, naming the command that it follows."""
-    return f"{rules.words}, as in {equations.rule.command}" if se.small is None else rules.words
+    is_usual = se.small is None and se.distribution is None
+    return f"{rules.words}, as in {equations.rule.command}" if is_usual else rules.words

@@ -32,7 +32,7 @@ def subject_of(study: Study, at: Address) -> Subject:
 
 
 @dataclass(frozen=True, eq=False)
-class Figures:
+class PrintedGroup:
     """Printed figures that a cause must answer for together: the mismatches, and the matches.
 
     `scope` names them in a sentence. In a model's column, `error` labels their standard error.
@@ -44,7 +44,7 @@ class Figures:
     model: str = ""
     error: str = ""
 
-    def without(self, settled: Container[Entry]) -> "Figures":
+    def without(self, settled: Container[Entry]) -> "PrintedGroup":
         """Leave out the mismatches whose cause is known."""
         return replace(self, wrong=tuple(entry for entry in self.wrong if entry not in settled))
 
@@ -60,14 +60,14 @@ class PrintedStudy:
         )
         self.subjects = list(self.wrong | self.right)
 
-    def of(self, scope: str, subjects: Iterable[Subject]) -> Figures:
+    def of(self, scope: str, subjects: Iterable[Subject]) -> PrintedGroup:
         """Take the figures of some parts of the study together."""
         chosen = dict.fromkeys(subjects)
         wrong, right = (
             tuple(entry for subject in chosen for entry in entries.get(subject, ()))
             for entries in (self.wrong, self.right)
         )
-        return Figures(scope, wrong, right)
+        return PrintedGroup(scope, wrong, right)
 
     def tables(self) -> list[Sequence[str]]:
         """List the models of each table. Those that are in none are taken together."""
@@ -75,7 +75,7 @@ class PrintedStudy:
         shown = {name for table in tables for name in table}
         return [*tables, [name for name in self.study.models if name not in shown]]
 
-    def exhibits(self) -> Iterator[Figures]:
+    def exhibits(self) -> Iterator[PrintedGroup]:
         """Yield each table's figures, and those of all families, which a paper adjusts alike."""
         for models in self.tables():
             yield self.of("this table", (Subject("model", name) for name in models))
@@ -84,7 +84,7 @@ class PrintedStudy:
             if subject.kind not in ("model", "family"):
                 yield self.of("this table", [subject])
 
-    def columns(self, models: Sequence[str]) -> Iterator[Figures]:
+    def columns(self, models: Sequence[str]) -> Iterator[PrintedGroup]:
         """Yield each model's mismatches under each of its errors, with all its matches."""
         for model in dict.fromkeys(models):
             own = self.of("this column", [Subject("model", model)])

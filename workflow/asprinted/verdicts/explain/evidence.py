@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from asprinted.collation import collated
 from asprinted.numbers import Address, Numbers
-from asprinted.verdicts.explain.columns import Figures
+from asprinted.verdicts.explain.columns import PrintedGroup
 from asprinted.verdicts.read.printed import Entry
 
 # A cause is named when that chance is below this level times the cause's own weight.
@@ -41,7 +41,7 @@ class Evidence(NamedTuple):
 
 
 def weigh(
-    figures: Figures, lookup: Lookup, numbers: Numbers, *, is_whole: bool = False
+    figures: PrintedGroup, lookup: Lookup, numbers: Numbers, *, is_whole: bool = False
 ) -> Evidence | None:
     """Weigh a cause against every figure that it changes. It fails if it breaks a match, or leaves
     too many mismatches. With `is_whole` it must also answer for those that it does not change.
@@ -71,7 +71,7 @@ def weigh(
     return Evidence(tuple(gives), moved, len(kept), log_chance_of_all(chances) + excuses)
 
 
-def weigh_rounding(figures: Figures, lookup: Lookup, numbers: Numbers) -> Evidence | None:
+def weigh_rounding(figures: PrintedGroup, lookup: Lookup, numbers: Numbers) -> Evidence | None:
     """Weigh a cause that moves every figure a little, and so answers only for those on an edge.
 
     The evidence is that a wrong figure lies so near to an edge, and that the change is towards it.
@@ -95,7 +95,7 @@ def _moved(entry: Entry, lookup: Lookup, numbers: Numbers) -> float | None:
     return None if is_same else value
 
 
-def _kept(figures: Figures, lookup: Lookup, numbers: Numbers) -> dict[Entry, float] | None:
+def _kept(figures: PrintedGroup, lookup: Lookup, numbers: Numbers) -> dict[Entry, float] | None:
     """The new value of each match that a cause changes, or None if it breaks one."""
     kept = {}
     for entry in figures.right:

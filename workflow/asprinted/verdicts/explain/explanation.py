@@ -7,7 +7,7 @@ from typing import Any
 
 from asprinted.records import Record
 from asprinted.study.standard_errors import StandardError
-from asprinted.verdicts.explain.columns import Figures
+from asprinted.verdicts.explain.columns import PrintedGroup
 from asprinted.verdicts.explain.evidence import LEVEL, Evidence, log_choices
 from asprinted.verdicts.read.printed import Entry
 from asprinted.wording import in_words
@@ -49,7 +49,7 @@ class Cause:
 
 AS_DECLARED = Cause("", (), 1)
 # The causes that fit each column of a table.
-Fits = dict[Figures, dict[Cause, Evidence]]
+Fits = dict[PrintedGroup, dict[Cause, Evidence]]
 
 
 class Explanation(Record):
@@ -82,7 +82,7 @@ def _support(cause: Cause, fits: Fits) -> list[Evidence]:
     return [found[cause] for found in fits.values() if cause in found]
 
 
-def log_doubt(column: Figures, cause: Cause, fits: Fits) -> float:
+def log_doubt(column: PrintedGroup, cause: Cause, fits: Fits) -> float:
     """Judge a cause on one column's digits, or on those of all that it fits. Either way it pays
     for the other columns in which it might have fitted instead.
     """

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from asprinted.numbers import Address, Numbers
 from asprinted.table_statistics import ADJUSTED, AS_RATIO
-from asprinted.verdicts.explain.columns import Figures
+from asprinted.verdicts.explain.columns import PrintedGroup
 from asprinted.verdicts.explain.evidence import Lookup
 from asprinted.verdicts.explain.explanation import Cause
 
@@ -40,7 +40,7 @@ ALIKE = ((R_SQUARED, 0.5), (ADJUSTMENTS, 0.5), (SPREADS, 0.5), (RESIDUAL_SPREADS
 OF_INFERENCE = ("std_error", "statistic", "p_value", "conf_low", "conf_high")
 
 
-def in_brackets(column: Figures, numbers: Numbers) -> Iterator[Reading]:
+def in_brackets(column: PrintedGroup, numbers: Numbers) -> Iterator[Reading]:
     """Yield the readings of a column's errors as t statistics or p-values, and so for its t."""
     for printed in ("std_error", "statistic"):
         expected, _ = IN_BRACKETS[printed]
@@ -54,7 +54,7 @@ def in_brackets(column: Figures, numbers: Numbers) -> Iterator[Reading]:
                 yield cause, _renamed({printed: other}, numbers.get, column.error, is_absolute)
 
 
-def habits(figures: Figures, numbers: Numbers, computed: Lookup) -> Iterator[Reading]:
+def habits(figures: PrintedGroup, numbers: Numbers, computed: Lookup) -> Iterator[Reading]:
     """Yield the readings that would hold for a whole table. `computed` gives numbers that the
     study does not.
     """

@@ -11,7 +11,7 @@ from asprinted.numbers import Numbers
 from asprinted.study.models import Model
 from asprinted.study.study import Study
 from asprinted.verdicts.explain import causes
-from asprinted.verdicts.explain.columns import Figures
+from asprinted.verdicts.explain.columns import PrintedGroup
 from asprinted.verdicts.explain.evidence import LEFT_OVER, Evidence, digits_off, weigh
 from asprinted.verdicts.explain.explanation import AS_DECLARED, Cause, Fits, is_sure, log_doubt
 from asprinted.verdicts.explain.recomputed import DataSets
@@ -34,14 +34,14 @@ class Refits:
     models: Sequence[str]
     numbers: Numbers
 
-    def fits(self, columns: Iterable[Figures]) -> Fits:
+    def fits(self, columns: Iterable[PrintedGroup]) -> Fits:
         """Find the causes that fit each column and break none of its model's matches."""
         fits: Fits = {column: self._fitting(column, paired=False) for column in columns}
         for column in [column for column in fits if self._needs_pairs(column, fits)]:
             fits[column] |= self._fitting(column, paired=True)
         return fits
 
-    def _needs_pairs(self, column: Figures, fits: Fits) -> bool:
+    def _needs_pairs(self, column: PrintedGroup, fits: Fits) -> bool:
         """Among so many pairs, some would fit any near misses by chance."""
         is_settled = any(
             len(evidence.gives) == len(column.wrong) and is_sure(log_doubt(column, cause, fits))
@@ -49,7 +49,7 @@ class Refits:
         )
         return not is_settled and any(digits_off(e, self.numbers) > 1 for e in column.wrong)
 
-    def _fitting(self, column: Figures, paired: bool) -> dict[Cause, Evidence]:
+    def _fitting(self, column: PrintedGroup, paired: bool) -> dict[Cause, Evidence]:
         keys = self.study.models[column.model]
         spec = Spec.in_study(self.study, column.model)
         trials = Trials(self.data(keys.data), spec, keys.analyses)
@@ -66,7 +66,7 @@ class Refits:
                 continue  # The cause does not apply to this model.
         return found
 
-    def _causes(self, column: Figures, trials: Trials, paired: bool) -> Iterator[Cause]:
+    def _causes(self, column: PrintedGroup, trials: Trials, paired: bool) -> Iterator[Cause]:
         keys, fit = self.study.models[column.model], trials.declared
         alike = [model for model in self.study.models.values() if model.data == keys.data]
         neighbours = {
@@ -104,7 +104,7 @@ class Refits:
             yield from (other for cause in kinds for other in causes.small_sample(cause))
 
 
-def _could_fit(column: Figures, trials: Trials, cause: Cause) -> bool:
+def _could_fit(column: PrintedGroup, trials: Trials, cause: Cause) -> bool:
     """Whether the figures that no variance can mend come out right on the cause's fit."""
 
     def misses(entries: Iterable[Entry]) -> int:

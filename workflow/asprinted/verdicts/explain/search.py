@@ -10,7 +10,7 @@ from asprinted.formula.row_functions import as_float
 from asprinted.numbers import Numbers
 from asprinted.study.study import Study
 from asprinted.verdicts.explain import causes, data_causes, readings
-from asprinted.verdicts.explain.columns import Figures, PrintedStudy, Subject
+from asprinted.verdicts.explain.columns import PrintedGroup, PrintedStudy, Subject
 from asprinted.verdicts.explain.evidence import Evidence, weigh, weigh_rounding
 from asprinted.verdicts.explain.explanation import Cause, Explanation, explanations
 from asprinted.verdicts.explain.readings import Reading
@@ -117,13 +117,15 @@ class _Search:
                 figures = self.printed.of(f"this {subject.kind} and its models", subjects)
                 self._recompute(figures, tried)
 
-    def _open(self, groups: Iterable[Figures]) -> list[Figures]:
+    def _open(self, groups: Iterable[PrintedGroup]) -> list[PrintedGroup]:
         return [own for figures in groups if (own := figures.without(self.settled)).wrong]
 
-    def _recompute(self, figures: Figures, tried: Iterable[Cause]) -> None:
+    def _recompute(self, figures: PrintedGroup, tried: Iterable[Cause]) -> None:
         self._try(figures, ((cause, Recomputed(self.study, self.data, cause)) for cause in tried))
 
-    def _try(self, figures: Figures, tried: Iterable[Reading], is_rounding: bool = False) -> None:
+    def _try(
+        self, figures: PrintedGroup, tried: Iterable[Reading], is_rounding: bool = False
+    ) -> None:
         """Name the best cause, and then the best for the figures that it leaves, and so on."""
         fitting = self._fitting(figures, tried, is_rounding)
         while named := explanations({figures: fitting}):
@@ -131,7 +133,7 @@ class _Search:
             fitting = {c: own for c, own in fitting.items() if named.keys().isdisjoint(own.gives)}
 
     def _fitting(
-        self, figures: Figures, tried: Iterable[Reading], is_rounding: bool = False
+        self, figures: PrintedGroup, tried: Iterable[Reading], is_rounding: bool = False
     ) -> dict[Cause, Evidence]:
         found = {}
         for cause, lookup in tried:

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 
 from asprinted.collation import collated
 from asprinted.numbers import Address, Numbers
 from asprinted.verdicts.explain.evidence import (
     LEFT_OVER,
     LEVEL,
+    OF_ONE_TEST,
     chance_of_digits,
     log_chance_of_all,
     log_choices,
@@ -55,17 +57,28 @@ def truncated(
 
     Truncation would change every figure that rounds up, so it must have changed most of them: not
     all, since tables are often typed by hand. And it must give more of the mismatches than near
-    misses would by chance, in any of `among` such sets of figures. A figure that is off by one last
-    digit looks truncated one time in four.
+    misses would by chance, in any of `among` such sets of figures.
     """
     cut = [entry for entry in wrong if truncates(entry, numbers[entry.address])]
     is_most = len(wrong) - len(cut) <= LEFT_OVER * len(wrong)
     if not is_most or len(cut) <= len(rounded_up(right, numbers)):
         return []
-    counts = range(len(cut), len(wrong) + 1)
+    return cut if among * _chance_of_looking_cut(wrong, set(cut)) <= LEVEL else []
+
+
+def _chance_of_looking_cut(wrong: Sequence[Entry], cut: set[Entry]) -> Fraction:
+    """A figure that is off by one last digit looks truncated one time in four.
+
+    Errors and tests shrink together under many a cause, so they all count as one toss of a coin. A
+    figure that neighbouring columns repeat counts once.
+    """
+    apart = [entry for entry in wrong if entry.address.statistic not in OF_ONE_TEST]
+    looks = {(*entry.address[3:], entry.printed.text): entry in cut for entry in apart}
+    total = len(looks)
     # In whole numbers, since a paper may have more figures than a float has powers of four.
-    ways = sum(math.comb(len(wrong), count) * 3 ** (len(wrong) - count) for count in counts)
-    return cut if ways * among * round(1 / LEVEL) <= 4 ** len(wrong) else []
+    counts = range(sum(looks.values()), total + 1)
+    ways = sum(math.comb(total, count) * 3 ** (total - count) for count in counts)
+    return Fraction(ways, 4**total * (2 if cut.difference(apart) else 1))
 
 
 def rounded_up(right: Sequence[Entry], numbers: Numbers) -> list[Entry]:
