@@ -2,6 +2,7 @@
 
 import io
 
+import docx
 import openpyxl
 import pytest
 
@@ -178,13 +179,67 @@ SMCL = """{smcl}
 
 def test_the_estimations_of_a_smcl_log_are_the_models_in_order():
     found = pasted("two", "run.smcl", SMCL)
-    assert [entry.address.model for entry in found.right] == ["main"] * 8 + ["speed"] * 6
-    assert found.right[2].where == "run.smcl, line 8"
+    assert [entry.address.model for entry in found.right] == ["main"] * 10 + ["speed"] * 6
+    assert found.right[4].where == "run.smcl, line 8"
 
 
 def test_an_estimation_that_the_table_lacks_is_listed():
-    assert pasted("one", "run.smcl", SMCL).counts == (8, 0, 6)
+    assert pasted("one", "run.smcl", SMCL).counts == (10, 0, 6)
 
 
 def test_smcl_places_text_in_its_column():
     assert smcl_to_text("{txt}a{col 5}{ralign 4:{res:b}}{c |}") == "a      b|"
+
+
+LOOP = """\
+      Source |       SS           df       MS      Number of obs   =        32
+       Model |  930.999433         2  465.499716   Prob > F        =    0.0000
+         mpg | Coefficient  Std. err.      t    P>|t|     [95% conf. interval]
+          wt |  -3.877831   .6327335    -6.13   0.000    -5.171916   -2.583745
+F test that all u_i=0: F(2, 28) = 3.51
+
+ ( 1)  2*wt = 0
+
+         mpg | Coefficient  Std. err.      t    P>|t|     [95% conf. interval]
+         (1) |  -7.755662   1.265467    -6.13   0.000    -10.34383    -5.16749
+
+ ( 1)  wt = 0
+
+       F(  1,    29) =   37.56
+
+                                                   Number of obs   =        32
+        qsec | Coefficient  Std. err.      t    P>|t|     [95% conf. interval]
+          wt |   .9415324    .265897     3.54   0.001      .397712    1.485353
+"""
+
+
+def test_a_test_between_the_estimations_of_a_loop_belongs_to_neither():
+    found = pasted("two", "run.log", LOOP)
+    assert (len(found.right), found.wrong) == (16, [])
+    assert "mss" in found.statistics
+    unaccepted = {figure.label for figure in found.unplaced if not figure.accept}
+    assert unaccepted == {"F test that all u_i=0", "(1)", "F"}
+
+
+def test_estimations_of_one_outcome_are_told_apart_by_their_terms():
+    head = "mpg | Coefficient  Std. err.  t  P>|t|\n"
+    short, long = " wt | -5.344 .559\n\n", " hp | -.032 .009\n wt | -3.878 .633\n\n"
+    assert pasted("one", "run.log", head + short + head + long).counts == (4, 0, 2)
+    twice = pasted("one", "run.log", (head + long) * 2)
+    assert "2 estimations and the table 1 model" in twice.unplaced[0].reason
+
+
+def test_a_cell_that_is_merged_down_keeps_the_next_row_in_its_columns():
+    page = (
+        "<table><tr><td rowspan=2>wt</td><td>-3.878</td><td>0.942</td></tr>"
+        "<tr><td>(0.633)</td><td>(0.266)</td></tr></table>"
+    )
+    table = (document := docx.Document()).add_table(2, 3)
+    table.cell(0, 0).merge(table.cell(1, 0)).text = "wt"
+    for line, row in enumerate(ROWS[1:3]):
+        for column in (1, 2):
+            table.cell(line, column).text = row[column]
+    table.cell(0, 1).paragraphs[0].add_run("a").font.superscript = True
+    document.save(saved := io.BytesIO())
+    assert pasted("two", "t.html", page).counts == (4, 0, 0)
+    assert pasted("two", "t.docx", saved.getvalue()).counts == (4, 0, 0)

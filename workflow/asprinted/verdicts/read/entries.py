@@ -23,6 +23,7 @@ from asprinted.verdicts.read.placing.ledger import Ledger
 from asprinted.verdicts.read.placing.models import ModelTable
 from asprinted.verdicts.read.placing.terms import Terms
 from asprinted.verdicts.read.printed import Entry, parse_printed
+from asprinted.verdicts.read.signs import brackets_of_t
 from asprinted.verdicts.read.table_file import read_outline
 from asprinted.verdicts.read.vocabulary import read_note
 from asprinted.verdicts.verdict import Unplaced
@@ -76,12 +77,16 @@ class PrintedNumbers:
         if not outline.parts:
             advice = "Give the file that holds the table, with its rows as the paper prints them."
             raise UserError("the table holds no figure", advice, file=file)
-        ledger, note = Ledger(file, keys.accept), read_note(outline.notes, outline.brackets)
+        ledger = Ledger(file, keys.accept, self.numbers)
+        note = read_note(outline.notes, outline.brackets)
         ledger.leave_strays(outline)
         if isinstance(keys, Descriptive):
             found = self.descriptions[name]
             DescriptiveTable(name, keys, found, self.numbers, label, note, ledger).place(outline)
             return ledger
+        if not keys.beneath:
+            unsaid = {kind: ["t"] for kind in brackets_of_t(outline)}
+            note = note._replace(brackets=unsaid | note.brackets)
         statistics = TableStatistics(self.study, name, keys, self.numbers)
         terms = Terms(statistics, self.directory, label, self.models)
         ModelTable(keys, terms, note, ledger).place(outline)

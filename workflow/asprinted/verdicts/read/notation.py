@@ -11,8 +11,8 @@ ALIKE = str.maketrans(
     dict.fromkeys("−–—‒‐‑﹣－", "-") | dict.fromkeys("∗⁎✱⋆", "*") | dict.fromkeys("∙⋅", "·")
 )
 MARKS = (
-    r"(?:\s?\^?\s?(?:[*†‡§¶#+]+(?![0-9.])|[ᵃᵇᶜᵈᵉᶠ]+|n\.?s\.?(?!\w))"
-    r"|\^[a-z](?:,[a-z])*|[a-d](?:,[a-d])*(?![\w=])|\^)*"
+    r"(?:\s?\^?\s?(?:[*†‡§¶#+]++(?![0-9.])|[ᵃᵇᶜᵈᵉᶠ]++|n\.?s\.?(?!\w))"
+    r"|\^[a-z](?:,[a-z])*|[a-d](?:,[a-d])*(?![\w=])|\^){0,8}"
 )
 TAGS = (
     r"(?i:n(?: left| right)?|obs|eff\. n|clusters|p(?:[- ]value)?|s\.?[ed]\.?|df|r²|[bfhqtz]"
@@ -64,6 +64,8 @@ def tidy(cell: str) -> str:
         lambda found: f"e{found[1] or found[2].translate(SUPERSCRIPTS)}",
         cell,
     )
+    # The Lancet closes an interval's bracket after its p-value.
+    cell = re.sub(r"(?<=\d)[;,] ?([pP] ?[=<>] ?[\d.,·]+)([)\]])", r"\2 \1", cell)
     return " ".join(cell.split())
 
 
@@ -131,9 +133,13 @@ class Notation:
         """
         apart = r"(?! ?[\d.])" if dash_is_minus else ""
         word = re.compile(rf"(?:{BLANK.pattern}|Yes|No)(?= |$){apart} ?|(?:Yes|No|\(\.\)) ", re.I)
+        dead_ends: set[int] = set()
         for start in (found.end() for found in re.finditer("^| ", line)):
             cells, at = [], start
-            while match := word.match(line, at) or self.figure.match(line, at):
+            while at not in dead_ends and (
+                match := word.match(line, at) or self.figure.match(line, at)
+            ):
+                dead_ends.add(at)
                 cells.append(match[0].strip())
                 at = match.end()
                 if at < len(line) and line[at - 1] != " " and line[at] not in "([{":

@@ -14,6 +14,7 @@ from asprinted.verdicts.read.notation import PrintedFigure
 from asprinted.verdicts.read.scanned import SAMPLE_SIZE, YEAR, Cells, ScannedRow, scan
 from asprinted.verdicts.read.vocabulary import named_in
 
+HEAD_ROWS = 12
 COLUMN_NUMBER = re.compile(r"(?:^|(?<= ))(?:Column |Model )?[(\[](\d{1,3})[)\]](?= |$)")
 
 
@@ -49,6 +50,7 @@ class TablePart:
     """A panel, or a table without panels, under one set of headings.
 
     `headings` has the words above each column. `sizes` has figures there, as in (N = 371).
+    `head_lines` are the lines of words above a text's figures, in which nothing parts the columns.
     """
 
     title: str
@@ -56,6 +58,7 @@ class TablePart:
     sheet: str = ""
     groups: list[RowGroup] = field(default_factory=list)
     sizes: RowGroup | None = None
+    head_lines: list[str] = field(default_factory=list)
 
     @property
     def columns(self) -> list[int]:
@@ -87,6 +90,7 @@ class Outline:
     parts: list[TablePart]
     notes: str = ""
     strays: list[RowGroup] = field(default_factory=list)
+    is_log: bool = False
 
     @property
     def brackets(self) -> set[str]:
@@ -120,7 +124,7 @@ class _Sorter:
 
     parts: list[TablePart] = field(default_factory=lambda: [TablePart("", [])])
     notes: list[str] = field(default_factory=list)
-    head: list[PastedRow] = field(default_factory=list)
+    head: list[list[str]] = field(default_factory=list)
     title: str = ""
     just_titled: str = ""
     above: RowGroup | None = None
@@ -135,7 +139,8 @@ class _Sorter:
         if self.in_head:
             self.parts[-1].title = title or self.parts[-1].title
             return
-        self.parts.append(TablePart(title, self.parts[-1].headings))
+        last = self.parts[-1]
+        self.parts.append(TablePart(title, last.headings, head_lines=last.head_lines))
         self.head, self.title, self.above, self.in_note = [], "", None, False
 
     def take(self, row: ScannedRow) -> None:
@@ -162,7 +167,14 @@ class _Sorter:
         starts_again = row.after and groups and row.after.pasted.label == groups[0].labels[0]
         if row.opens_panel or starts_again:
             self.begin_part(text)
+        elif self.in_head or (text.count(" ") > 2 and named_in(text).statistics):
+            self._take_head_line(row)
         self.title = self.just_titled = text
+
+    def _take_head_line(self, row: ScannedRow) -> None:
+        words = words_of(row.pasted.text)
+        if not row.pasted.aligned and re.search(r"[^\W\d_]", words):
+            self.parts[-1].head_lines = [*self.parts[-1].head_lines[-HEAD_ROWS:], words]
 
     def _is_heading(self, row: ScannedRow, above: RowGroup | None, titled: str) -> bool:
         label = row.pasted.label
@@ -186,9 +198,11 @@ class _Sorter:
         part, self.title = self.parts[-1], ""
         if any(sizes := row.sample_sizes):
             part.sizes = RowGroup(["N"], row.pasted.line, [sizes], row.pasted.aligned)
+        self._take_head_line(row)
         if row.pasted.aligned:
-            self.head.append(row.pasted)
-            columns = itertools.zip_longest(*map(_spread, self.head), fillvalue="")
+            own = _spread(row.pasted)
+            self.head = [*(_widened(upper, own) for upper in self.head[-HEAD_ROWS:]), own]
+            columns = itertools.zip_longest(*self.head, fillvalue="")
             part.headings = [" ".join(filter(None, column)) for column in columns]
 
     def _take_figures(
@@ -196,10 +210,14 @@ class _Sorter:
     ) -> None:
         labels, pasted = row.labels, row.pasted
         # A long label runs on beside the standard errors.
-        is_beside_errors = above and row.figures and not row.has_estimates and len(above.rows) == 1
+        awaits_errors = above and len(above.rows) == 1 and any(f.is_bare for f in above.figures)
+        is_beside_errors = awaits_errors and row.figures and not row.has_estimates
         runs_on = labels and is_beside_errors and not named_in(labels[0]).statistics
         if above and (runs_on or not labels):
-            above.labels += [f"{above.labels[0]} {label}" for label in labels[:1]]
+            if labels:
+                # Weight is not the label of Weight squared, though it may be of Weight (lb).
+                whole = [f"{start} {labels[0]}" for start in above.labels]
+                above.labels = whole + (above.labels if labels[0].startswith("(") else [])
             above.rows.append(cells)
             self.above = above
             return
@@ -208,6 +226,19 @@ class _Sorter:
         self.in_note = False
         self.parts[-1].groups.append(self.above)
         self.parts[-1].sheet = pasted.table if isinstance(pasted.table, str) else ""
+
+
+def _widened(upper: list[str], lower: list[str]) -> list[str]:
+    """Repeat headings that stand only over the first of their columns, as in CSV. Those columns
+    are known by the `lower` headings, which come again under each.
+    """
+    starts = [at for at, text in enumerate(upper) if text]
+    runs = {tuple(lower[at : at + starts[1] - starts[0]]) for at in starts if starts[1:]}
+    run = runs.pop() if len(runs) == 1 else ()
+    if not run or not all(run) or set(run) & set(lower[: starts[0]]):
+        return upper
+    wide = {at + step: upper[at] for at in starts for step in range(len(run))}
+    return [wide.get(at, "") for at in range(max(len(upper), len(lower)))]
 
 
 def _spread(row: PastedRow) -> list[str]:

@@ -8,18 +8,25 @@ from functools import cached_property
 
 from asprinted.verdicts.read.files.rows import PastedRow
 from asprinted.verdicts.read.notation import BLANK, Notation, PrintedFigure, tidy
+from asprinted.verdicts.read.vocabulary import named_in
 
 PANEL = re.compile(r"\W*(?:(?i:panel) ?([A-Za-z]|\d+|[IVX]+)\b|([A-Z])[.)] )\W*")
 CAPTION = re.compile(r"\W*(?i:e?table) ?([A-Z]?[\d.]*\d[a-z]?|[IVX]+|[A-Z])\b")
+NOTE_LEAD = re.compile(r"^\W*(notes?|sources?) ?[:.-]", re.I)
 NOTE = re.compile(
-    r"^\W*(notes?|sources?) ?[:.-]|\bin (\w+ )?(parenthes|bracket|brace)|signif|\* ?p ?<", re.I
+    NOTE_LEAD.pattern + r"|\bin (\w+ )?(parenthes|bracket|brace)|signif|\* ?p ?<", re.I
 )
+LEVEL = re.compile(r"[<>≤≥].*|0?\.(0{0,2}1|10|05)|(1|5|10)%")
 ZERO = r"0([.,]0+)?"
 YEAR = r"(1[5-9]|20)\d\d"
 PERIOD = re.compile(rf"{YEAR} ?(-|/|to) ?\d{{2,4}}")
 DECIMAL = re.compile(r"[.·]\d\d|\d[.·]\d|\b0,\d")
+RESULT = re.compile(r"\W*\d*[.·]\d+(\*|.*\d[.·]\d)")
+DECIMAL_WORD = re.compile(r"[-(\[]*\d*[.·,]\d\d+[)\]*]*")
 DIGITS = re.compile(r"[^\w^]*\d[\W\d]*[a-z]{0,3}")
 SAMPLE_SIZE = re.compile(r"\(?\b[Nn] ?= ?[\d,.]*\d\)?")
+NUMBERED_MODELS = re.compile(r"(?i)(?:\b(?:model|column|spec\w*) \d{1,2} ?){1,50}$")
+SHARED_DF = re.compile(r"\(df = [^)]*\)$")
 Cells = list[list[PrintedFigure]]
 
 
@@ -92,7 +99,7 @@ class ScannedRow:
         """
 
         def is_garbled(text: str) -> bool:
-            if in_head:
+            if in_head and not (self.pasted.label and RESULT.match(text)):
                 return bool(DECIMAL.search(text)) and not re.search("[a-z]{3}|=", text)
             return bool(DECIMAL.search(text) or DIGITS.fullmatch(text)) and not PERIOD.fullmatch(
                 text
@@ -143,12 +150,26 @@ class ScannedRow:
             return False
         text = self.pasted.text
         is_result = self.has_decimals and len(self.pasted.label.split()) < 4 and "*" not in text
+        is_result |= self._ends_in_results and not NOTE_LEAD.match(text)
         return bool(CAPTION.match(text) or (NOTE.search(text) and not is_result))
+
+    @property
+    def _ends_in_results(self) -> bool:
+        """Whether a line ends in more than a sentence would: a year, a count or a test's level."""
+        bare = [
+            f.numbers[0] for f in self.figures if f.is_bare and not LEVEL.fullmatch(f.numbers[0])
+        ]
+        if "*" in self.pasted.label or self.pasted.text.endswith("."):
+            return False
+        return len(bare) > 1 or any("." in number for number in bare)
 
     @property
     def could_continue_note(self) -> bool:
         """Whether it may be a further line of a note in a PDF's text, which can end in a number."""
         is_prose = len(self.pasted.label.split()) > 5 or not self.has_decimals
+        before, statistics, _ = named_in(self.pasted.label)
+        if self._ends_in_results or (self.figures and statistics and not before):
+            return False
         return is_prose and not (self.pasted.aligned or self.looks_estimated or self.opens_panel)
 
     @property
@@ -169,15 +190,32 @@ def scan(pasted: Sequence[PastedRow]) -> list[ScannedRow]:
     notation = Notation.of(" ".join(row.body) if row.aligned else row.text for row in rows)
     lines = (row.text for row in rows if not row.aligned)
     width = max((len(notation.cells_of_line(line, True)) for line in lines), default=0)
-    scanned = [ScannedRow(_with_cells(row, notation, width), notation) for row in rows]
+    scanned = [
+        ScannedRow(_with_own_df(_with_cells(row, notation, width)), notation) for row in rows
+    ]
     for row, after in itertools.pairwise(scanned):
         row.after = after
     return scanned
 
 
+def _is_mostly_figures(words: Sequence[str]) -> bool:
+    return 2 * sum(bool(DECIMAL_WORD.fullmatch(word)) for word in words) >= len(words)
+
+
+def _with_own_df(row: PastedRow) -> PastedRow:
+    """Move the degrees of freedom that stargazer puts in a label to the row's first figure."""
+    if not row.aligned and row.body[1:] and SHARED_DF.match(row.body[0]):
+        df, first, *others = row.body
+        return row._replace(cells=[row.label, first, df, *others])
+    if row.body and row.body[0] and (shared := SHARED_DF.search(row.label)):
+        label = row.label[: shared.start()].strip()
+        return row._replace(cells=[label, f"{row.body[0]} {shared[0]}", *row.cells[2:]])
+    return row
+
+
 def _with_cells(row: PastedRow, notation: Notation, width: int) -> PastedRow:
     """Cut a line of text into cells. A dash is a minus where it would be a cell too many."""
-    if row.aligned and any(row.body):
+    if (row.aligned and any(row.body)) or NUMBERED_MODELS.search(row.text):
         return row
     cells = notation.cells_of_line(row.text, False)
     cells = notation.cells_of_line(row.text, True) if len(cells) > width > 0 else cells
@@ -188,5 +226,9 @@ def _with_cells(row: PastedRow, notation: Notation, width: int) -> PastedRow:
     # Decimals that end the label are figures that cannot be read.
     words = cells[0].split()
     garbled = list(itertools.takewhile(DECIMAL.search, reversed(words)))[::-1]
+    if not cells[1:] and not (NOTE.search(row.text) or CAPTION.match(row.text)):
+        # So are those of a row that ends in something else.
+        first = next((at for at, word in enumerate(words) if DECIMAL_WORD.fullmatch(word)), 0)
+        garbled = words[first:] if first and _is_mostly_figures(words[first:]) else garbled
     cells[:1] = [" ".join(words[: len(words) - len(garbled)]), *garbled]
     return row._replace(cells=list(cells), aligned=False)

@@ -10,6 +10,7 @@ from asprinted.term_names import find_term
 
 INTERCEPT = ("constant", "intercept", "cons", "const")
 PARTS = re.compile(r"(?<!:):(?!:)|\s*[#×]\s*|\s[x*]\s")
+FOOTNOTE = re.compile(r"(\^[a-z](,[a-z])*|[ᵃᵇᶜᵈᵉᶠ,]{0,9}[ᵃᵇᶜᵈᵉᶠ])\s*$")
 OPERATORS = {"L": "lag", "F": "lead", "D": "diff", "S": "diff"}
 FORMS = {
     r"(?:as\.)?factor\(([\w.]+)\)(.+)": r"\1[\2]",
@@ -43,9 +44,23 @@ class Spellings:
         def constant(term: str) -> str:
             return term.replace("/Intercept", "/cons")
 
+        cuts = [term for term in terms if term.startswith("cut[")]
+
+        def numbered_cut(term: str) -> str:
+            return f"cut{cuts.index(term) + 1}" if term in cuts else ""
+
         names = dict.fromkeys(INTERCEPT if "Intercept" in terms else (), "Intercept")
         # The later ways win, and one that fits several terms names none.
-        for spelling in (source, level, arithmetic, in_equation, constant, str, label):
+        for spelling in (
+            source,
+            level,
+            arithmetic,
+            in_equation,
+            constant,
+            numbered_cut,
+            str,
+            label,
+        ):
             spelt = collated((normal(spelling(term)), term) for term in terms)
             names |= {name: own[0] for name, own in spelt.items() if name and len(own) == 1}
         self.exact = {label(term): term for term in terms} | {term: term for term in terms}
@@ -64,7 +79,7 @@ def normal(label: str) -> str:
     """Strip a label of case, spaces and punctuation, but for the sign of a level such
     as rel[-2].
     """
-    text = re.sub(r"\^[a-z](,[a-z])*\s*$", "", label.lower())  # A footnote's mark.
+    text = FOOTNOTE.sub("", label.lower())
     text = re.sub(r"\b((?:lag|lead|diff)\(\w+), ?1\)", r"\1)", text)
     text = text.replace("²", "2").replace("×", ":").replace("#", ":")
     text = re.sub(r"(?<=[=\[:])\s*[-\u2212]\s*(?=[0-9])", "minus", text)

@@ -16,8 +16,15 @@ HEADER = re.compile(
 )
 STAGE = re.compile(r"\s*(First-stage reg|Instrumental[ -]variables|IV \(|\S+ [Ee]stimation$)")
 NUMBER = r"-?(?:\d[\d,]*\.?\d*|\.\d+)(?:e[-+]\d+)?"
-NAMED_NUMBER = re.compile(rf"([A-Za-z](?:[^=|\s]| (?![ =]))*)\s*=\s*({NUMBER})(?=\s|$)")
-DEGREES = re.compile(r"\(\s*\d+(,\s*\d+)?\)(?=\s*=)")
+NAMED_NUMBER = re.compile(rf"([A-Za-z](?:[^=|\s]| (?![ =])){{0,80}})\s*=\s*({NUMBER})(?=\s|$)")
+DEGREES = re.compile(r"(?<=[F2])\(\s*(\d+)(?:,\s*(\d+))?\)(?=\s*=)")
+SQUARES = re.compile(rf"\s*(Model|Residual|Total) \|\s+({NUMBER})\s+(\d[\d,]*)\s+({NUMBER})")
+OF_SQUARES = {"Model": "mss", "Residual": "rss", "Total": "tss"}
+MEAN_SQUARES = "df and MS beside the sums of squares"
+OF_GROUPS = {"min": "group_min", "avg": "group_mean", "max": "group_max"}
+CONSTRAINT = re.compile(r"\s*\(\s*1\)\s.* = ")
+# Such a test follows a table, and has an F or a chi2 that is not the model's.
+OTHER_TEST = re.compile(r"\s*((?:F|LR|Wald|Likelihood-ratio) test (?:that|of|vs)[^:]*):")
 CLUSTERS = re.compile(r"adjusted for ([\d,]+) clusters")
 AFTER_ESTIMATION = ("lincom", "nlcom", "margins", "contrast", "pwcompare")
 MESSAGE = re.compile(r"\s*(Iteration|[Nn]ote:|\(.*\)\s*$|\w+ on:|log( type)?:|name:)")
@@ -41,7 +48,7 @@ def log_outline(text: str) -> Outline:
     for number, line in _unwrapped(text):
         reader.take(number, line.rstrip())
     reader.end_output()
-    return Outline(reader.parts, strays=reader.strays)
+    return Outline(reader.parts, strays=reader.strays, is_log=True)
 
 
 def _unwrapped(text: str) -> Iterator[tuple[int, str]]:
@@ -62,6 +69,7 @@ class _LogReader:
     waiting   the statistics that belong to the next table, if one comes
     part      the table that is being read, whose estimates are called `top`
     stem      its last row without figures, which names a category or a lagged variable
+    in_test   whether a constraint has been printed, as by test and lincom, and no new estimation
     equation  the name of the equation that is being read, if it has several
     """
 
@@ -70,13 +78,14 @@ class _LogReader:
     waiting: list[RowGroup] = field(default_factory=list)
     part: TablePart | None = None
     is_estimation: bool = True
+    in_test: bool = False
     top: str = ""
     stem: str = ""
     equation: str = ""
 
     def end_output(self) -> None:
         self.strays += self.waiting
-        self.waiting, self.part = [], None
+        self.waiting, self.part, self.in_test = [], None, False
 
     def take(self, number: int, line: str) -> None:
         if command := COMMAND.match(line):
@@ -92,10 +101,14 @@ class _LogReader:
             if STAGE.match(line):
                 self.end_output()
                 self.is_estimation = "First" not in line
+            elif "Number of obs" in line or CONSTRAINT.match(line):
+                # A loop prints no command between one output and the next.
+                self.end_output()
+                self.in_test = "Number of obs" not in line
             self._take_statistics(number, line)
 
     def _begin_table(self, header: re.Match[str]) -> None:
-        if self.is_estimation:
+        if self.is_estimation and not self.in_test:
             self.part = TablePart("", [header["outcome"]], groups=self.waiting)
             self.parts.append(self.part)
             self.waiting, self.stem, self.equation = [], "", ""
@@ -113,6 +126,8 @@ class _LogReader:
             return
         cells = rest.split("(")[0].split()
         tags = [self.top, *COLUMNS[len(cells)]] if len(cells) in COLUMNS else []
+        if name == "/sigma":  # It is a statistic of the fit, and no coefficient.
+            tags[:1] = [""]
         pairs = itertools.zip_longest(cells, tags, fillvalue="")
         figures = [PrintedFigure((c,), tag=tag, line=number) for c, tag in pairs if c != "."]
         # A level stands a space further from the bar than a variable does.
@@ -125,21 +140,34 @@ class _LogReader:
     def _take_statistics(self, number: int, line: str) -> None:
         if clusters := CLUSTERS.search(line):
             line = f"Number of clusters = {clusters[1]}"
-        elif MESSAGE.match(line) and "|" not in line:
+        elif (MESSAGE.match(line) and "|" not in line) or CONSTRAINT.match(line):
             return
-        line = DEGREES.sub("", line)
+        groups = self.part.groups if self.part else self.waiting
+        if test := OTHER_TEST.match(line):
+            line, groups = line[test.end() :], self.strays
+        if squares := SQUARES.match(line):
+            groups.append(_statistic(OF_SQUARES[squares[1]], squares[2], number))
+            others = [[PrintedFigure((text,), line=number)] for text in squares.group(3, 4)]
+            self.strays.append(RowGroup([MEAN_SQUARES], number, [others]))
+            line = line[squares.end() :]
+        degrees, line = DEGREES.search(line), DEGREES.sub("", line)
         for name, value in NAMED_NUMBER.findall(line):
-            group = RowGroup(
-                [name.split(": ")[-1]], number, [[[PrintedFigure((value,), line=number)]]]
-            )
-            (self.part.groups if self.part else self.waiting).append(group)
+            name = test[1] if test else name.split(": ")[-1]
+            groups.append(_statistic(OF_GROUPS.get(name, name), value, number))
+            if degrees and name.endswith(("F", "chi2")) and not name.startswith("Prob"):
+                df = PrintedFigure(tuple(filter(None, degrees.groups())), "(", "df", line=number)
+                groups[-1].rows[0][0].append(df)
         stub, bar, rest = NAMED_NUMBER.sub("", line).partition("|")
         label, *cells = POINT.cells_of_line(
             " ".join((rest if bar else stub).replace("|", " ").split()), False
         )
         figures = [POINT.figures(cell, number) or [] for cell in cells]
-        if any(figures) and (bar or any("." in cell for cell in cells)):
+        if any(figures) and (bar or not label or any("." in cell for cell in cells)):
             self.strays.append(RowGroup([stub.strip() if bar else label], number, [figures]))
+
+
+def _statistic(name: str, value: str, line: int) -> RowGroup:
+    return RowGroup([name], line, [[[PrintedFigure((value,), line=line)]]])
 
 
 def _composed(stem: str, level: str) -> str:

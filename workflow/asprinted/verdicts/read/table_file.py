@@ -14,6 +14,7 @@ from asprinted.verdicts.read.files.rows import PastedRow
 from asprinted.verdicts.read.files.smcl import smcl_to_text
 from asprinted.verdicts.read.files.spreadsheets import calamine_rows, xlsx_rows, xml_rows
 from asprinted.verdicts.read.outline import Outline, outline_of
+from asprinted.verdicts.read.signs import with_brackets_restored
 from asprinted.verdicts.read.stata_log import is_stata_log, log_outline
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -45,7 +46,7 @@ def read_outline(path: Path, file: str, sheet: str | None = None) -> Outline:
     sheets = dict.fromkeys(row.table for row in rows if isinstance(row.table, str))
     if sheet is not None and sheet not in sheets:
         raise unknown("sheet", sheet, sheets)
-    return outline_of([row for row in rows if sheet in (None, row.table)])
+    return with_brackets_restored(outline_of([row for row in rows if sheet in (None, row.table)]))
 
 
 def _office_rows(path: Path, content: bytes) -> Iterable[PastedRow]:

@@ -24,7 +24,7 @@ UNPRINTED = {
     **{"hspace": "*{", "vspace": "*{", "rule": "[{{", "specialrule": "{{{"},
 }
 LAST_IS_PRINTED = {
-    **{"multicolumn": "{{{", "multirow": "{{{", "resizebox": "{{{", "raisebox": "{[[{"},
+    **{"multicolumn": "{{{", "multirow": "[{[{[{", "resizebox": "{{{", "raisebox": "{[[{"},
     **{"parbox": "[{{", "rotatebox": "[{{", "scalebox": "{{", "textcolor": "{{"},
     **dict.fromkeys(("makecell", "shortstack", "thead", "caption", "num"), "[{"),
     "makebox": "[[{",

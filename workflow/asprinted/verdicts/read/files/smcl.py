@@ -28,5 +28,6 @@ def _line(line: str) -> str:
         elif name in ("ralign", "lalign"):
             text = text.rjust(size) if name == "ralign" else text.ljust(size)
         line = line[: found.start()] + text + line[found.end() :]
-        start = max(0, line.find("{"))
+        outer = line.rfind("{", 0, found.start())
+        start = found.start() if outer < 0 else outer
     return line

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from asprinted.verdicts.read.outline import RowGroup, TablePart
-from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, named_in
+from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, named_in, statistic_called
 
 
 def stacked(
@@ -21,7 +21,9 @@ def stacked(
     for group in part.groups:
         label = group.labels[0]
         may_follow = groups and groups[-1].title == group.title and not is_name(label)
-        tag = _tag(group, counts[label] > 1, len(groups) == 1, in_cells) if may_follow else None
+        is_tested = may_follow and statistic_called(groups[-1].labels[0]) in ("f", "chi2")
+        is_second = len(groups) == 1 or bool(is_tested)
+        tag = _tag(group, counts[label] > 1, is_second, in_cells) if may_follow else None
         if tag is None:
             groups.append(group)
             continue

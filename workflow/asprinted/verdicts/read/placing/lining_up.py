@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from asprinted.study.tables import Table
 from asprinted.verdicts.read.outline import RowGroup, TablePart
 from asprinted.verdicts.read.scanned import Cells
+
+UNALIGNED = (
+    "The row's figures are not as many as the columns that have such a number. Mark its empty"
+    " cells with a dash"
+)
 
 
 def label_readings(group: RowGroup) -> Iterator[RowGroup]:
@@ -19,26 +23,26 @@ def label_readings(group: RowGroup) -> Iterator[RowGroup]:
         yield replace(group, labels=labels, rows=[first[count:], *others])
 
 
-def joined(cells: Cells, keys: Table) -> Cells:
-    """Join each estimate in a line with the brackets beside it, unless they have columns."""
+def joined(cells: Cells, are_apart: bool) -> Cells:
+    """Join each estimate in a line with the brackets beside it, unless they `are_apart`."""
     found: Cells = []
     for cell in cells:
         follows_estimate = found and found[-1] and found[-1][0].is_bare
-        if follows_estimate and cell and not cell[0].is_bare and not keys.beside:
+        if follows_estimate and cell and not cell[0].is_bare and not are_apart:
             found[-1] = found[-1] + cell
         else:
             found.append(cell)
     return found
 
 
-def text_width(part: TablePart, keys: Table) -> int:
+def text_width(part: TablePart, are_apart: bool) -> int:
     """Count a part's columns by its fullest row. Whole numbers before decimals may end a label."""
 
     def width(cells: Cells) -> int:
         is_whole = [bool(cell) and cell[0].numbers[0].isdecimal() for cell in cells]
         return len(cells) - (0 if all(is_whole) else is_whole.index(False))
 
-    return max(width(joined(group.rows[0], keys)) for group in part.groups)
+    return max(width(joined(group.rows[0], are_apart)) for group in part.groups)
 
 
 def lined_up(cells: Cells, width: int, candidates: Sequence[Sequence[int]]) -> Cells | None:

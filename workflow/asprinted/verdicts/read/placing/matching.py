@@ -1,9 +1,11 @@
 """The columns of a pasted table, matched with the models of the study's table."""
 
 import itertools
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from statistics import mode
 
 from asprinted.collation import collated
 from asprinted.errors import listing
@@ -11,11 +13,12 @@ from asprinted.study.tables import Table
 from asprinted.verdicts.read.outline import TablePart, column_number, words_of
 from asprinted.verdicts.read.placing import columns
 from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
+from asprinted.verdicts.read.placing.head_lines import cut_headings
 from asprinted.verdicts.read.placing.ledger import Ledger
 from asprinted.verdicts.read.placing.lining_up import text_width
 from asprinted.verdicts.read.placing.panels import MatchedPart, with_panels
 from asprinted.verdicts.read.placing.terms import Terms
-from asprinted.verdicts.read.spellings import abbreviated
+from asprinted.verdicts.read.spellings import normal
 from asprinted.verdicts.read.vocabulary import named_in
 from asprinted.wording import counted
 
@@ -34,20 +37,64 @@ class Matcher:
 
     def match(self, parts: Sequence[TablePart]) -> list[MatchedPart]:
         """Find each part's panel, and the role of each of its columns."""
-        found = with_panels(parts, self.keys)
+        found = with_panels(list(map(self._with_headings, parts)), self.keys)
         if self.keys.layout == "rows":
             return list(map(self._with_outcomes_in_rows, found))
         matched: list[MatchedPart] = []
         for panel, own in collated((one.panel, one) for one in found).items():
             models = self.keys.models if panel is None else self.keys.arrangement[panel].models
-            matched += self._with_models_in_columns(own, models)
+            matched += map(self._in_printed_order, self._with_models_in_columns(own, models))
         return matched
+
+    def _with_headings(self, part: TablePart) -> TablePart:
+        """Cut a text's headings apart. Those on several lines may be broken anywhere, so they yield
+        to a study that declares as many columns.
+        """
+        if part.columns or not part.head_lines:
+            return part
+        keys, width = self.keys, text_width(part, bool(self.keys.beside))
+        is_in_rows = keys.layout == "rows"
+        count = len(keys.columns) or 1 if is_in_rows else len(keys.models)
+        declared = columns.as_declared(keys, count, self.terms.of_interest(keys.models[0]))
+        if part.head_lines[1:] and width == len(declared) and width > count:
+            return part
+        outcomes = (name for model in keys.models for name in self.terms.model_names(model)[:2])
+        names = set(map(normal, keys.columns if is_in_rows else outcomes))
+
+        def is_name(text: str) -> bool:
+            return normal(text) in names or (is_in_rows and self._is_term(text))
+
+        headings = cut_headings(part.head_lines, width, is_name)
+        # R's summary has a wider row, of its residuals.
+        usual = mode(len(group.rows[0]) for group in part.groups)
+        if not headings and usual > 3:
+            headings = cut_headings(part.head_lines, usual, is_name)
+        return replace(part, headings=headings)
+
+    def _in_printed_order(self, own: MatchedPart) -> MatchedPart:
+        """Follow headings that name the models' outcomes in another order than the study's."""
+        tops = [role for role in own.roles if role.top in ESTIMATES]
+        if own.is_loose or len(tops) != len(own.models):
+            return own
+        names = {model: self.terms.model_names(model) for model in own.models}
+        outcomes = {name: said[1] for said in names.values() for name in said[:2]}
+        printed = [outcomes.get(words_of(own.part.heading(role.place)), "") for role in tops]
+        listed = [names[own.models[role.position]][1] for role in tops]
+        if printed == listed or sorted(printed) != sorted(listed):
+            return own
+        if len(set(printed)) < len(printed):
+            problem = (
+                f"The file's columns are of {listing(printed, 8)}, and the table's models of"
+                f" {listing(listed, 8)}. List the models in the file's order."
+            )
+            return replace(own, problem=problem)
+        return replace(own, models=[own.models[listed.index(name)] for name in printed])
 
     def _counts(self, part: TablePart, is_term: Callable[[str], bool]) -> list[Roles]:
         """Read the headings in each way that the columns may be counted: those with figures, less
         any that the study accepts as not placed, and with any that have only a number.
         """
-        used = part.columns or range(text_width(part, self.keys))
+        used = part.columns or range(len(part.headings) or text_width(part, bool(self.keys.beside)))
         kept = [at for at in used if not self.ledger.acceptance(words_of(part.heading(at)))]
         numbered = (at for at, text in enumerate(part.headings) if column_number(text))
         ways = dict.fromkeys(map(tuple, (used, kept or used, sorted({*used, *numbered}))))
@@ -91,18 +138,20 @@ class Matcher:
         ]
         if len(parts) > 1 and (found := _by_number(parts, counts) or _in_turn(parts)):
             return found
-        named = [self._by_outcome(own, parts) for own in parts]
+        headings = Counter(words_of(text) for own in parts for text in own.part.headings)
+        named = [self._by_outcome(own, headings) for own in parts]
+        is_shared = any(named)
         declared = columns.as_declared(self.keys, len(models), ())
         found = []
         for own, ways, its_models in zip(parts, counts, named, strict=True):
             whole = (roles for roles in map(self._by_model, ways) if _width(roles) == len(models))
             said = (columns.with_declared(roles, declared) for roles in ways)
             roles = next(filter(None, itertools.chain(whole, said)), None)
-            if roles and not (len(parts) > 1 and any(named)):
+            if roles and not (len(parts) > 1 and is_shared):
                 found.append(replace(own, roles=roles))
             elif its_models:
                 found.append(replace(own, models=its_models))
-            elif any(named):
+            elif is_shared:
                 found.append(replace(own, problem="Its outcome is of none of the table's models."))
             else:
                 found.append(self._unmatched(own, ways[0], declared, counted(len(models), "model")))
@@ -118,19 +167,13 @@ class Matcher:
         estimated = {role.position for role in walked if role.top in ESTIMATES}
         return walked if len(estimated) == _width(walked) else []
 
-    def _by_outcome(self, own: MatchedPart, parts: Sequence[MatchedPart]) -> list[str]:
+    def _by_outcome(self, own: MatchedPart, headings: Counter[str]) -> list[str]:
         """Find the models that a part's headings name, if each names one and no other part does."""
-
-        def is_called(model: str, heading: str) -> bool:
-            names = self.terms.model_names(model)
-            return heading in names or bool(abbreviated(heading, names))
-
-        every = [words_of(text) for other in parts for text in other.part.headings]
         found = []
         for role in (role for role in own.roles if role.top in ESTIMATES):
             heading = words_of(own.part.heading(role.place))
-            fitting = [model for model in own.models if is_called(model, heading)]
-            if len(fitting) != 1 or every.count(heading) > 1:
+            fitting = [model for model in own.models if self.terms.is_called(model, heading)]
+            if len(fitting) != 1 or headings[heading] > 1:
                 return []
             found += fitting
         return found

@@ -108,14 +108,14 @@ class CellReader:
 
     def _settled(self, name: str) -> str:
         """Choose the study's own statistic for a name that fits several, as Mean does."""
+        if name not in ("mean", "sd", "adjusted"):
+            return name
         in_column = [own for stack in declared_stacks(self.role, self.keys) for own in stack]
         for asked in (in_column, [*self.keys.in_cells, *(self.keys.statistics or ())]):
             if name == "adjusted":
                 fitting = set(asked) & set(ADJUSTED)
             else:
-                fitting = {
-                    own for own in asked if name in ("mean", "sd") and own.endswith(f"_{name}")
-                }
+                fitting = {own for own in asked if own.endswith(f"_{name}")}
             if len(fitting) == 1:
                 return fitting.pop()
         return name
@@ -127,7 +127,7 @@ class CellReader:
             *self.role.statistics[1:],
             *declared.get(self.top.replace("ratio", "estimate"), ()),
         ]
-        if self.top.endswith("_mean"):
+        if self.top in ("outcome_mean", "control_mean", "treated_mean"):
             own_sd = self.top.replace("_mean", "_sd")
             may_be_error = "se" in self.note.brackets.get("(", ())
             usual = [own_sd] if self.note.mentions_deviations or not may_be_error else []

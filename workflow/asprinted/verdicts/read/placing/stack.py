@@ -10,14 +10,17 @@ from asprinted.errors import UserError, listing
 from asprinted.numbers import Address
 from asprinted.table_statistics import ADJUSTED, BANDWIDTHS, HEADINGS, TableStatistics
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.placing.columns import ColumnRole
+from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
+from asprinted.verdicts.read.placing.doubts import doubt_about
 from asprinted.verdicts.read.placing.ledger import CellPlace, Ledger
 from asprinted.verdicts.read.placing.readings import NO_SUCH_ERROR, CellReader, Reading
 from asprinted.verdicts.read.placing.terms import CellSubject
 from asprinted.verdicts.read.printed import parse_printed
 from asprinted.verdicts.read.vocabulary import NOT_COMPUTED, Note
 
+NO_ESTIMATE = "It is in brackets under no estimate. If they mean a minus, write a minus."
 ENDS = {"conf_low": slice(0, 1), "conf_high": slice(1, 2)}
+SHARES = {name for name in HEADINGS if name.endswith(("r2", "_mean"))}
 # What stands beside or beneath a statistic of the whole model.
 OF_FIT: dict[tuple[str, str], tuple[str, ...]] = {
     ("f", "p"): ("f_p_value",),
@@ -47,9 +50,13 @@ class StackPlacer:
         role: ColumnRole,
         figures: Sequence[PrintedFigure],
         at: CellPlace,
+        doubt: str = "",
     ) -> None:
         """Place one cell's figures. The role has the statistics that its heading or label names."""
         cell = CellReader(self.statistics, self.note, subject, role)
+        if cell.top in ESTIMATES and _lacks_estimate(figures[0]) and not subject.statistic:
+            self.ledger.leave(figures, at, NO_ESTIMATE)
+            return
         readings = cell.read(figures)
         if self.note.has_ratios or role.is_of_ratio or readings[0].statistic == "ratio":
             cell = replace(cell, statistics=self._as_ratios)
@@ -65,21 +72,26 @@ class StackPlacer:
             except UserError as error:
                 self.ledger.leave([figure], at, f"{error.cause} {error.advice}".strip())
             else:
-                self._enter(figure, found, reading.statistic, at)
+                own = doubt or doubt_about(cell, reading.statistic, figure, at)
+                self._enter(figure, found, reading.statistic, at, own)
 
     def has_number(self, subject: CellSubject, role: ColumnRole) -> bool:
         """Tell whether the top of a column's cell would show a number for this subject."""
         cell = CellReader(self.statistics, self.note, subject, role)
         return bool(subject.statistic or _addresses(cell, Reading(cell.top), 1))
 
-    def _enter(self, figure: PrintedFigure, found: list[Address], name: str, at: CellPlace) -> None:
+    def _enter(
+        self, figure: PrintedFigure, found: list[Address], name: str, at: CellPlace, doubt: str
+    ) -> None:
         numbers, own = self.statistics.numbers, self._bias_corrected(figure, found, name)
         is_unsigned = name in BANDWIDTHS or (name == "t" and self.note.has_absolute_t)
         beneath = "" if own == found or self.note.has_robust_intervals else found[0].term
         for number, address in zip(itertools.cycle(figure.numbers), own, strict=False):
             if "∞" not in number or not math.isinf(numbers[address]):
                 is_turned = is_unsigned and number.startswith("-") != (numbers[address] < 0)
-                self.ledger.place(number, figure.line, at, address, -1 if is_turned else 1, beneath)
+                scale = self.ledger.percent_scale(number, at, address) if name in SHARES else 1
+                scale = -1 if is_turned else scale
+                self.ledger.place(number, figure.line, at, address, scale, beneath, doubt)
 
     def _bias_corrected(
         self, figure: PrintedFigure, found: list[Address], name: str
@@ -102,6 +114,10 @@ class StackPlacer:
 
         is_said = self.note.has_robust_intervals and name != "p"
         return robust if is_said or distance(robust) < distance(found) else found
+
+
+def _lacks_estimate(top: PrintedFigure) -> bool:
+    return top.bracket == "(" and len(top.numbers) == 1 and not top.tag
 
 
 def _addresses(cell: CellReader, reading: Reading, count: int) -> list[Address]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from asprinted.errors import listing, nearest
+from asprinted.study.standard_errors import ByClusters
 from asprinted.study.tables import ExtraRow, Table
 from asprinted.table_statistics import Spot
 from asprinted.verdicts.read.outline import RowGroup, words_of
@@ -67,11 +68,24 @@ class Subjects:
             if stage and statistic_called(lead) == "first_stage_f":
                 return stage, role._replace(statistics=("first_stage_f",))
             before, names, aside = named_in(label)
-            if names and not (before or aside) and names[0] not in (*OF_AN_EFFECT, *ESTIMATES):
-                return CellSubject(model), role._replace(statistics=names)
             if self.terms.directory.has(model, "fit", "", "", label):
                 return CellSubject(model), role._replace(statistics=(label,))
+            if names and not (before or aside) and names[0] not in (*OF_AN_EFFECT, *ESTIMATES):
+                return CellSubject(model), role._replace(statistics=names)
+            if own := self._count_called(model, label):
+                return CellSubject(model), role._replace(statistics=(own,))
         return None
+
+    def _count_called(self, model: str, label: str) -> str | None:
+        """Find a count named after its variable: Number of firm, Number of clusters (firm)."""
+        keys = self.terms.statistics.study.models[model]
+        before, names, aside = named_in(label)
+        ways = keys.se[0].by if isinstance(keys.se[0], ByClusters) else ()
+        if names == ("clusters",) and not before and aside in ways:
+            return f"clusters_{ways.index(aside) + 1}" if ways[1:] else "clusters"
+        first_effect = re.findall(r"\|\s*(\w+)", keys.formula)[:1]
+        counts = [f"Number of {name}" for name in (keys.panel.unit, *first_effect)]
+        return "units" if label in counts else None
 
     def _in_column(self, own: MatchedPart, group: RowGroup, role: ColumnRole) -> Target:
         model, label = own.models[role.position], group.labels[0]
@@ -139,6 +153,9 @@ class Subjects:
             return statistic
         alike = (other for other in own.roles if other._replace(place=role.place, term="") == role)
         is_alone, terms = len(list(alike)) == 1, self.terms.of_interest(model)
+        if not role.statistics:  # Another column may be headed as the estimate.
+            others = (other for other in own.roles if other.position == role.position)
+            is_alone &= not any(other.statistics and other.top in ESTIMATES for other in others)
         if top in (*ESTIMATES, *OF_AN_EFFECT, *ADJUSTMENTS) and is_alone and len(terms) == 1:
             return CellSubject(model, terms[0]), role
         if top not in (*ESTIMATES, *OF_AN_EFFECT) and (is_alone or top not in ADJUSTMENTS):

@@ -13,7 +13,7 @@ from asprinted.study.tables import Table
 from asprinted.table_statistics import TableStatistics
 from asprinted.term_names import find_term
 from asprinted.verdicts.read.directory import Directory
-from asprinted.verdicts.read.spellings import Spellings, normal
+from asprinted.verdicts.read.spellings import Spellings, abbreviated, normal
 
 
 class CellSubject(NamedTuple):
@@ -54,6 +54,11 @@ class Terms:
         """List what a model's row or column may be called: by its outcome, or by its own name."""
         outcome = plain(self.statistics.study.models[model].parsed.outcome)
         return [self.label(outcome), outcome, model]
+
+    def is_called(self, model: str, heading: str) -> bool:
+        """Tell whether a heading is one of a model's names, perhaps cut short by Stata."""
+        names = self.model_names(model)
+        return heading in names or bool(abbreviated(heading, names))
 
     def is_exact(self, model: str, label: str) -> bool:
         """Tell whether a label is, to the letter, the name or the label of a term or extra row."""

@@ -54,6 +54,10 @@ class Variables:
                 return Said(term, group, statistics)
         return None
 
+    def is_name(self, text: str) -> bool:
+        """Tell whether the whole text names a group or a variable."""
+        return _key(text) in self._groups or bool(self.term_called(text))
+
     def term_called(self, text: str) -> str | None:
         """Find a variable or a level. A level is sought first in the variable last named."""
         variables, key = self.found.variables, _key(text)
