@@ -18,6 +18,7 @@ models:
   main: {formula: mpg ~ hp + wt, se: [iid, hc1]}
   speed: {formula: qsec ~ hp + wt, se: iid}
   gears: {formula: am ~ wt, estimator: logit, se: iid}
+  choice: {formula: gear ~ qsec, estimator: multinomial, se: iid}
   crossed: {formula: mpg ~ C(cyl) * wt, se: iid}
   raw_${y}: {for: &each {y: [mpg, qsec, disp]}, formula: $y ~ am, treatment: am, se: iid}
   net_${y}: {for: *each, formula: $y ~ am + wt, treatment: am, se: iid}
@@ -28,6 +29,7 @@ tables:
   second_error: {models: main, errors: hc1}
   logit: {models: gears}
   crossed: {models: crossed}
+  choice: {models: choice}
   panels: {models: [raw_mpg, net_mpg, raw_qsec, net_qsec]}
   outcomes: {models: raw_*, layout: rows, beneath: [se, holm]}
   specifications: {columns: {Raw: raw_*, Net of weight: net_*}, statistics: control_mean}
@@ -66,5 +68,7 @@ def pasted(table, file, content, **keys):
         (Path(folder) / file).write_bytes(content.encode() if isinstance(content, str) else content)
         computed = (found.numbers, found.label, found.models, found.descriptions)
         entries, unplaced = PrintedNumbers(Project.at(Path(folder)), study, *computed).read()
-    right = [entry for entry in entries if entry.printed.matches(found.numbers[entry.address])]
-    return Pasted(right, [entry for entry in entries if entry not in right], unplaced)
+    right, wrong = [], []
+    for entry in entries:
+        (right if entry.printed.matches(found.numbers[entry.address]) else wrong).append(entry)
+    return Pasted(right, wrong, unplaced)

@@ -86,7 +86,7 @@ def test_a_row_that_cannot_be_placed_is_reported_with_the_nearest_label(name):
     assert verdicts.replication == "incomplete"
     (message,) = verdicts.failures()
     assert f"data/{name}, line " in message
-    assert "the nearest are Horsepower" in message
+    assert "the nearest is Horsepower" in message
 
 
 def test_a_figure_in_a_column_whose_model_lacks_the_term_is_not_placed():

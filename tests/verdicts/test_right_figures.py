@@ -21,6 +21,8 @@ PLACED = {
         ",Mean (SD) Control,Mean (SD) Intervention,Adjusted difference (95% CI)\n"
         "Mileageᵃ,17.1 (3.8),24.4 (6.2),7.24 (3.64 to 10.85)",
     ),
+    "equations in columns": ("choice", 4, ",4,5\nqsec,0.66,-1.52\nConstant,-12.36,24.25"),
+    "equations in labels": ("choice", 2, "4: (Intercept),-12.36\n5: qsec,-1.52"),
     "medians": ("balance", 3, ",Stick\nMileage,22.8 (21.0–30.4)\nData are median (IQR)."),
     "errors of means": ("balance", 2, ",Stick\nMileage,24.39 ± 1.71\nValues are mean ± SEM."),
     "the share first": ("balance", 2, ",Stick\ncyl,\n4,62% (8)"),

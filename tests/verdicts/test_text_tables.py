@@ -29,6 +29,12 @@ wt     -4.02       1.44   -2.80  0.005 **
 AIC: 23.176""",
     ("two", 6): "Model 1 Model 2\nb SE p b SE p\nWeight -3.878 0.633 <0.001 0.942 0.266 0.001",
     ("two", 4): "Residual Std. Error (df = 29) 2.593 1.090\nwt -3.878 -",
+    ("two", 8): "wt -3.878***\n0.942***\n(0.633) (0.266)\nN 32\n32\nR2\n0.827 0.652\n\n7\n\f",
+    (
+        "two",
+        10,
+    ): "mpg\nqsec\nhp\n-0.032\n(0.009)\n-0.027\n(0.004)\nwt\n-3.88\n(0.63)\n0.94\n(0.27)\n"
+    "N\n32\n32\n***\np < 0.01; *\np < 0.05",
     ("balance", 10): """Automatic Stick Difference
 (1) (2) (3)
 Mileage 17.15 24.39 7.24
@@ -59,6 +65,10 @@ def test_every_figure_is_placed_and_matches(table, count):
 )
 def test_a_row_that_looks_like_prose_keeps_its_figures(line):
     assert sum(pasted("two", "t.txt", f"Horsepower -0.032 -0.027\n{line}").counts) >= 4
+
+
+def test_a_page_number_is_no_standard_error():
+    assert pasted("one", "t.txt", "Weight -3.878\n\n1\n").counts == (1, 0, 1)
 
 
 def test_a_first_row_that_cannot_be_read_is_no_heading():

@@ -117,13 +117,15 @@ def check(plan: Plan, job: Job) -> None:
     """Fail while a library disagrees with us, or a printed number is not matched or accepted."""
     runs = plan.runs
     doubts = [f"{r.name}: {line}" for r in runs for line in gather_verification(r).failures()]
-    failures = [f"{r.name}: {line}" for r in runs for line in gather_verdicts(r).failures()]
+    verdicts = {run.name: gather_verdicts(run) for run in runs}
+    failures = [f"{name}: {line}" for name, own in verdicts.items() for line in own.failures()]
     if doubts:
         cause = f"the second opinion disagrees on {counted(len(doubts), 'model')}"
         advice = "The fault may be asprinted's, so no verdict on those models can be trusted."
         raise UserError(cause, "\n  ".join([*doubts, advice, *failures]))
     if failures:
-        count = counted(len(failures), "printed number is", "printed numbers are")
+        total = sum(own.failure_count for own in verdicts.values())
+        count = counted(total, "printed number is", "printed numbers are")
         advice = "Mend the study, or record what you found with `accept: REASON`."
         raise UserError(f"{count} neither matched nor accepted", "\n  ".join([*failures, advice]))
 

@@ -57,8 +57,8 @@ class Unplaced(Record):
 
     @property
     def account(self) -> str:
-        """The reason, followed by the study's own for accepting the figure."""
-        return f"{self.reason} Accepted: {self.accept}" if self.accept else self.reason
+        """The reason and what to do, or else the study's own reason for accepting the figure."""
+        return f"Accepted: {self.accept}" if self.accept else self.reason
 
 
 def unplaced_in_words(figures: Iterable[Unplaced]) -> list[str]:
@@ -66,10 +66,10 @@ def unplaced_in_words(figures: Iterable[Unplaced]) -> list[str]:
     lines = []
     for (_, account), own in collated(((f.table, f.account), f) for f in figures).items():
         rows = some_of(dict.fromkeys(f"'{figure.label}'" for figure in own if figure.label), 3)
-        rows = rows and f", in {rows}"
+        rows = rows and f" of {rows}"
         lines.append(
-            f"{own[0].where}: {counted(len(own), 'figure')} not placed"
-            f" ({listing((figure.printed for figure in own), 4)}{rows}). {account}"
+            f"{own[0].where}: {counted(len(own), 'figure')}{rows} not placed"
+            f" ({listing((figure.printed for figure in own), 4)}). {account}"
         )
     return lines
 
@@ -132,6 +132,11 @@ class Verdicts(Record):
         if self.moved:
             words += f"; {counted(len(self.moved), 'number')} moved since the baseline"
         return words
+
+    @property
+    def failure_count(self) -> int:
+        """How many numbers and figures the lines of `failures` speak of."""
+        return len(self.moved) + len(self.unchecked) + sum(item.is_open for item in self.items)
 
     def failures(self) -> list[str]:
         """Write a line for each number that has moved, or is neither matched nor accepted."""

@@ -213,7 +213,7 @@ class _Sorter:
         awaits_errors = above and len(above.rows) == 1 and any(f.is_bare for f in above.figures)
         is_beside_errors = awaits_errors and row.figures and not row.has_estimates
         runs_on = labels and is_beside_errors and not named_in(labels[0]).statistics
-        if above and (runs_on or not labels):
+        if above and (runs_on or not labels) and not row.may_be_page_number:
             if labels:
                 # Weight is not the label of Weight squared, though it may be of Weight (lb).
                 whole = [f"{start} {labels[0]}" for start in above.labels]

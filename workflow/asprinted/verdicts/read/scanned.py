@@ -14,7 +14,9 @@ PANEL = re.compile(r"\W*(?:(?i:panel) ?([A-Za-z]|\d+|[IVX]+)\b|([A-Z])[.)] )\W*"
 CAPTION = re.compile(r"\W*(?i:e?table) ?([A-Z]?[\d.]*\d[a-z]?|[IVX]+|[A-Z])\b")
 NOTE_LEAD = re.compile(r"^\W*(notes?|sources?) ?[:.-]", re.I)
 NOTE = re.compile(
-    NOTE_LEAD.pattern + r"|\bin (\w+ )?(parenthes|bracket|brace)|signif|\* ?p ?<", re.I
+    NOTE_LEAD.pattern
+    + r"|\bin (\w+ )?(parenthes|bracket|brace)|signif|\* ?p ?<|^p ?< ?[\d.]+; ?\*",
+    re.I,
 )
 LEVEL = re.compile(r"[<>≤≥].*|0?\.(0{0,2}1|10|05)|(1|5|10)%")
 ZERO = r"0([.,]0+)?"
@@ -113,6 +115,11 @@ class ScannedRow:
         ]
 
     @property
+    def may_be_page_number(self) -> bool:
+        """Whether it is the last line of a text, and holds only a whole number."""
+        return not (self.pasted.aligned or self.after) and self.pasted.text.isdecimal()
+
+    @property
     def has_decimals(self) -> bool:
         """Whether some figure is not a whole number."""
         return any("." in number for figure in self.figures for number in figure.numbers)
@@ -167,6 +174,7 @@ class ScannedRow:
     def could_continue_note(self) -> bool:
         """Whether it may be a further line of a note in a PDF's text, which can end in a number."""
         is_prose = len(self.pasted.label.split()) > 5 or not self.has_decimals
+        is_prose |= all(figure.numbers[0].startswith("<") for figure in self.figures)
         before, statistics, _ = named_in(self.pasted.label)
         if self._ends_in_results or (self.figures and statistics and not before):
             return False

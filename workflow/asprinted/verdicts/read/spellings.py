@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 
 from asprinted.collation import collated
+from asprinted.errors import listing, nearest
 from asprinted.term_names import find_term
 
 INTERCEPT = ("constant", "intercept", "cons", "const")
@@ -41,6 +42,9 @@ class Spellings:
             equation, _, own = term.partition("/")
             return f"{equation}: {label(own)}" if own else ""
 
+        def after_equation(term: str) -> str:
+            return term.replace("/", ": ", 1)
+
         def constant(term: str) -> str:
             return term.replace("/Intercept", "/cons")
 
@@ -51,16 +55,8 @@ class Spellings:
 
         names = dict.fromkeys(INTERCEPT if "Intercept" in terms else (), "Intercept")
         # The later ways win, and one that fits several terms names none.
-        for spelling in (
-            source,
-            level,
-            arithmetic,
-            in_equation,
-            constant,
-            numbered_cut,
-            str,
-            label,
-        ):
+        of_equations = (in_equation, after_equation, constant, numbered_cut)
+        for spelling in (source, level, arithmetic, *of_equations, str, label):
             spelt = collated((normal(spelling(term)), term) for term in terms)
             names |= {name: own[0] for name, own in spelt.items() if name and len(own) == 1}
         self.exact = {label(term): term for term in terms} | {term: term for term in terms}
@@ -84,6 +80,15 @@ def normal(label: str) -> str:
     text = text.replace("²", "2").replace("×", ":").replace("#", ":")
     text = re.sub(r"(?<=[=\[:])\s*[-\u2212]\s*(?=[0-9])", "minus", text)
     return re.sub(r"[^\w:]|_", "", re.sub(r"\s[x*]\s", ":", text)).strip(":")
+
+
+def likely_names(label: str, known: Iterable[str]) -> str:
+    """Say which of the `known` names are most like a label, or else what some of them are."""
+    names = list(known)
+    close = nearest(label, names, 3)
+    if not close:
+        return f"the study has {listing(names, 5)}"
+    return f"the nearest {'are' if close[1:] else 'is'} {listing(close)}"
 
 
 def respelt(label: str) -> list[str]:

@@ -10,6 +10,7 @@ from asprinted.data.read.separators import find_separator
 from asprinted.verdicts.read.files.rows import PastedRow, spanned
 
 MARKDOWN_RULE = re.compile(r"^\s*\|?\s*:?-{2,}:?\s*\||^\s*\+[-=:]{2,}\+.*\n\s*\|", re.M)
+PAGE_NUMBER = re.compile(r"^ *\d{1,4} *$(?=\n*\f)", re.M)
 R_STATEMENT = re.compile(r"\s*(?!Note|Source|Table|Panel)[A-Z][\w .-]{0,40}:\s+-?\d")
 R_DEGREES = re.compile(r"\bon (\d+)(?: and (\d+))?\s+(?:DF|degrees of freedom)")
 
@@ -25,6 +26,7 @@ def plain_rows(text: str, is_delimited: bool) -> list[PastedRow]:
         return [_markdown(number, line, corners) for number, line in rows]
     if is_delimited or sum("\t" in line for line in lines) > len(list(filter(None, lines))) / 2:
         return _delimited(text, find_separator(lines) if is_delimited else "\t")
+    lines = PAGE_NUMBER.sub("", text).split("\n")
     return [
         PastedRow(number, [text], aligned=False)
         for number, line in enumerate(lines, 1)

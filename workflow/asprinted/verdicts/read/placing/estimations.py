@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from asprinted.verdicts.read.outline import TablePart
 from asprinted.verdicts.read.placing.columns import ColumnRole
@@ -15,9 +16,17 @@ def match_estimations(parts: Sequence[TablePart], terms: Terms) -> list[MatchedP
     neither fits another.
     """
     models = terms.keys.models
-    by_outcome = [[m for m in models if terms.is_called(m, part.heading(0))] for part in parts]
-    pairs = zip(parts, by_outcome, strict=True)
-    by_terms = [[m for m in own if _has_terms(part, m, terms)] for part, own in pairs]
+
+    @cache
+    def with_outcome(outcome: str) -> list[str]:
+        return [model for model in models if terms.is_called(model, outcome)]
+
+    @cache
+    def with_terms(outcome: str, rows: tuple[tuple[str, ...], ...]) -> list[str]:
+        return [model for model in with_outcome(outcome) if _has_terms(model, rows, terms)]
+
+    by_outcome = [with_outcome(part.heading(0)) for part in parts]
+    by_terms = [with_terms(part.heading(0), _coefficient_labels(part)) for part in parts]
     ways = [(way, Counter(m for own in way for m in own)) for way in (by_outcome, by_terms)]
     found = []
     for index, part in enumerate(parts):
@@ -36,7 +45,10 @@ def match_estimations(parts: Sequence[TablePart], terms: Terms) -> list[MatchedP
     return found
 
 
-def _has_terms(part: TablePart, model: str, terms: Terms) -> bool:
-    rows = (group.labels for group in part.groups if group.figures[0].tag)
+def _coefficient_labels(part: TablePart) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(group.labels) for group in part.groups if group.figures[0].tag)
+
+
+def _has_terms(model: str, rows: Sequence[Sequence[str]], terms: Terms) -> bool:
     printed = {subject.term if (subject := terms.find(model, own)) else "" for own in rows}
     return printed | {"Intercept"} == {*terms.directory.terms(model), "Intercept"}

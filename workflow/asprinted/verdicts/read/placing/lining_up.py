@@ -23,6 +23,35 @@ def label_readings(group: RowGroup) -> Iterator[RowGroup]:
         yield replace(group, labels=labels, rows=[first[count:], *others])
 
 
+def unbroken(part: TablePart) -> TablePart:
+    """Join the lines into which a copy from a PDF breaks a row: after stars, or at every cell.
+
+    That shows where a row's estimates are on several lines, and each has its brackets.
+    """
+    mended = [_unbroken(group) if _is_broken(group) else None for group in part.groups]
+    if part.columns or not any(rows and rows[1:] for rows in mended):
+        return part
+    pairs = zip(part.groups, mended, strict=True)
+    groups = [replace(group, rows=rows or group.rows) for group, rows in pairs]
+    return replace(part, groups=groups)
+
+
+def _is_broken(group: RowGroup) -> bool:
+    return any(figure.is_bare for row in group.rows[1:] for cell in row for figure in cell)
+
+
+def _unbroken(group: RowGroup) -> list[Cells] | None:
+    """Set the figures in full rows, if they come row by row or else cell by cell."""
+    figures = group.figures
+    width = sum(figure.is_bare for figure in figures)
+    depth, spare = divmod(len(figures), width)
+    by_row = [figures[at * width : (at + 1) * width] for at in range(depth)]
+    for rows in (by_row, [figures[at::depth] for at in range(depth)]):
+        if not spare and all(figure.is_bare for figure in rows[0]):
+            return [[[figure] for figure in row] for row in rows]
+    return None
+
+
 def joined(cells: Cells, are_apart: bool) -> Cells:
     """Join each estimate in a line with the brackets beside it, unless they `are_apart`."""
     found: Cells = []

@@ -69,7 +69,9 @@ class Matcher:
         usual = mode(len(group.rows[0]) for group in part.groups)
         if not headings and usual > 3:
             headings = cut_headings(part.head_lines, usual, is_name)
-        return replace(part, headings=headings)
+        # One line of a heading that is broken into many names only its own column.
+        is_fragment = len(headings) == 1 < count and part.head_lines[1:]
+        return part if is_fragment else replace(part, headings=headings)
 
     def _in_printed_order(self, own: MatchedPart) -> MatchedPart:
         """Follow headings that name the models' outcomes in another order than the study's."""
@@ -129,6 +131,8 @@ class Matcher:
         """Several parts may share the models out, by their columns' numbers, in turn or by their
         outcomes. Otherwise each part has them all.
         """
+        if len(parts) == 1 and (of_equations := self._by_equation(parts[0].part, models)):
+            return [replace(parts[0], roles=of_equations, models=models)]
         names = {name for model in models for name in self.terms.model_names(model)}
         names.update(filter(None, itertools.chain(*self.keys.headers)))
         counts = [self._counts(own.part, names.__contains__) for own in parts]
@@ -156,6 +160,22 @@ class Matcher:
             else:
                 found.append(self._unmatched(own, ways[0], declared, counted(len(models), "model")))
         return found
+
+    def _by_equation(self, part: TablePart, models: Sequence[str]) -> Roles:
+        """Give a model of several equations a column for each, if the headings end in
+        their names.
+        """
+        places, found = iter(part.columns), Roles()
+        for position, model in enumerate(models):
+            equations = self.terms.equations(model)
+            for place in itertools.islice(places, len(equations) or 1):
+                heading = f" {words_of(part.heading(place))}"
+                named = [name for name in equations if heading.endswith(f" {name}")]
+                if equations and not named:
+                    return []
+                found.append(ColumnRole(place, position, term=max(named, key=len, default="")))
+        is_whole = len(found) == len(part.columns) and _width(found) == len(models)
+        return found if is_whole and any(role.term for role in found) else []
 
     def _by_model(self, roles: Roles) -> Roles:
         """Part the columns among models, unless some model would be left with no estimate."""

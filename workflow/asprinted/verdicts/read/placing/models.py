@@ -11,7 +11,13 @@ from asprinted.verdicts.read.placing.columns import ESTIMATES
 from asprinted.verdicts.read.placing.estimations import match_estimations
 from asprinted.verdicts.read.placing.labelled_rows import stacked
 from asprinted.verdicts.read.placing.ledger import CellPlace, Ledger
-from asprinted.verdicts.read.placing.lining_up import UNALIGNED, joined, label_readings, lined_up
+from asprinted.verdicts.read.placing.lining_up import (
+    UNALIGNED,
+    joined,
+    label_readings,
+    lined_up,
+    unbroken,
+)
 from asprinted.verdicts.read.placing.matching import Matcher
 from asprinted.verdicts.read.placing.panels import MatchedPart
 from asprinted.verdicts.read.placing.stack import StackPlacer
@@ -46,7 +52,9 @@ class ModelTable:
         """Enter every figure of the file in the ledger."""
         stacks = (stack for own in [None, *self.keys.columns] for stack in self.keys.stacks(own))
         beneath = {name for stack in stacks for name in stack[1:]}
-        parts = [stacked(part, beneath, self._is_name) for part in outline.parts]
+        is_wide = self.keys.layout == "columns" and len(self.keys.arrangement[0].models) > 1
+        parts = list(map(unbroken, outline.parts)) if is_wide else outline.parts
+        parts = [stacked(part, beneath, self._is_name) for part in parts]
         is_in_order = len(parts) == len(self.keys.models) or self.keys.layout == "rows"
         if outline.is_log and not is_in_order:
             matched = match_estimations(parts, self.terms)

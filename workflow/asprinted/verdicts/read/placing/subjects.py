@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from asprinted.errors import listing, nearest
 from asprinted.study.standard_errors import ByClusters
 from asprinted.study.tables import ExtraRow, Table
 from asprinted.table_statistics import Spot
@@ -14,7 +13,7 @@ from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
 from asprinted.verdicts.read.placing.panels import MatchedPart
 from asprinted.verdicts.read.placing.readings import top_of
 from asprinted.verdicts.read.placing.terms import CellSubject, Terms
-from asprinted.verdicts.read.spellings import normal
+from asprinted.verdicts.read.spellings import likely_names, normal
 from asprinted.verdicts.read.vocabulary import ADJUSTMENTS, OF_AN_EFFECT, named_in, statistic_called
 
 # What a cell is about and what its column holds, or why that is not known.
@@ -91,6 +90,7 @@ class Subjects:
         model, label = own.models[role.position], group.labels[0]
         statistic = self._statistic(model, group.labels, role)
         under_title = [f"{group.title}/{label}", f"{group.title}: {label}"] if group.title else []
+        under_title += [f"{role.term}: {label}"] if role.term else []  # A column of one equation.
         subject = self.terms.find(model, [*under_title, *group.labels])
         # N is not a variable called n, unless errors stand beneath it.
         if subject and (not statistic or self.terms.is_exact(model, label) or group.rows[1:]):
@@ -99,11 +99,13 @@ class Subjects:
             return statistic
         if any(self.terms.find(other, group.labels) for other in own.models):
             return f"The model '{model}' has no term '{label}'. Check the order of the models."
+        if not label:
+            return "Its row has no label. If a copy from a PDF broke the row, join its lines again."
         outcomes = (name for other in self.keys.models for name in self.terms.model_names(other))
         if normal(label) in map(normal, outcomes):
             return f"'{label}' is an outcome. Write `layout: rows`, or give the table `columns`."
         return (
-            f"No term or statistic is called '{label}'; the nearest are"
+            f"No term or statistic is called '{label}';"
             f" {self.terms.nearest(own.models, label)}. Give a term that label under `labels`, or"
             " take the row from an analysis under `rows`."
         )
@@ -161,7 +163,7 @@ class Subjects:
         if top not in (*ESTIMATES, *OF_AN_EFFECT) and (is_alone or top not in ADJUSTMENTS):
             return CellSubject(model), role
         return (
-            f"The heading '{heading}' names no term or statistic; the nearest are"
+            f"The heading '{heading}' names no term or statistic;"
             f" {self.terms.nearest([model], heading)}. Give a term that label under `labels`, or"
             " name the one that is shown under `keep`."
         )
@@ -175,8 +177,8 @@ class Subjects:
         if not isinstance(found, tuple):
             known = dict.fromkeys(self._row_names[at][1] for at in places)
             return (
-                f"No outcome of the table is called '{label}'; the nearest are"
-                f" {listing(nearest(label, known, 3) or known, 3)}. Give the outcome that label"
+                f"No outcome of the table is called '{label}';"
+                f" {likely_names(label, known)}. Give the outcome that label"
                 " under `labels`, or name the rows under `headers`."
             )
         addresses = (at for model in models for at in statistics.addresses(found[1].top, model)[:1])

@@ -2,18 +2,18 @@
 an analysis.
 """
 
+import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asprinted.errors import listing, nearest
 from asprinted.formula.tree import plain
 from asprinted.records import ModelResult
 from asprinted.study.tables import Table
 from asprinted.table_statistics import TableStatistics
 from asprinted.term_names import find_term
 from asprinted.verdicts.read.directory import Directory
-from asprinted.verdicts.read.spellings import Spellings, abbreviated, normal
+from asprinted.verdicts.read.spellings import Spellings, abbreviated, likely_names, normal
 
 
 class CellSubject(NamedTuple):
@@ -55,6 +55,11 @@ class Terms:
         outcome = plain(self.statistics.study.models[model].parsed.outcome)
         return [self.label(outcome), outcome, model]
 
+    def equations(self, model: str) -> list[str]:
+        """List the equations of a model whose every term is in one, as a multinomial's are."""
+        found = [re.match(r"([^/()]+)/", term) for term in self.directory.terms(model)]
+        return list(dict.fromkeys(own[1] for own in found if own)) if all(found) else []
+
     def is_called(self, model: str, heading: str) -> bool:
         """Tell whether a heading is one of a model's names, perhaps cut short by Stata."""
         names = self.model_names(model)
@@ -74,9 +79,9 @@ class Terms:
         return kept or jump or arms or [term for term in terms if term != "Intercept"]
 
     def nearest(self, models: Iterable[str], label: str) -> str:
-        """Name the labels of these models' terms that are most like `label`."""
+        """Say which labels of these models' terms are most like `label`."""
         known = {self.label(term) for model in models for term in self.directory.terms(model)}
-        return listing(nearest(label, known | {"Observations", "R-squared"}, 3) or sorted(known), 5)
+        return likely_names(label, [*sorted(known), "Observations", "R-squared"])
 
     def _extra_row(self, model: str, label: str) -> CellSubject | None:
         row = next((row for row in self.keys.rows if normal(row.label) == normal(label)), None)

@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from asprinted.errors import listing, nearest
 from asprinted.labels import Labels
 from asprinted.records import Description
-from asprinted.verdicts.read.spellings import abbreviated, normal
+from asprinted.verdicts.read.spellings import abbreviated, likely_names, normal
 from asprinted.verdicts.read.vocabulary import named_in
 
 EVERYONE = ("all", "total", "overall", "fullsample", "pooled", "everyone")
@@ -78,8 +77,8 @@ class Variables:
         groups = (self.label.level(self.by, level) for level in self.found.groups)
         known = [*map(self.label, self.found.variables), *groups]
         return (
-            f"No variable, group or statistic is called '{text}'; the nearest are"
-            f" {listing(nearest(text, known, 3) or known, 5)}. Give it that label under `labels`."
+            f"No variable, group or statistic is called '{text}';"
+            f" {likely_names(text, known)}. Give it that label under `labels`."
         )
 
     def _level_alone(self, term: str) -> str:
