@@ -121,9 +121,10 @@ def test_a_row_is_accepted_by_its_label_or_its_line(name):
     assert [figure.accept for figure in found.unplaced] == ["A count.", ""]
 
 
-def test_an_accepted_column_is_left_out_of_the_count():
-    text = ",OLS,Lasso,Speed\nWeight,-3.878,-3.1,0.942\n"
-    found = pasted("two", "t.csv", text, accept={"Lasso": "Not refitted."})
+@pytest.mark.parametrize("name", ["Lasso", "(2)"])
+def test_an_accepted_column_is_left_out_of_the_count(name):
+    text = ",(1),(2),(3)\n,OLS,Lasso,Speed\nWeight,-3.878,-3.1,0.942\n"
+    found = pasted("two", "t.csv", text, accept={name: "Not refitted."})
     assert found.counts == (2, 0, 1)
     assert found.unplaced[0].accept == "Not refitted."
 

@@ -158,6 +158,8 @@ def test_a_log_has_its_estimation_judged_and_its_other_figures_listed():
     found = pasted("crossed", "run.log", LOG)
     assert found.counts == (25, 0, 11)
     assert {figure.label for figure in found.unplaced} == {"mpg", "(1)"}
+    accepted = pasted("crossed", "run.log", LOG, accept={"other output": "Not in the paper."})
+    assert all(figure.accept for figure in accepted.unplaced)
 
 
 SMCL = """{smcl}

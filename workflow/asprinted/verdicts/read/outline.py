@@ -70,6 +70,11 @@ class TablePart:
         """Give the words above a column."""
         return self.headings[place] if place < len(self.headings) else ""
 
+    def column_names(self, place: int) -> tuple[str, str]:
+        """Give a column's words and its number in brackets. Either may be empty."""
+        number = column_number(self.heading(place))
+        return words_of(self.heading(place)), f"({number})" if number else ""
+
     def endings(self, place: int) -> list[str]:
         """List a column's heading, and then the heading without ever more of the first words that
         it shares with another, since those may be of a wider heading.

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from asprinted.errors import UserError
 from asprinted.numbers import Address, Numbers
 from asprinted.verdicts.read.notation import PrintedFigure
-from asprinted.verdicts.read.outline import Outline, RowGroup, TablePart, words_of
+from asprinted.verdicts.read.outline import Outline, RowGroup, TablePart
 from asprinted.verdicts.read.printed import Entry, Printed, parse_printed
 from asprinted.verdicts.read.stata_log import MEAN_SQUARES
 from asprinted.verdicts.verdict import Unplaced
@@ -19,6 +19,7 @@ PERCENT = re.compile(r"(?<!\d)(?<!\d )%|\(percent\)", re.I)
 FINEST = 1e-10
 EITHER_MARK = re.compile(r"-?[1-9]\d{0,2},\d{3}")
 COMMA = "Its comma may be a decimal mark, which too few figures show. Write it with a point."
+STRAY = "It is the log's `other output`, and no coefficient or statistic of an estimation."
 TWICE = (
     "The file has different figures for this one number, on lines {}. If they are of different"
     " models, {}."
@@ -26,20 +27,21 @@ TWICE = (
 
 
 class CellPlace(NamedTuple):
-    """Where figures stand in their file: a row's label, a column's heading, a sheet, and the
-    title above them.
+    """Where figures stand in their file: a row's label, a column's heading, a sheet, the
+    title above them, and the column's number, as in (2).
     """
 
     label: str
     heading: str = ""
     sheet: str = ""
     title: str = ""
+    column_number: str = ""
 
     @classmethod
     def of(cls, part: TablePart, group: RowGroup, column: int | None = None) -> "CellPlace":
         """Name a group's row, and one of its columns."""
-        heading = "" if column is None else words_of(part.heading(column))
-        return cls(group.labels[0], heading, part.sheet, group.title or part.title)
+        heading, number = ("", "") if column is None else part.column_names(column)
+        return cls(group.labels[0], heading, part.sheet, group.title or part.title, number)
 
 
 @dataclass
@@ -105,9 +107,10 @@ class Ledger:
     def leave_strays(self, outline: Outline) -> None:
         """List the figures of a log that stand in no estimation."""
         for group in outline.strays:
-            reason = "It is not among the coefficients or statistics of an estimation."
             accept = "It follows from them." if group.labels == [MEAN_SQUARES] else ""
-            self.leave(group.figures, CellPlace(group.labels[0]), reason, accept)
+            self.leave(
+                group.figures, CellPlace(group.labels[0], title="other output"), STRAY, accept
+            )
 
     def acceptance(self, *names: str) -> str:
         """Give the study's reason for accepting what has one of these names, if it has one."""

@@ -97,7 +97,7 @@ class Matcher:
         any that the study accepts as not placed, and with any that have only a number.
         """
         used = part.columns or range(len(part.headings) or text_width(part, bool(self.keys.beside)))
-        kept = [at for at in used if not self.ledger.acceptance(words_of(part.heading(at)))]
+        kept = [at for at in used if not self.ledger.acceptance(*part.column_names(at))]
         numbered = (at for at, text in enumerate(part.headings) if column_number(text))
         ways = dict.fromkeys(map(tuple, (used, kept or used, sorted({*used, *numbered}))))
         return [columns.read_headings(part, way, is_term, [*self.keys.columns]) for way in ways]
