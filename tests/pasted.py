@@ -19,6 +19,8 @@ models:
   speed: {formula: qsec ~ hp + wt, se: iid}
   gears: {formula: am ~ wt, estimator: logit, se: iid}
   choice: {formula: gear ~ qsec, estimator: multinomial, se: iid}
+  within: {formula: mpg ~ wt | cyl, convention: xtreg, se: iid}
+  iv: {formula: mpg ~ qsec | wt ~ hp, se: iid}
   crossed: {formula: mpg ~ C(cyl) * wt, se: iid}
   raw_${y}: {for: &each {y: [mpg, qsec, disp]}, formula: $y ~ am, treatment: am, se: iid}
   net_${y}: {for: *each, formula: $y ~ am + wt, treatment: am, se: iid}
@@ -29,6 +31,8 @@ tables:
   second_error: {models: main, errors: hc1}
   logit: {models: gears}
   crossed: {models: crossed}
+  within: {models: within}
+  iv: {models: iv}
   choice: {models: choice}
   panels: {models: [raw_mpg, net_mpg, raw_qsec, net_qsec]}
   outcomes: {models: raw_*, layout: rows, beneath: [se, holm]}

@@ -245,3 +245,16 @@ def test_a_cell_that_is_merged_down_keeps_the_next_row_in_its_columns():
     document.save(saved := io.BytesIO())
     assert pasted("two", "t.html", page).counts == (4, 0, 0)
     assert pasted("two", "t.docx", saved.getvalue()).counts == (4, 0, 0)
+
+
+def test_the_groups_of_xtreg_are_judged():
+    # There are 11, 7 and 14 cars with 4, 6 and 8 cylinders.
+    log = """\
+Group variable: cyl         Number of groups  =          3
+                            Obs per group: min =         7
+                                           avg =      10.7
+                                           max =        14
+   mpg | Coefficient  Std. err.      t    P>|t|
+    wt |  -3.206  .754
+"""
+    assert pasted("within", "run.log", log).counts == (6, 0, 0)

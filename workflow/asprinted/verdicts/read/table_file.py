@@ -13,8 +13,9 @@ from asprinted.verdicts.read.files.plain import plain_rows
 from asprinted.verdicts.read.files.rows import PastedRow
 from asprinted.verdicts.read.files.smcl import smcl_to_text
 from asprinted.verdicts.read.files.spreadsheets import calamine_rows, xlsx_rows, xml_rows
-from asprinted.verdicts.read.outline import Outline, outline_of
+from asprinted.verdicts.read.outline import Outline
 from asprinted.verdicts.read.signs import with_brackets_restored
+from asprinted.verdicts.read.sorting import outline_of
 from asprinted.verdicts.read.stata_log import is_stata_log, log_outline
 
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"

@@ -16,6 +16,7 @@ from asprinted.verdicts.read.placing.columns import ESTIMATES, ColumnRole
 from asprinted.verdicts.read.placing.head_lines import cut_headings
 from asprinted.verdicts.read.placing.ledger import Ledger
 from asprinted.verdicts.read.placing.lining_up import text_width
+from asprinted.verdicts.read.placing.named_columns import by_equation, by_outcome, in_printed_order
 from asprinted.verdicts.read.placing.panels import MatchedPart, with_panels
 from asprinted.verdicts.read.placing.terms import Terms
 from asprinted.verdicts.read.spellings import normal
@@ -43,7 +44,10 @@ class Matcher:
         matched: list[MatchedPart] = []
         for panel, own in collated((one.panel, one) for one in found).items():
             models = self.keys.models if panel is None else self.keys.arrangement[panel].models
-            matched += map(self._in_printed_order, self._with_models_in_columns(own, models))
+            matched += (
+                in_printed_order(self.terms, one)
+                for one in self._with_models_in_columns(own, models)
+            )
         return matched
 
     def _with_headings(self, part: TablePart) -> TablePart:
@@ -72,25 +76,6 @@ class Matcher:
         # One line of a heading that is broken into many names only its own column.
         is_fragment = len(headings) == 1 < count and part.head_lines[1:]
         return part if is_fragment else replace(part, headings=headings)
-
-    def _in_printed_order(self, own: MatchedPart) -> MatchedPart:
-        """Follow headings that name the models' outcomes in another order than the study's."""
-        tops = [role for role in own.roles if role.top in ESTIMATES]
-        if own.is_loose or len(tops) != len(own.models):
-            return own
-        names = {model: self.terms.model_names(model) for model in own.models}
-        outcomes = {name: said[1] for said in names.values() for name in said[:2]}
-        printed = [outcomes.get(words_of(own.part.heading(role.place)), "") for role in tops]
-        listed = [names[own.models[role.position]][1] for role in tops]
-        if printed == listed or sorted(printed) != sorted(listed):
-            return own
-        if len(set(printed)) < len(printed):
-            problem = (
-                f"The file's columns are of {listing(printed, 8)}, and the table's models of"
-                f" {listing(listed, 8)}. List the models in the file's order."
-            )
-            return replace(own, problem=problem)
-        return replace(own, models=[own.models[listed.index(name)] for name in printed])
 
     def _counts(self, part: TablePart, is_term: Callable[[str], bool]) -> list[Roles]:
         """Read the headings in each way that the columns may be counted: those with figures, less
@@ -131,7 +116,7 @@ class Matcher:
         """Several parts may share the models out, by their columns' numbers, in turn or by their
         outcomes. Otherwise each part has them all.
         """
-        if len(parts) == 1 and (of_equations := self._by_equation(parts[0].part, models)):
+        if len(parts) == 1 and (of_equations := by_equation(self.terms, parts[0].part, models)):
             return [replace(parts[0], roles=of_equations, models=models)]
         names = {name for model in models for name in self.terms.model_names(model)}
         names.update(filter(None, itertools.chain(*self.keys.headers)))
@@ -143,7 +128,7 @@ class Matcher:
         if len(parts) > 1 and (found := _by_number(parts, counts) or _in_turn(parts)):
             return found
         headings = Counter(words_of(text) for own in parts for text in own.part.headings)
-        named = [self._by_outcome(own, headings) for own in parts]
+        named = [by_outcome(self.terms, own, headings) for own in parts]
         is_shared = any(named)
         declared = columns.as_declared(self.keys, len(models), ())
         found = []
@@ -161,22 +146,6 @@ class Matcher:
                 found.append(self._unmatched(own, ways[0], declared, counted(len(models), "model")))
         return found
 
-    def _by_equation(self, part: TablePart, models: Sequence[str]) -> Roles:
-        """Give a model of several equations a column for each, if the headings end in
-        their names.
-        """
-        places, found = iter(part.columns), Roles()
-        for position, model in enumerate(models):
-            equations = self.terms.equations(model)
-            for place in itertools.islice(places, len(equations) or 1):
-                heading = f" {words_of(part.heading(place))}"
-                named = [name for name in equations if heading.endswith(f" {name}")]
-                if equations and not named:
-                    return []
-                found.append(ColumnRole(place, position, term=max(named, key=len, default="")))
-        is_whole = len(found) == len(part.columns) and _width(found) == len(models)
-        return found if is_whole and any(role.term for role in found) else []
-
     def _by_model(self, roles: Roles) -> Roles:
         """Part the columns among models, unless some model would be left with no estimate."""
         roles = [role._replace(term="") for role in roles]
@@ -186,17 +155,6 @@ class Matcher:
         walked = columns.in_order(roles, ())
         estimated = {role.position for role in walked if role.top in ESTIMATES}
         return walked if len(estimated) == _width(walked) else []
-
-    def _by_outcome(self, own: MatchedPart, headings: Counter[str]) -> list[str]:
-        """Find the models that a part's headings name, if each names one and no other part does."""
-        found = []
-        for role in (role for role in own.roles if role.top in ESTIMATES):
-            heading = words_of(own.part.heading(role.place))
-            fitting = [model for model in own.models if self.terms.is_called(model, heading)]
-            if len(fitting) != 1 or headings[heading] > 1:
-                return []
-            found += fitting
-        return found
 
     def _unmatched(
         self, own: MatchedPart, roles: Roles, declared: Roles, wanted: str
