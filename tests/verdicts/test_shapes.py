@@ -103,6 +103,7 @@ CAUSES = {
     ),
     "No term or statistic is called 'p-value'": ("one", "hp,-0.032\nwt,-3.878\np-value,0.5"),
     "write it as C(x)": ("balance", ',Automatic\n"Horsepower, No. (%)",7 (36.8)'),
+    "the p-value of another test": ("one", "wt,-3.878\n,(0.633)\np-value,0.5"),
     "Nothing says what this figure is": ("logit", "Weight,-4.02 (1.44) [0.5]"),
 }
 

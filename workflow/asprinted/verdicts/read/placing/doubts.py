@@ -49,6 +49,8 @@ def doubt_about(cell: CellReader, name: str, figure: PrintedFigure, at: CellPlac
             return "It may be the first stage's F. If so, label the row First-stage F."
     if not term:
         return ""
+    if name == "p" and len(figure.tag) > 1 and "p" not in cell.keys.in_cells:
+        return "It may be the p-value of another test. If it is the term's, list p under `beneath`."
     if said(MARGINAL) and not has("fit", "", "r2"):
         return f"The file speaks of marginal effects, which are no coefficients. {FROM_ANALYSIS}"
     if said(STANDARDISED) and name not in ("t", "p"):
