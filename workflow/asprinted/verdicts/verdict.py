@@ -116,19 +116,19 @@ class Verdicts(Record):
     def in_brief(self) -> str:
         """Sum the verdicts up in one line."""
         counts = self.counts
-        words = f"{counts['match']} of {counted(len(self.items), 'printed number')} match"
+        words = f"{counts['match']:,} of {counted(len(self.items), 'printed number')} match"
         if not self.items:
             words = "no printed numbers to check"
         if counts["explained"]:
-            words += f", {counts['explained']} explained"
+            words += f", {counts['explained']:,} explained"
         if counts["differs"]:
             words += f", {counted(counts['differs'], 'differs', 'differ')}"
         if accepted := sum(bool(item.accept) for item in self.items):
-            words += f" ({accepted} accepted)"
+            words += f" ({accepted:,} accepted)"
         if self.unplaced:
             words += f"; {counted(len(self.unplaced), 'figure')} not placed"
         if accepted := len(self.unplaced) - len(self.unchecked):
-            words += f" ({accepted} accepted)"
+            words += f" ({accepted:,} accepted)"
         if self.moved:
             words += f"; {counted(len(self.moved), 'number')} moved since the baseline"
         return words
